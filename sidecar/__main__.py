@@ -1,0 +1,21 @@
+"""The `sidecar` command."""
+
+import sys
+
+
+def main() -> None:
+    # Agents and editors start the forwarders all day, so these skip the command-line framework.
+    # Many editors add `--stdio` to whatever language server they launch.
+    arguments = [argument for argument in sys.argv[1:] if argument != "--stdio"]
+    if arguments in (["mcp"], ["lsp"]):
+        from sidecar.client.forwarder import forward
+
+        forward(arguments[0])
+
+    from sidecar.cli.app import app
+
+    app(prog_name="sidecar")
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,1 @@
+"""From what happened, or was said, to memories that are fit to store. Writes nothing itself."""

@@ -1,0 +1,111 @@
+"""Commits as memories, whichever tool made them."""
+
+import os
+import re
+from collections.abc import Iterator, Sequence
+from datetime import datetime
+from pathlib import Path
+
+from sidecar.capture.git import git
+from sidecar.capture.privacy import is_private
+from sidecar.client.redaction import redact
+from sidecar.model.errors import InvalidInput
+from sidecar.model.ids import commit_memory_id
+from sidecar.model.memory import MAX_FILES, MAX_NAME_CHARS, Kind, Source
+from sidecar.model.requests import Entry
+from sidecar.model.times import parse_time
+
+_MAX_MESSAGE_CHARS = 20_000
+# Neither a message nor a path can be empty or hold a NUL, so two NULs before a hash start a commit.
+_FORMAT = "--format=%x00%x00%H %at %P%n%B"
+_COMMIT_START = re.compile(r"\0\0(?=[0-9a-f]{40,64} )")
+_TRAILER = re.compile(r"^(?:[A-Za-z-]+-by|Change-Id): .*\n?", re.IGNORECASE | re.MULTILINE)
+_BARE_MERGE = re.compile(r"Merge (?:branch|remote-tracking branch|tag|commit) [^\n]*")
+
+
+def refs_signature(git_folder: Path) -> frozenset[tuple[str, int, int]]:
+    """Changes whenever a branch or a worktree's HEAD moves. Cheap enough to take every second.
+
+    Git replaces a ref by renaming a new file over it, so its inode and its folder's time change.
+    """
+    signature = set()
+    folders = [git_folder / "refs" / "heads", git_folder / "reftable"]
+    files = [git_folder / "HEAD", git_folder / "packed-refs", *git_folder.glob("worktrees/*/HEAD")]
+    while folders:
+        files.append(folder := folders.pop())
+        try:
+            entries = list(os.scandir(folder))
+        except OSError:
+            continue
+        signature.update((entry.path, entry.inode(), 0) for entry in entries)
+        folders += [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
+    for file in files:
+        try:
+            status = file.stat()
+        except OSError:
+            continue
+        signature.add((str(file), status.st_ino, status.st_mtime_ns))
+    return frozenset(signature)
+
+
+def read_tips(clone: Path) -> list[str]:
+    """The commit at each local branch and at each worktree's HEAD."""
+    branches = git(clone, "for-each-ref", "--format=%(objectname)", "refs/heads").decode().split()
+    worktrees = git(clone, "worktree", "list", "--porcelain").decode(errors="replace")
+    heads = re.findall(r"^HEAD (?!0+$)([0-9a-f]+)$", worktrees, re.MULTILINE)
+    return sorted({*branches, *heads})
+
+
+def read_commits(
+    clone: Path, tips: Sequence[str], seen: Sequence[str], limit: int, exclude: Sequence[str]
+) -> Iterator[Entry]:
+    """The latest commits that `tips` reach and `seen` do not, oldest first."""
+    if not tips:
+        return
+    log = git(
+        clone,
+        "-c",
+        "log.showRoot=true",
+        "log",
+        "--ignore-missing",  # A tip seen earlier may have been collected since.
+        "--stdin",
+        f"--max-count={limit}",
+        _FORMAT,
+        "--encoding=UTF-8",
+        "-z",
+        "--name-only",
+        "--no-renames",
+        "--no-show-signature",
+        "--no-color",
+        "--diff-merges=first-parent",
+        stdin="\n".join([*tips, *(f"^{tip}" for tip in seen)]).encode(),
+    )
+    for commit in reversed(_COMMIT_START.split(log.decode(errors="replace"))[1:]):
+        header, _, rest = commit.partition("\n")
+        sha, authored, parents = header.split(" ", 2)
+        message, *paths = rest.split("\0")
+        # Redacted before it is cut, or half a secret could go unrecognised.
+        message = _TRAILER.sub("", redact(message))[:_MAX_MESSAGE_CHARS].strip()
+        if " " in parents and _BARE_MERGE.fullmatch(message):
+            continue
+        files = [
+            path.lstrip("\n") for path in paths[: MAX_FILES * 2] if 0 < len(path.strip()) <= MAX_NAME_CHARS
+        ]
+        yield Entry(
+            id=commit_memory_id(sha),
+            title=message.partition("\n")[0],
+            text=message or "(no message)",
+            kind=Kind.COMMIT,
+            source=Source.GIT,
+            time=_time(authored),
+            files=tuple(file for file in files if not is_private(file, exclude))[:MAX_FILES],
+            commits=(sha,),
+            ref=sha,
+        )
+
+
+def _time(seconds: str) -> datetime | None:
+    try:
+        return parse_time(seconds.zfill(9)) if seconds else None
+    except InvalidInput:
+        return None

@@ -1,0 +1,128 @@
+"""The one door into a store: every memory is checked, tidied and redacted here."""
+
+import posixpath
+import re
+from collections.abc import Iterable
+from datetime import datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sidecar.client.redaction import PRIVATE, SECRET, redact
+from sidecar.model.errors import InvalidInput
+from sidecar.model.ids import is_memory_id, new_memory_id
+from sidecar.model.memory import MAX_FILES, MAX_NAME_CHARS, MAX_TEXT_CHARS, MAX_TITLE_CHARS, Memory, Source
+from sidecar.model.requests import Entry, Update
+from sidecar.model.text import shorten, valid_unicode
+
+_DERIVED_TITLE_WIDTH = 100
+_FIRST_SENTENCE = re.compile(r".{15,}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？])")
+
+
+def draft(entry: Entry, root: Path | None, now: datetime) -> Memory:
+    """A memory from an entry. Paths under `root` become relative to it."""
+    if entry.id is not None and not is_memory_id(entry.id):
+        raise InvalidInput("`id` is not one of sidecar's; put another system's id in `ref`")
+    text = _text(entry.text)
+    return Memory(
+        id=entry.id or new_memory_id(),
+        title=_title(entry.title or "") or derive_title(text),
+        text=text,
+        kind=entry.kind,
+        state=entry.state,
+        scope=entry.scope,
+        source=entry.source,
+        confidence=entry.confidence,
+        time=entry.time or now,
+        created=entry.created or now,
+        updated=entry.updated or now,
+        files=_files(entry.files, root),
+        commits=_names(entry.commits, "commit"),
+        events=_names(entry.events, "event"),
+        ref=entry.ref and _name(entry.ref, "ref"),
+        session=entry.session and _name(entry.session, "session"),
+    )
+
+
+def revise(memory: Memory, update: Update, actor: Source, root: Path | None, now: datetime) -> Memory:
+    """The memory with the update applied, or the same object if that changes nothing."""
+    text = memory.text if update.text is None else _text(update.text)
+    if update.title is not None:
+        title = _title(update.title) or derive_title(text)
+    else:
+        title = derive_title(text) if memory.title == derive_title(memory.text) else memory.title
+    revised = replace(
+        memory,
+        text=text,
+        title=title,
+        kind=update.kind or memory.kind,
+        state=update.state or memory.state,
+        files=memory.files if update.files is None else _files(update.files, root),
+    )
+    if revised == memory:
+        return memory
+    # Whoever changes what a memory says answers for it: an agent cannot write in the user's name.
+    reworded = (text, title, revised.kind) != (memory.text, memory.title, memory.kind)
+    return replace(revised, source=actor if reworded else memory.source, updated=now)
+
+
+def derive_title(text: str) -> str:
+    line = text[:1000].strip().split("\n", 1)[0]
+    sentence = _FIRST_SENTENCE.match(line)
+    return shorten(sentence[0] if sentence else line, _DERIVED_TITLE_WIDTH)
+
+
+def was_redacted(memory: Memory, given: str) -> bool:
+    stored = f"{memory.title} {memory.text}"
+    return any(marker in stored and marker not in given for marker in (SECRET, PRIVATE))
+
+
+def relative_path(path: str, root: Path | None) -> str:
+    """With forward slashes, and relative to the root if it lies there."""
+    if root is not None and Path(path).is_absolute():
+        for spelling in (Path(path), Path(path).resolve()):
+            if spelling.is_relative_to(root):
+                path = spelling.relative_to(root).as_posix()
+                break
+    return posixpath.normpath(valid_unicode(path).replace("\\", "/"))
+
+
+def _text(text: str) -> str:
+    _check_length(text, MAX_TEXT_CHARS, "the text", "; split it into several memories")
+    text = valid_unicode(text).replace("\r\n", "\n").lstrip("\ufeff")
+    # Indentation of the first line is kept, since the text may be code.
+    text = redact(text.strip("\n").rstrip())
+    if not text.replace(PRIVATE, "").strip():
+        raise InvalidInput("the text is all <private>, so nothing was kept" if text else "the text is empty")
+    # A marker can be longer than what it hides, and an export must always import.
+    _check_length(text, MAX_TEXT_CHARS, "once redacted, the text")
+    return text
+
+
+def _title(title: str) -> str:
+    _check_length(title, MAX_TEXT_CHARS, "the title")
+    title = redact(" ".join(valid_unicode(title).split()))
+    return title if len(title) <= MAX_TITLE_CHARS else f"{title[: MAX_TITLE_CHARS - 1].rstrip()}…"
+
+
+def _files(paths: Iterable[str], root: Path | None) -> tuple[str, ...]:
+    return tuple(dict.fromkeys(relative_path(path, root) for path in _names(paths, "file")))
+
+
+def _names(names: Iterable[str], what: str) -> tuple[str, ...]:
+    given = [name.strip() for name in names if name.strip()]
+    if len(given) > MAX_FILES:
+        raise InvalidInput(f"a memory can name at most {MAX_FILES} {what}s, and this names {len(given):,}")
+    return tuple(_name(name, what) for name in given)
+
+
+def _name(name: str, what: str) -> str:
+    _check_length(name, MAX_NAME_CHARS, f"a {what}")
+    return redact(valid_unicode(name).replace("\0", ""))
+
+
+def _check_length(text: str, limit: int, what: str, advice: str = "") -> None:
+    if len(text) > limit:
+        raise InvalidInput(
+            f"{what} is too long: {len(text):,} characters, and the limit is {limit:,}{advice}"
+        )

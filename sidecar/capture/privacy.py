@@ -1,0 +1,41 @@
+"""Which files are never captured."""
+
+import os
+from collections.abc import Iterable, Sequence
+from fnmatch import fnmatchcase
+from pathlib import PurePosixPath
+
+from sidecar.capture.checkout import Checkout
+from sidecar.capture.git import git
+
+_SECRET_NAMES = (
+    ".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".flaskenv", ".dev.vars*",
+    ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials",
+    "*.pem", "*.key", "*.p12", "*.pfx", "*.jks", "*.keystore", "*.tfvars", "*.tfstate*",
+    "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "credentials", "credentials.json",
+    "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
+)  # fmt: skip
+_SECRET_FOLDERS = frozenset({".git", ".ssh", ".aws", ".gnupg", ".env"})
+
+
+def is_private(file: str, exclude: Sequence[str]) -> bool:
+    """Whether a relative path names a file of secrets, or one that the user excluded."""
+    path = PurePosixPath(file)
+    name = path.name.lower()
+    if _SECRET_FOLDERS.intersection(path.parts[:-1]) or any(
+        fnmatchcase(name, glob) for glob in _SECRET_NAMES
+    ):
+        return True
+    spellings = [file, *path.parts, *map(str, path.parents[:-1])]
+    return any(fnmatchcase(spelling, glob.strip("/")) for glob in exclude for spelling in spellings)
+
+
+def capturable(checkout: Checkout, files: Iterable[str], exclude: Sequence[str]) -> set[str]:
+    """Those that are neither private nor ignored by git. Raises `GitError` if git cannot tell."""
+    allowed = {file for file in files if not is_private(file, exclude)}
+    if checkout.git_folder is None or not allowed:
+        return allowed
+    # The leading `./` keeps a name that starts with a colon from being read as an option of the path.
+    paths = b"".join(b"./%b\0" % os.fsencode(file) for file in allowed)
+    ignored = git(checkout.root, "check-ignore", "--stdin", "-z", stdin=paths, ok=(0, 1))
+    return allowed - {os.fsdecode(path).removeprefix("./") for path in ignored.split(b"\0")}

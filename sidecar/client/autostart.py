@@ -1,0 +1,155 @@
+"""Starting and stopping the daemon.
+
+Two locks order it. Clients take the start lock, so only one of them spawns. The daemon holds
+its own lock for life, and only that lock, never a pid, says whether a daemon is alive.
+"""
+
+import os
+import re
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+
+from sidecar import __version__
+from sidecar.client import system
+from sidecar.client.home import Home
+from sidecar.client.transport import PROTOCOL, Connection, DaemonUnavailable, dial, read_address
+
+_START_TIMEOUT_S = 30.0
+_STOP_TIMEOUT_S = 8.0
+
+
+def connect(home: Home, channel: str) -> Connection:
+    """Reach the daemon, starting it if none runs and replacing it if it is older than this client."""
+    connection = _dial_current(home, channel)
+    if connection is not None:
+        return connection
+    with _start_lock(home):
+        deadline = time.monotonic() + _START_TIMEOUT_S
+        while (connection := _dial_current(home, channel)) is None:
+            if time.monotonic() > deadline:
+                raise DaemonUnavailable("the daemon is running but does not listen; run `sidecar stop`")
+            if system.FileLock(home.daemon_lock).wait_until_free(0.05):
+                _spawn(home)
+            elif (older := dial(home, "probe")) is not None:
+                older.close()
+                if _is_older(older):
+                    _stop(home)
+        return connection
+
+
+def stop(home: Home) -> bool:
+    """Return once the daemon has exited, saying whether one was running."""
+    if not os.path.exists(home.daemon_lock):
+        return False
+    with _start_lock(home):
+        return _stop(home)
+
+
+def _dial_current(home: Home, channel: str) -> Connection | None:
+    connection = dial(home, channel)
+    if connection is None:
+        return None
+    if _is_older(connection):
+        connection.close()
+        return None
+    if connection.daemon["protocol"] != PROTOCOL:
+        connection.close()
+        raise DaemonUnavailable(
+            f"the running daemon is sidecar {connection.daemon['version']}, which this client "
+            f"({__version__}) cannot talk to; upgrade this install"
+        )
+    return connection
+
+
+def _is_older(connection: Connection) -> bool:
+    # Not "is different": two installs would keep replacing each other's daemon.
+    def release(version: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+    return release(connection.daemon["version"]) < release(__version__)
+
+
+@contextmanager
+def _start_lock(home: Home) -> Iterator[None]:
+    lock = system.FileLock(home.start_lock)
+    try:
+        home.create()
+        if not lock.acquire(_START_TIMEOUT_S):
+            raise DaemonUnavailable("another client has been starting the daemon for too long")
+        yield
+    except OSError as error:
+        raise DaemonUnavailable(f"cannot use the sidecar home {home.path}: {error.strerror}") from None
+    finally:
+        lock.release()
+
+
+def _spawn(home: Home) -> None:
+    """Return once a new daemon has published its address."""
+    import subprocess
+
+    previous = read_address(home)
+    with open(home.crash_log, "wb") as crash_log:
+        # -P: a `sidecar` folder in the working directory must not shadow the package.
+        launcher = subprocess.Popen(
+            [sys.executable, "-P", "-m", "sidecar.daemon", home.path],
+            stdin=subprocess.DEVNULL,
+            stdout=crash_log,
+            stderr=crash_log,
+            cwd=os.path.abspath(os.sep),
+            env=_daemon_environment(),
+            start_new_session=True,
+            creationflags=system.DETACHED_PROCESS_FLAGS,
+        )
+    deadline = time.monotonic() + _START_TIMEOUT_S
+    while read_address(home) in (previous, None) and launcher.poll() is None:
+        if time.monotonic() > deadline:
+            raise DaemonUnavailable(f"the daemon did not start in time; see {home.crash_log}")
+        time.sleep(0.005)
+    # Where the launcher is the daemon itself, it does not exit.
+    with suppress(subprocess.TimeoutExpired):
+        if launcher.wait(0.2):
+            raise DaemonUnavailable(f"the daemon failed to start: {_last_line(home.crash_log)}")
+
+
+def _daemon_environment() -> dict[str, str]:
+    # The daemon serves every project, so it must not inherit one. Git sets GIT_DIR in its hooks.
+    environment = {
+        name: value
+        for name, value in os.environ.items()
+        if name != "SIDECAR_PROJECT" and (not name.startswith("GIT_") or name.startswith("GIT_CONFIG_"))
+    }
+    model = environment.get("SIDECAR_MODEL")
+    if model and os.path.isdir(model):
+        environment["SIDECAR_MODEL"] = os.path.abspath(model)
+    # These are read once, at process start: NumPy needs no thread pool here, and glibc would
+    # otherwise keep a heap for each worker thread.
+    return environment | {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
+
+
+def _stop(home: Home) -> bool:
+    lock = system.FileLock(home.daemon_lock)
+    if lock.wait_until_free(0):
+        return False
+    with suppress(DaemonUnavailable):
+        if (connection := dial(home, "stop", timeout_s=2.0)) is not None:
+            connection.close()
+    exited = lock.wait_until_free(_STOP_TIMEOUT_S)
+    # Read only now: by this time whoever holds the lock has written its pid.
+    with suppress(OSError, ValueError), open(home.pid, encoding="ascii") as file:
+        pid = int(file.read())
+        if not exited:
+            system.kill(pid)  # Safe: every acknowledged write is already on disk.
+        deadline = time.monotonic() + 2.0
+        while system.is_listed(pid) and time.monotonic() < deadline:
+            time.sleep(0.005)
+    if not lock.wait_until_free(_STOP_TIMEOUT_S):
+        raise DaemonUnavailable(f"the daemon will not exit; its pid is in {home.pid}")
+    return True
+
+
+def _last_line(path: str) -> str:
+    with open(path, encoding="utf-8", errors="replace") as file:
+        lines = file.read().strip().splitlines()
+    return f"{lines[-1]} (see {path})" if lines else "it was killed"

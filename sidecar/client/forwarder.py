@@ -1,0 +1,169 @@
+"""`sidecar mcp` and `sidecar lsp`: pass messages between standard streams and the daemon.
+
+Hosts do not respawn a server that exits, so a forwarder outlives any daemon. It answers every
+request, by passing it on, by repeating it to a new daemon, or with an error.
+"""
+
+import json
+import os
+import sys
+import threading
+import time
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from functools import partial
+from queue import Empty, SimpleQueue
+from typing import NoReturn
+
+from sidecar.client import framing
+from sidecar.client.home import Home
+from sidecar.client.link import Link
+from sidecar.client.replay import Replay
+from sidecar.client.transport import INTERNAL_ERROR, Message, encode, error_reply
+
+_REQUEST_TIMEOUT_S = 50.0  # Most hosts give up at 60.
+_ATTEMPTS = 4
+_PAUSE_AFTER_FAILURE_S = 2.0
+_FLUSH_TIMEOUT_S = 5.0
+_REPLAY_ID = "sidecar-replay"
+
+
+def forward(channel: str) -> NoReturn:
+    read, frame = (
+        (framing.read_frames, framing.as_frame) if channel == "lsp" else (framing.read_lines, framing.as_line)
+    )
+
+    def write(body: bytes) -> None:
+        sys.stdout.buffer.write(frame(body))
+        sys.stdout.buffer.flush()
+
+    with suppress(BrokenPipeError, KeyboardInterrupt):
+        _Forwarder(Home.from_environment(), channel, write).run(read(sys.stdin.buffer))
+    # A normal exit would wait for the thread that is still reading standard input.
+    os._exit(0)
+
+
+class _Request:
+    def __init__(self, message: Message) -> None:
+        self.message = message
+        self.deadline = time.monotonic() + _REQUEST_TIMEOUT_S
+        self.attempts = 1
+
+
+class _Forwarder:
+    """All state belongs to the thread in `run`; other threads only queue calls for it."""
+
+    def __init__(self, home: Home, channel: str, write: Callable[[bytes], None]) -> None:
+        self._home = home
+        self._channel = channel
+        self._write = write
+        self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._replay = Replay()
+        self._pending: dict[object, _Request] = {}
+        self._link: Link | None = None
+        self._failure = ""
+        self._retry_at = 0.0
+        self._client_is_done = False
+
+    def run(self, messages: Iterator[Message | framing.BadMessage]) -> None:
+        threading.Thread(target=self._read_client, args=(messages,), daemon=True).start()
+        while self._pending or not self._client_is_done:
+            self._step(min((request.deadline for request in self._pending.values()), default=None))
+        if self._link is not None:
+            self._link.finish()
+        deadline = time.monotonic() + _FLUSH_TIMEOUT_S
+        while self._link is not None and time.monotonic() < deadline:
+            self._step(deadline)
+
+    def _step(self, deadline: float | None) -> None:
+        with suppress(Empty):
+            self._calls.get(timeout=None if deadline is None else max(0.0, deadline - time.monotonic()))()
+        now = time.monotonic()
+        self._fail(
+            lambda request: request.deadline <= now,
+            "the daemon did not answer in time; run `sidecar doctor`",
+        )
+
+    def _read_client(self, messages: Iterator[Message | framing.BadMessage]) -> None:
+        try:
+            for message in messages:
+                if isinstance(message, dict) and message.get("method") == "exit" and self._channel == "lsp":
+                    break
+                self._calls.put(partial(self._from_client, message))
+        finally:
+            self._calls.put(self._client_done)
+
+    def _client_done(self) -> None:
+        self._client_is_done = True
+
+    def _from_client(self, message: Message | framing.BadMessage) -> None:
+        if isinstance(message, framing.BadMessage):
+            self._write(encode(message.reply))
+            return
+        method, request_id = message.get("method"), message.get("id")
+        if self._link is None and method in ("ping", "shutdown") and request_id is not None:
+            # Not worth starting a daemon that the user may just have stopped.
+            result: Message | None = {} if method == "ping" else None
+            self._write(encode({"jsonrpc": "2.0", "id": request_id, "result": result}))
+            return
+        if self._link is None and time.monotonic() >= self._retry_at:
+            self._reconnect()
+        self._replay.note(message)
+        if method is not None and request_id is not None:
+            self._pending[request_id] = _Request(message)
+        elif method == "notifications/cancelled":  # In MCP a cancelled request gets no reply.
+            with suppress(KeyError, TypeError):
+                del self._pending[message["params"]["requestId"]]
+        if self._link is None:
+            self._fail(lambda _: True, self._failure)
+        else:
+            self._link.send(encode(message))
+
+    def _from_daemon(self, line: bytes) -> None:
+        message = json.loads(line)
+        if "method" not in message and message.get("id") is not None:
+            request = self._pending.pop(message["id"], None)
+            if request is None:
+                return  # The replayed handshake, or a request that was given up.
+            if "error" in message and request.message is self._replay.initialize:
+                self._replay.initialize = None
+        self._write(line)
+
+    def _link_ended(self, failure: str | None) -> None:
+        self._link = None
+        if failure is not None:
+            print(f"sidecar: {failure}", file=sys.stderr, flush=True)
+            self._failure, self._retry_at = failure, time.monotonic() + _PAUSE_AFTER_FAILURE_S
+            self._fail(lambda _: True, failure)
+            return
+        self._fail(
+            lambda request: request.attempts >= _ATTEMPTS,
+            "the daemon keeps exiting before it answers; see `sidecar logs`",
+        )
+        # With nothing pending, wait for the client's next message: `sidecar stop` should stick.
+        if self._pending:
+            for request in self._pending.values():
+                request.attempts += 1
+            self._reconnect()
+
+    def _reconnect(self) -> None:
+        self._link = link = Link(
+            self._home,
+            self._channel,
+            on_line=lambda line: self._calls.put(partial(self._from_daemon, line)),
+            on_end=lambda failure: self._calls.put(partial(self._link_ended, failure)),
+        )
+        initialize = self._replay.initialize
+        unanswered = [request.message for request in self._pending.values()]
+        if initialize in unanswered:
+            link.send(encode(unanswered.pop(unanswered.index(initialize))))
+        elif initialize is not None:
+            link.send(encode(initialize | {"id": _REPLAY_ID}))
+        # Every request is safe to repeat: recording the same memory twice keeps one.
+        for message in [*self._replay.notifications(), *unanswered]:
+            link.send(encode(message))
+
+    def _fail(self, condition: Callable[[_Request], bool], reason: str) -> None:
+        for request_id in [key for key, request in self._pending.items() if condition(request)]:
+            del self._pending[request_id]
+            self._write(encode(error_reply(request_id, INTERNAL_ERROR, f"sidecar: {reason}")))

@@ -1,0 +1,27 @@
+"""Where things live under the sidecar home."""
+
+import os
+
+
+class Home:
+    """One independent install. Paths are strings because `pathlib` is slow to import."""
+
+    def __init__(self, path: str) -> None:
+        self.path = os.path.realpath(path)
+        self.settings = os.path.join(self.path, "config.toml")
+        self.logs = os.path.join(self.path, "logs")
+        self.log = os.path.join(self.logs, "daemon.log")
+        self.crash_log = os.path.join(self.logs, "stderr.log")
+        self.run = os.path.join(self.path, "run")
+        self.address = os.path.join(self.run, "address.json")
+        self.start_lock = os.path.join(self.run, "start.lock")
+        self.daemon_lock = os.path.join(self.run, "daemon.lock")
+        self.pid = os.path.join(self.run, "daemon.pid")
+
+    @classmethod
+    def from_environment(cls) -> "Home":
+        return cls(os.path.expanduser(os.environ.get("SIDECAR_HOME") or os.path.join("~", ".sidecar")))
+
+    def create(self) -> None:
+        for folder in (self.path, self.run, self.logs):
+            os.makedirs(folder, mode=0o700, exist_ok=True)

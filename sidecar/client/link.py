@@ -1,0 +1,72 @@
+"""A forwarder's connection to the daemon, run on threads so that its client is never kept waiting."""
+
+import threading
+from collections.abc import Callable
+from queue import SimpleQueue
+
+from sidecar.client.autostart import connect
+from sidecar.client.home import Home
+from sidecar.client.transport import Connection, DaemonUnavailable
+
+_MAX_QUEUED_BYTES = 256 * 2**20
+
+
+class Link:
+    """Connects in the background, starting the daemon if need be.
+
+    Calls `on_line` for each line from the daemon, then `on_end` exactly once: with the reason
+    if it never connected, and with None if an established connection ended.
+    """
+
+    def __init__(
+        self,
+        home: Home,
+        channel: str,
+        on_line: Callable[[bytes], None],
+        on_end: Callable[[str | None], None],
+    ) -> None:
+        self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
+        self._queued_bytes = self._sent_bytes = 0
+        self._connection: Connection | None = None
+        threading.Thread(target=self._receive, args=(home, channel, on_line, on_end), daemon=True).start()
+
+    def send(self, line: bytes) -> None:
+        if self._queued_bytes - self._sent_bytes < _MAX_QUEUED_BYTES:
+            self._queued_bytes += len(line)
+            self._outbox.put(line)
+        elif self._connection is not None:
+            self._connection.close()  # The daemon is frozen. A new link will replay the session.
+
+    def finish(self) -> None:
+        """Send what is queued, then tell the daemon that nothing follows."""
+        self._outbox.put(None)
+
+    def _receive(
+        self,
+        home: Home,
+        channel: str,
+        on_line: Callable[[bytes], None],
+        on_end: Callable[[str | None], None],
+    ) -> None:
+        try:
+            self._connection = connection = connect(home, channel)
+        except DaemonUnavailable as error:
+            on_end(str(error))
+            return
+        threading.Thread(target=self._send_queued, args=(connection,), daemon=True).start()
+        try:
+            while True:
+                on_line(connection.receive())
+        except (OSError, ValueError):  # ValueError: `send` closed it.
+            self.finish()
+            connection.close()
+            on_end(None)
+
+    def _send_queued(self, connection: Connection) -> None:
+        try:
+            for line in iter(self._outbox.get, None):
+                connection.send(line)
+                self._sent_bytes += len(line)
+        except OSError:
+            return  # The receiving thread reports the end.
+        connection.finish_sending()

@@ -1,0 +1,175 @@
+"""Removing secrets and `<private>` spans from text before it is stored.
+
+Redacting twice gives the same text as redacting once, so an export imports unchanged. Each
+pattern starts at a fixed word or a word's edge and scans a bounded or consumed stretch, which
+keeps the whole pass linear.
+"""
+
+import re
+
+SECRET = "[redacted]"
+PRIVATE = "[private]"
+
+_PRIVATE_TAG = re.compile(r"<(/?)private(?:\s[^<>]{0,200})?>", re.IGNORECASE)
+_KEY_BLOCK = re.compile(
+    r"-----BEGIN [A-Z0-9 ]{0,30}PRIVATE KEY(?: BLOCK)?-----"
+    r"(?:[^-]|-(?!----(?:BEGIN|END) ))*+(?:-----END [A-Z0-9 ]{0,50}-----)?"
+)
+_KNOWN_TOKEN = re.compile(
+    r"""(?<![A-Za-z0-9])(?:
+        (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b                        # AWS
+      | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,}              # GitHub
+      | gl(?:pat|dt|rt|ptt)-[\w.-]{18,}                              # GitLab
+      | xox[a-z]-[\w-]{10,} | xapp-\d-[\w-]{10,}                     # Slack
+      | (?<=hooks\.slack\.com/services/)[\w/]{20,}
+      | (?<=discord\.com/api/webhooks/)[\w/-]{20,}
+      | sk-(?:ant|proj|svcacct|admin|or)-[\w-]{16,}                  # Anthropic, OpenAI
+      | sk-(?=[\w-]{0,40}[A-Z0-9]|[a-z]{20})[\w-]{20,}
+      | [sr]k_(?:live|test)_\w{12,} | whsec_\w{16,}                  # Stripe
+      | AIza[\w-]{30,} | ya29\.[\w.-]{20,} | GOCSPX-[\w-]{20,}       # Google
+      | (?:npm|hf|gsk|r8|shpat|shpss|sbp|dop_v1|lin_api)_[A-Za-z0-9]{30,}
+      | (?:xai|pplx)-[A-Za-z0-9]{30,} | pypi-Ag[\w-]{30,} | dapi[0-9a-f]{32}
+      | hv[sb]\.[\w-]{24,} | SG\.[\w-]{16,60}\.[\w-]{16,} | AGE-SECRET-KEY-1[A-Z0-9]{40,}
+      | \d{8,10}:AA[\w-]{30,}                                        # Telegram
+      | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*                   # JSON Web Tokens
+    )""",
+    re.VERBOSE | re.ASCII,
+)
+# In each of these the group `secret` is replaced and the rest stays.
+_IN_CONTEXT = [
+    re.compile(pattern, re.IGNORECASE | re.ASCII)
+    for pattern in (
+        # A password in a URL may hold `@` or `/`; digits and then `/` are a port.
+        r"://[^\s/:\"'<>]{0,200}:(?!\d{1,5}[/?#])(?P<secret>[^\s/\"'<>]{1,400}|[^\s@\"'<>]{1,200})@(?=[\w\[])",
+        r"https?://(?P<secret>[\w.%+=-]{16,400})(?::[\w-]{0,20})?@",
+        r"authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:basic|bearer|token|bot)\s{1,3}(?P<secret>[\w.~+/=-]{6,})",
+        r"\bbearer\s{1,3}(?=[a-z_.-]{0,40}\d|[a-z]{24})(?P<secret>[\w.~+/=-]{12,})",
+        r"\bcookie:[ \t]{0,3}(?P<secret>[\w.-]{1,80}=[^\n\"']{8,})",
+        r"[?&](?:key|sig|signature|x-amz-signature)=(?P<secret>[\w%.~+/=-]{16,})",
+        r"\bcurl\b[^\n]{0,300}?\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']+)",
+        r"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}?\s(?-i:-p)[\"']?(?P<secret>[^\s\"']+)",
+        r"\b(?:sshpass|docker login)\b[^\n]{0,200}?\s-p\s{1,3}[\"']?(?P<secret>[^\s\"']+)",
+        r"<(?:password|secret|token|api_?key)>(?P<secret>[^<\s]{1,400})</",
+    )
+]
+_NAMED = re.compile(
+    r"""(?P<name>
+            (?P<password>pass(?:word|wd|phrase)|(?<=[_.-])pass|pwd|密码|口令)
+          | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials? | 密钥 | 令牌
+          | (?:api|access|private|account|auth|signing|encryption|master|license|client)[ _-]?key
+        )
+        (?:[_-](?:prod|production|dev|staging|test|live|\d))?
+        (?:\\?["'])?\]?
+        (?P<link>
+            [ \t]{0,3}:[ \t]{0,3}&?(?:str|string)[ \t]{0,3}=[ \t]{0,3}
+          | [ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)|：|是|为)[ \t]{0,30}
+          | (?:[ ]for(?:[ ][\w.@-]{1,40}){1,4}?)?[ ](?:is|was)(?:[ ]now)?:?[ ]
+          | [ ](?:to[ ])?
+        )
+        (?: [bru]?(?P<quote>\\?["'`])(?P<quoted>(?:\\[^"'\n]|[^\n]){1,2000}?)(?P=quote)
+          | (?P<bare>(?:(?![\"'`,;<>])[!-~]){1,2000}+) )""",
+    re.IGNORECASE | re.VERBOSE,
+)
+_PLACEHOLDER = re.compile(r"\[(?:redacted|private)\]|\$[{(]|\$[A-Za-z_]+$|\{|<|%[(s]|%\w+%$|[*x.…]+$")
+_EXPRESSION = re.compile(r"[&*!@(\[]*[A-Za-z_][\w.:?]*[(\[]|[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)+\W*$")
+_NOT_A_VALUE = re.compile(
+    r"(?:str|string|text|bytes|int|bool|boolean|any|none|null|nil|undefined|true|false|required|optional"
+    r"|the|a|an|not|no|if|new|await|[a-z_]*(?:pass|pwd|secret|token|key)[a-z_]*)\W*$|\W*$",
+    re.IGNORECASE,
+)
+
+
+def redact(text: str) -> str:
+    """The text without its secrets. A span of several lines leaves one marker."""
+    return _redact(text, keep_lines=False)
+
+
+def redact_source(text: str) -> str:
+    """Like `redact`, but every line keeps its number."""
+    return _redact(text, keep_lines=True)
+
+
+def _redact(text: str, *, keep_lines: bool) -> str:
+    def marker(name: str, removed: str) -> str:
+        return name + "\n" * removed.count("\n") if keep_lines else name
+
+    text = _replace(text, [(a, b, marker(PRIVATE, text[a:b])) for a, b in _private_spans(text)])
+    text = _KEY_BLOCK.sub(lambda match: marker(SECRET, match[0]), text)
+    text = _KNOWN_TOKEN.sub(SECRET, text)
+    for pattern in _IN_CONTEXT:
+        text = pattern.sub(_without_secret, text)
+    return _replace(text, [(start, end, SECRET) for start, end in _named_spans(text)])
+
+
+def _replace(text: str, replacements: list[tuple[int, int, str]]) -> str:
+    pieces = []
+    copied = 0
+    for start, end, replacement in replacements:
+        pieces += [text[copied:start], replacement]
+        copied = end
+    return "".join([*pieces, text[copied:]])
+
+
+def _private_spans(text: str) -> list[tuple[int, int]]:
+    spans = []
+    depth = start = 0
+    for tag in _PRIVATE_TAG.finditer(text):
+        if not tag[1]:
+            is_mention = text[tag.start() - 1 : tag.start()] == "`" == text[tag.end() : tag.end() + 1]
+            if not is_mention:
+                start = start if depth else tag.start()
+                depth += 1
+        elif depth:
+            depth -= 1
+            if not depth:
+                spans.append((start, tag.end()))
+    # Whoever forgot to close the span still meant to hide what follows.
+    return [*spans, (start, len(text))] if depth else spans
+
+
+def _named_spans(text: str) -> list[tuple[int, int]]:
+    spans = []
+    position = 0
+    while match := _NAMED.search(text, position):
+        # A harmless value may itself be the next name, as in "token: password=…".
+        position = match.end("name")
+        if _is_secret(match):
+            start, position = match.span("quoted" if match["quote"] else "bare")
+            spans.append((start, position))
+    return spans
+
+
+def _is_secret(match: re.Match[str]) -> bool:
+    """Whether what follows a word such as "password" is its value, rather than code or prose."""
+    value: str = match["quoted"] or match["bare"]
+    link = match["link"].strip()
+    if _PLACEHOLDER.match(value):
+        return False
+    if not match["quote"] and (_EXPRESSION.match(value) or _NOT_A_VALUE.match(value)):
+        return False
+    word = value.rstrip(".:!?)]}")
+    looks_random = " " not in word and bool(
+        (re.search(r"\d", word) and (match["password"] or re.search(r"[A-Za-z]", word)))
+        or re.search(r"[A-Za-z]{24}", word)
+        or (match["password"] and re.search(r"[!@#$%^&*+]", word))
+    )
+    if link in ("", "to"):
+        before = match.string[max(0, match.start() - 30) : match.start()]
+        if not link and re.search(r"(?:^|\s)--[\w-]*$", before):
+            return looks_random or bool(match["password"] and match["quote"])
+        return looks_random and len(word) >= (6 if match["password"] else 16)
+    if link[0].isalpha() or link.endswith(("is", "was", "now")):
+        return (looks_random and len(word) >= (4 if match["password"] else 10)) or bool(
+            match["password"] and (match["quote"] or word.count("-") >= 2)
+        )
+    if match["password"]:
+        return True
+    is_environment = match["name"].isupper() and match["link"] == "="
+    return len(word) >= 6 and (looks_random or is_environment or bool(match["quote"]))
+
+
+def _without_secret(match: re.Match[str]) -> str:
+    if _PLACEHOLDER.match(match["secret"]):
+        return match[0]
+    start, end = match.span("secret")
+    return match.string[match.start() : start] + SECRET + match.string[end : match.end()]

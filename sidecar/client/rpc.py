@@ -1,0 +1,51 @@
+"""Calling the daemon's own JSON-RPC methods, as the command line does."""
+
+import json
+from typing import Any
+
+from sidecar.client.autostart import connect
+from sidecar.client.home import Home
+from sidecar.client.transport import MAX_LINE_BYTES, Connection, DaemonUnavailable, encode
+
+_ATTEMPTS = 3
+
+
+class RequestFailed(Exception):
+    """The daemon refused a request. The message is meant for the user."""
+
+
+class Client:
+    """Connects on the first call, and again if the daemon goes away."""
+
+    def __init__(self, home: Home) -> None:
+        self.home = home
+        self._connection: Connection | None = None
+
+    def call(self, method: str, params: Any = None, *, timeout_s: float = 120.0) -> Any:
+        request = encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}})
+        if len(request) > MAX_LINE_BYTES:
+            raise RequestFailed(f"the request is over {MAX_LINE_BYTES >> 20} MB; send it in parts")
+        # Every method is safe to repeat, so a request that a crash left unanswered is sent again.
+        for _ in range(_ATTEMPTS):
+            self._connection = connection = self._connection or connect(self.home, "rpc")
+            try:
+                connection.set_timeout(timeout_s)
+                connection.send(request)
+                reply = json.loads(connection.receive())
+            except TimeoutError:
+                self.close()
+                raise DaemonUnavailable(
+                    f"the daemon did not answer in {timeout_s:.0f} s; see `sidecar logs`"
+                ) from None
+            except OSError:
+                self.close()
+                continue
+            if "error" in reply:
+                raise RequestFailed(reply["error"]["message"])
+            return reply["result"]
+        raise DaemonUnavailable("the daemon keeps exiting before it answers; see `sidecar logs`")
+
+    def close(self) -> None:
+        if self._connection is not None:
+            self._connection.close()
+            self._connection = None

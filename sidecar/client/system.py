@@ -1,0 +1,131 @@
+"""Everything that differs between operating systems."""
+
+import os
+import signal
+import stat
+import sys
+import time
+
+HAS_UNIX_SOCKETS = sys.platform != "win32"
+# macOS allows 104 bytes and Linux 108, the terminator included.
+MAX_SOCKET_PATH_BYTES = 100
+
+
+class FileLock:
+    """An exclusive lock that the kernel releases when its holder dies, however it dies."""
+
+    def __init__(self, path: str) -> None:
+        self._path = path
+        self._descriptor: int | None = None
+
+    def acquire(self, timeout_s: float) -> bool:
+        deadline = time.monotonic() + timeout_s
+        descriptor = os.open(self._path, os.O_RDWR | os.O_CREAT, 0o600)
+        while not _try_lock(descriptor):
+            if time.monotonic() >= deadline:
+                os.close(descriptor)
+                return False
+            time.sleep(0.01)
+        self._descriptor = descriptor
+        return True
+
+    def release(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def wait_until_free(self, timeout_s: float) -> bool:
+        free = self.acquire(timeout_s)
+        self.release()
+        return free
+
+
+if sys.platform == "win32":
+    import msvcrt
+
+    # DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP
+    DETACHED_PROCESS_FLAGS = 0x008 | 0x200
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            msvcrt.locking(descriptor, msvcrt.LK_NBLCK, 1)
+        except OSError:
+            return False
+        return True
+
+    def is_private(folder: str) -> bool:
+        """Folders in a user's profile inherit its access list."""
+        return True
+
+    def detach() -> int:
+        """The creation flags have already detached this process."""
+        return os.open(os.devnull, os.O_WRONLY)
+
+    def kill(pid: int) -> None:
+        os.kill(pid, signal.SIGTERM)
+
+    def is_listed(pid: int) -> bool:
+        """A process that has let go of its files is gone."""
+        return False
+
+    def flush_folder(folder: str) -> None:
+        """NTFS journals a rename, and a folder cannot be opened to flush it."""
+
+else:
+    import fcntl
+
+    DETACHED_PROCESS_FLAGS = 0
+
+    def _try_lock(descriptor: int) -> bool:
+        try:
+            fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        except BlockingIOError:
+            return False
+        return True
+
+    def is_private(folder: str) -> bool:
+        """Whether the folder is this user's and nobody else may enter it."""
+        status = os.lstat(folder)
+        return stat.S_ISDIR(status.st_mode) and status.st_uid == os.getuid() and not status.st_mode & 0o077
+
+    def detach() -> int:
+        """Carry on in an orphaned child, out of reach of hosts that kill their server's process tree.
+
+        Returns a descriptor. The parent exits 0 once a byte is written to it, and 1 if the child
+        dies first, which is how the client that spawned it learns of a failed start.
+        """
+        reader, writer = os.pipe()
+        if os.fork():
+            os.close(writer)
+            os._exit(0 if os.read(reader, 1) else 1)
+        os.close(reader)
+        return writer
+
+    def kill(pid: int) -> None:
+        os.kill(pid, signal.SIGKILL)
+
+    def is_listed(pid: int) -> bool:
+        """Whether the process table still has the pid, which it does briefly after an exit."""
+        try:
+            os.kill(pid, 0)
+        except OSError:
+            return False
+        return True
+
+    def flush_folder(folder: str) -> None:
+        """Make a rename in the folder survive a power cut."""
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def return_free_memory() -> None:
+    """Hand freed pages back to the system. Of the usual allocators only glibc's must be asked."""
+    if sys.platform == "linux":
+        import ctypes
+
+        trim = getattr(ctypes.CDLL(None), "malloc_trim", None)
+        if trim is not None:
+            trim(0)

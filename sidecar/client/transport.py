@@ -1,0 +1,143 @@
+"""A connection to a running daemon.
+
+Every channel carries one JSON object a line. The client's first line, the hello, names the
+channel and where the client is working; the daemon's first line gives its version and pid.
+"""
+
+import json
+import os
+import socket
+from contextlib import suppress
+from typing import Any
+
+from sidecar import __version__
+from sidecar.client import system
+from sidecar.client.home import Home
+
+Message = dict[str, Any]
+
+# Raised when an older client could no longer talk to a newer daemon.
+PROTOCOL = 1
+MAX_LINE_BYTES = 256 * 2**20
+_HELLO_TIMEOUT_S = 10.0
+
+# JSON-RPC's error codes.
+PARSE_ERROR = -32700
+INVALID_REQUEST = -32600
+METHOD_NOT_FOUND = -32601
+INVALID_PARAMS = -32602
+INTERNAL_ERROR = -32603
+
+
+class DaemonUnavailable(Exception):
+    """The daemon could not be reached or started. The message says why and what to do."""
+
+
+class Connection:
+    """One thread may send while another receives. Whoever dialled it closes it."""
+
+    def __init__(self, stream: socket.socket) -> None:
+        self._stream = stream
+        self._reader = stream.makefile("rb")
+        self.daemon: Message = {}
+
+    def send(self, line: bytes) -> None:
+        self._stream.sendall(line)
+
+    def receive(self) -> bytes:
+        """The next line. Raises `ConnectionError` at the end, and drops a line cut short by a crash."""
+        line = self._reader.readline()
+        if not line.endswith(b"\n"):
+            raise ConnectionResetError("the daemon closed the connection")
+        return line
+
+    def set_timeout(self, timeout_s: float | None) -> None:
+        self._stream.settimeout(timeout_s)
+
+    def finish_sending(self) -> None:
+        with suppress(OSError):
+            self._stream.shutdown(socket.SHUT_WR)
+
+    def close(self) -> None:
+        with suppress(OSError):
+            self._stream.shutdown(socket.SHUT_RDWR)
+        self._reader.close()
+        self._stream.close()
+
+
+def dial(home: Home, channel: str, *, timeout_s: float = _HELLO_TIMEOUT_S) -> Connection | None:
+    """Connect and exchange hellos. Returns None if no daemon listens."""
+    address = read_address(home)
+    if address is None:
+        return None
+    connection = None
+    try:
+        connection = Connection(_open_socket(address, timeout_s))
+        connection.send(encode(_hello(channel, address)))
+        connection.daemon = json.loads(connection.receive())
+        # After a crash the port may belong to another program, which cannot know the proof.
+        if connection.daemon["proof"] != address["proof"]:
+            raise ValueError("not this home's daemon")
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        if connection is not None:
+            connection.close()
+        if isinstance(error, TimeoutError):
+            raise DaemonUnavailable(
+                f"the daemon (pid {address.get('pid')}) does not answer; end it with `sidecar stop`"
+            ) from None
+        return None
+    connection.set_timeout(None)
+    return connection
+
+
+def read_address(home: Home) -> Message | None:
+    """What the last daemon published. It may be dead: only its lock tells."""
+    try:
+        with open(home.address, "rb") as file:
+            address = json.load(file)
+    except (OSError, ValueError):
+        return None
+    return address if isinstance(address, dict) else None
+
+
+def encode(message: Message) -> bytes:
+    return json.dumps(message, separators=(",", ":")).encode() + b"\n"
+
+
+def error_reply(request_id: object, code: int, message: str) -> Message:
+    return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
+
+
+def _open_socket(address: Message, timeout_s: float) -> socket.socket:
+    if "socket" not in address:
+        stream = socket.create_connection(("127.0.0.1", address["port"]), timeout_s)
+        stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        return stream
+    if not system.is_private(os.path.dirname(address["socket"])):
+        raise DaemonUnavailable(
+            f"other users can reach {address['socket']}; run `chmod 700` on its folder, which must be yours"
+        )
+    stream = socket.socket(socket.AF_UNIX)
+    try:
+        stream.settimeout(timeout_s)
+        stream.connect(address["socket"])
+    except OSError:
+        stream.close()
+        raise
+    return stream
+
+
+def _hello(channel: str, address: Message) -> Message:
+    try:
+        folder = os.getcwd()
+    except OSError:  # The working directory was deleted.
+        folder = None
+    if channel == "mcp":
+        folder = os.environ.get("CLAUDE_PROJECT_DIR") or folder
+    return {
+        "channel": channel,
+        "version": __version__,
+        "token": address["token"],
+        "folder": folder,
+        "project": os.environ.get("SIDECAR_PROJECT") or None,
+    }

@@ -1,0 +1,135 @@
+"""The daemon's life: listen first, load the heavy parts as they are needed, and exit when idle."""
+
+import hmac
+import json
+import logging
+import os
+import signal
+import threading
+import time
+from collections.abc import Callable
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import anyio
+from anyio import to_thread
+from anyio.abc import ByteStream
+
+from sidecar import __version__
+from sidecar.client import system
+from sidecar.client.home import Home
+from sidecar.client.transport import PROTOCOL, Message, encode
+from sidecar.daemon.listener import Lines, is_reachable, listen
+from sidecar.model.memory import Source
+from sidecar.model.requests import Caller
+from sidecar.service.settings import SettingsFile
+
+if TYPE_CHECKING:
+    from sidecar.service.service import Service
+
+# Each channel's front end, and whose word is what arrives through it.
+_FRONT_ENDS = {
+    "rpc": ("sidecar.rpc.server", Source.USER),
+    "lsp": ("sidecar.lsp.server", Source.USER),
+    "mcp": ("sidecar.mcp.server", Source.AGENT),
+}
+_HELLO_TIMEOUT_S = 10.0
+_MAX_HELLO_BYTES = 2**16
+_EXIT_TIMEOUT_S = 5.0
+_log = logging.getLogger(__name__)
+
+
+class Daemon:
+    def __init__(self, home: Home) -> None:
+        self._home = home
+        self._settings = SettingsFile(Path(home.settings))
+        self._service: Service | None = None
+        self._clients = 0
+        self._active_at = time.monotonic()
+
+    async def run(self, on_listening: Callable[[], None]) -> None:
+        self._stopping = anyio.Event()
+        self._service_ready = anyio.Event()
+        # Two threads importing overlapping packages can each see the other's half made.
+        self._importing = anyio.CapacityLimiter(1)
+        loopback = self._settings.current.daemon.transport == "loopback"
+        async with (
+            listen(self._home, loopback=loopback) as (listener, address),
+            anyio.create_task_group() as tasks,
+        ):
+            self._address = address
+            _log.info("sidecar %s started, pid %d", __version__, os.getpid())
+            on_listening()
+            tasks.start_soon(listener.serve, self._serve)
+            tasks.start_soon(self._exit_when_idle)
+            if system.HAS_UNIX_SOCKETS:
+                tasks.start_soon(self._exit_on_signal)
+            module = await to_thread.run_sync(
+                import_module, "sidecar.service.service", limiter=self._importing
+            )
+            async with module.open_service(self._home) as self._service:
+                self._service_ready.set()
+                await self._stopping.wait()
+                tasks.cancel_scope.cancel()
+        _log.info("stopped")
+
+    def _stop(self, reason: str) -> None:
+        if not self._stopping.is_set():
+            _log.info("stopping: %s", reason)
+            self._stopping.set()
+            # Threads cannot be cancelled, and all that they do is safe to cut short.
+            deadline = threading.Timer(_EXIT_TIMEOUT_S, os._exit, [0])
+            deadline.daemon = True
+            deadline.start()
+
+    async def _serve(self, stream: ByteStream) -> None:
+        self._clients += 1
+        try:
+            async with stream:
+                await self._converse(Lines(stream))
+        except Exception:
+            _log.exception("a connection failed")
+        finally:
+            self._clients -= 1
+            self._active_at = time.monotonic()
+
+    async def _converse(self, lines: Lines) -> None:
+        hello = await self._read_hello(lines)
+        if hello is None or self._stopping.is_set():
+            return
+        greeting = {"version": __version__, "protocol": PROTOCOL, "pid": os.getpid()}
+        await lines.send(encode(greeting | {"proof": self._address["proof"]}))
+        if hello["channel"] == "stop":
+            self._stop("asked to")
+        elif hello["channel"] in _FRONT_ENDS:
+            name, source = _FRONT_ENDS[hello["channel"]]
+            await self._service_ready.wait()
+            front_end = await to_thread.run_sync(import_module, name, limiter=self._importing)
+            caller = Caller(source=source, folder=hello.get("folder"), project=hello.get("project"))
+            await front_end.serve(lines, self._service, caller)
+
+    async def _read_hello(self, lines: Lines) -> Message | None:
+        with anyio.move_on_after(_HELLO_TIMEOUT_S):
+            try:
+                hello: Message = json.loads(await lines.receive(_MAX_HELLO_BYTES) or b"")
+                if hmac.compare_digest(hello["token"], self._address["token"]) and "channel" in hello:
+                    return hello
+            except (ValueError, RecursionError, KeyError, TypeError):
+                pass
+        return None
+
+    async def _exit_when_idle(self) -> None:
+        while True:
+            await anyio.sleep(1.0)
+            if self._clients or self._service is None or self._service.is_busy:
+                self._active_at = time.monotonic()
+            if 0 < self._settings.current.daemon.idle_exit_seconds <= time.monotonic() - self._active_at:
+                self._stop("idle")
+            elif not is_reachable(self._home, self._address):
+                self._stop("its address is gone")
+
+    async def _exit_on_signal(self) -> None:
+        with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:
+            async for received in signals:
+                self._stop(received.name)

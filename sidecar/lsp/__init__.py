@@ -1,0 +1,1 @@
+"""The LSP front end, for editors. It translates, and holds no logic."""

@@ -1,0 +1,1 @@
+"""The MCP front end, for agents. It translates, and holds no logic."""

@@ -1,0 +1,139 @@
+"""One agent's connection, in the handshake protocol or the stateless one: the SDK tells them apart."""
+
+from collections.abc import AsyncIterator
+from pathlib import Path
+from typing import Any, cast
+
+import anyio
+from mcp import MCPError, types
+from mcp.server.context import ServerRequestContext
+from mcp.server.lowlevel import Server
+from mcp.server.stdio import stdio_server
+from msgspec.structs import replace
+
+from sidecar import __version__
+from sidecar.client.transport import INVALID_PARAMS
+from sidecar.mcp import resources
+from sidecar.mcp.tools import INSTRUCTIONS, TOOLS, describe_tools
+from sidecar.model.requests import Caller, decode
+from sidecar.model.text import valid_unicode
+from sidecar.model.uris import path_of
+from sidecar.service.channel import Channel, explain
+from sidecar.service.service import Service
+
+_Context = ServerRequestContext[Any]
+_ROOTS_TIMEOUT_S = 3.0
+
+
+async def serve(channel: Channel, service: Service, caller: Caller) -> None:
+    session = _Session(service, caller)
+    server: Server[Any] = Server(
+        "sidecar",
+        version=__version__,
+        instructions=INSTRUCTIONS,
+        on_list_tools=session.list_tools,
+        on_call_tool=session.call_tool,
+        on_list_resources=session.list_resources,
+        on_list_resource_templates=session.list_templates,
+        on_read_resource=session.read_resource,
+    )
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, session.roots_changed
+    )
+    lines = cast("anyio.AsyncFile[str]", _TextFile(channel))
+    async with stdio_server(lines, lines) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+class _Session:
+    def __init__(self, service: Service, caller: Caller) -> None:
+        self._service = service
+        self._caller = caller
+        self._roots: list[Path] | None = None
+
+    async def list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
+        return types.ListToolsResult(tools=describe_tools())
+
+    async def call_tool(self, context: _Context, params: types.CallToolRequestParams) -> types.CallToolResult:
+        tool = TOOLS.get(params.name)
+        if tool is None:
+            raise MCPError(
+                INVALID_PARAMS, f"unknown tool {params.name[:60]!r}; use one of: {', '.join(TOOLS)}"
+            )
+        failed = False
+        try:
+            request = decode(params.arguments, tool.request)
+            text = await tool.call(self._service, await self._locate(context), request)
+        except Exception as error:
+            text, failed = explain(error, params.name)[1], True
+        # Text only: given structured content too, several hosts show the model that instead.
+        return types.CallToolResult(content=[types.TextContent(text=valid_unicode(text))], is_error=failed)
+
+    async def list_resources(self, context: _Context, params: object) -> types.ListResourcesResult:
+        return types.ListResourcesResult(resources=resources.RESOURCES)
+
+    async def list_templates(self, context: _Context, params: object) -> types.ListResourceTemplatesResult:
+        return types.ListResourceTemplatesResult(resource_templates=resources.TEMPLATES)
+
+    async def read_resource(
+        self, context: _Context, params: types.ReadResourceRequestParams
+    ) -> types.ReadResourceResult:
+        try:
+            text = await resources.read(self._service, await self._locate(context), params.uri)
+        except Exception as error:
+            raise MCPError(*explain(error, "resources/read")) from None
+        contents = types.TextResourceContents(uri=params.uri, mime_type=resources.MIME_TYPE, text=text)
+        return types.ReadResourceResult(contents=[contents])
+
+    async def roots_changed(self, context: _Context, params: object) -> None:
+        self._roots = None
+
+    async def _locate(self, context: _Context) -> Caller:
+        """Some hosts start their servers in the home folder, so a workspace that they name comes first."""
+        if self._caller.project:
+            return self._caller
+        roots = _codex_workspaces(context) or await self._ask_for_roots(context)
+        folder = self._caller.folder
+        if not roots or (folder and any(Path(folder).is_relative_to(root) for root in roots)):
+            return self._caller
+        return replace(self._caller, folder=str(roots[0]))
+
+    async def _ask_for_roots(self, context: _Context) -> list[Path]:
+        if self._roots is None:
+            roots = []
+            capabilities = context.session.client_capabilities
+            if capabilities and capabilities.roots is not None and context.session.can_send_request:
+                try:
+                    with anyio.fail_after(_ROOTS_TIMEOUT_S):
+                        listed = await context.session.send_request(
+                            types.ListRootsRequest(), types.ListRootsResult
+                        )
+                    roots = [path for root in listed.roots if (path := path_of(str(root.uri)))]
+                except (MCPError, TimeoutError, ValueError):
+                    pass  # The working directory will do.
+            self._roots = roots
+        return self._roots
+
+
+def _codex_workspaces(context: _Context) -> list[Path]:
+    match context.params:
+        case {"_meta": {"x-codex-turn-metadata": {"workspaces": dict(workspaces)}}}:
+            return [Path(folder) for folder in workspaces]
+    return []
+
+
+class _TextFile:
+    """As much of a text file as the SDK's standard-stream transport uses."""
+
+    def __init__(self, channel: Channel) -> None:
+        self._channel = channel
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        async for line in self._channel:
+            yield line.decode(errors="replace")
+
+    async def write(self, text: str) -> None:
+        await self._channel.send(text.encode())
+
+    async def flush(self) -> None:
+        """Nothing is buffered."""

@@ -1,0 +1,1 @@
+"""The types every other layer shares. No I/O, and no knowledge of storage or protocols."""

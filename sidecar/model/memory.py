@@ -1,0 +1,111 @@
+"""A memory, and the audit records that change it."""
+
+from datetime import datetime
+from enum import StrEnum
+from typing import Self
+
+from msgspec import Struct
+
+MAX_TEXT_CHARS = 100_000
+MAX_TITLE_CHARS = 200
+MAX_FILES = 200
+MAX_NAME_CHARS = 1_000  # A path, ref or session.
+
+
+class _Word(StrEnum):
+    """Read in any case and with stray spaces, as people and models type it."""
+
+    @classmethod
+    def _missing_(cls, value: object) -> Self | None:
+        word = str(value).strip().lower()
+        return next((member for member in cls if word in (member, f"{member}s")), None)
+
+
+class Kind(_Word):
+    NOTE = "note"
+    FACT = "fact"
+    DECISION = "decision"
+    RISK = "risk"
+    PREFERENCE = "preference"
+    STYLE = "style"
+    TASK = "task"
+    FIX = "fix"
+    COMMAND = "command"
+    COMMIT = "commit"
+    SESSION = "session"
+
+
+class State(_Word):
+    ACTIVE = "active"
+    STALE = "stale"
+    SUPERSEDED = "superseded"
+    ARCHIVED = "archived"
+
+
+# What recall and listings cover unless a state is asked for.
+CURRENT_STATES = frozenset({State.ACTIVE, State.STALE})
+
+
+class Scope(_Word):
+    PROJECT = "project"
+    USER = "user"
+
+
+class Source(_Word):
+    """Whose word a memory is: the user's, an agent's claim, something observed, or a file's."""
+
+    USER = "user"
+    AGENT = "agent"
+    EDITOR = "editor"
+    GIT = "git"
+    IMPORT = "import"
+
+
+class Action(StrEnum):
+    CREATE = "create"
+    UPDATE = "update"
+    FORGET = "forget"
+
+
+class Memory(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    text: str
+    kind: Kind
+    state: State = State.ACTIVE
+    scope: Scope = Scope.PROJECT
+    source: Source
+    confidence: float = 1.0
+    time: datetime
+    """When it happened or was said."""
+    created: datetime
+    """When sidecar learned it."""
+    updated: datetime
+    files: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()
+    ref: str | None = None
+    """Its name in the system it was imported from."""
+    session: str | None = None
+
+
+class Revision(Struct, frozen=True, kw_only=True):
+    """One audit record, with the title it gave the memory unless that has been erased."""
+
+    id: str
+    device: str
+    time: datetime
+    action: Action
+    actor: Source
+    kind: Kind
+    state: State
+    title: str | None
+
+
+class Filter(Struct, frozen=True, kw_only=True):
+    kinds: frozenset[Kind] = frozenset(Kind)
+    states: frozenset[State] = CURRENT_STATES
+    file: str | None = None
+    commit: str | None = None
+    since: datetime | None = None
+    until: datetime | None = None

@@ -1,0 +1,153 @@
+"""What callers may ask. MCP, LSP and the command line share these arguments by contract.
+
+The descriptions are what an agent reads in `tools/list`, so they are short.
+"""
+
+import re
+from datetime import datetime
+from typing import Annotated, Any, TypeVar
+
+import msgspec
+from msgspec import Meta, Struct
+
+from sidecar.model.errors import InvalidInput
+from sidecar.model.memory import Kind, Scope, Source, State
+
+MAX_QUERY_CHARS = 20_000
+MAX_HITS = 100
+
+_Ids = Annotated[tuple[str, ...], Meta(min_length=1, max_length=1000)]
+_File = Annotated[str, Meta(description="A path, file name or folder")]
+_Time = Annotated[str, Meta(description="A date, or an age such as 7d")]
+
+
+class Caller(Struct, frozen=True, kw_only=True):
+    """Who asks, and from where."""
+
+    source: Source
+    folder: str | None = None
+    """The workspace or working directory."""
+    project: str | None = None
+    """`SIDECAR_PROJECT`, which overrides the folder."""
+
+
+class Request(Struct, frozen=True, kw_only=True):
+    project: Annotated[str, Meta(description="Project folder, if not the workspace")] | None = None
+
+
+class Filtered(Request, frozen=True, kw_only=True):
+    kind: Kind | None = None
+    file: _File | None = None
+    since: _Time | None = None
+    until: _Time | None = None
+    state: State | None = None
+    scope: Scope | None = None
+
+
+class Recall(Filtered, frozen=True, kw_only=True):
+    query: Annotated[str, Meta(description="A question, keywords or an error message")]
+    limit: Annotated[int, Meta(ge=1)] = 10
+
+
+class Lookup(Filtered, frozen=True, kw_only=True):
+    commit: Annotated[str, Meta(description="A commit hash or its start")] | None = None
+    limit: Annotated[int, Meta(ge=1)] = 20
+
+
+class Fetch(Request, frozen=True, kw_only=True):
+    ids: _Ids
+
+
+class History(Request, frozen=True, kw_only=True):
+    id: str
+
+
+class Context(Request, frozen=True, kw_only=True):
+    task: Annotated[str, Meta(description="What you are about to do")] | None = None
+    role: Annotated[str, Meta(description="architect, reviewer, tester, or your own")] | None = None
+    budget: Annotated[int, Meta(ge=1, description="Most tokens to return")] | None = None
+
+
+class Record(Request, frozen=True, kw_only=True):
+    text: Annotated[str, Meta(description="One self-contained point, with its reason")]
+    title: str | None = None
+    kind: Kind = Kind.NOTE
+    files: tuple[str, ...] = ()
+    scope: Annotated[Scope, Meta(description="user: holds in every project")] = Scope.PROJECT
+
+
+class Update(Request, frozen=True, kw_only=True):
+    id: str
+    text: str | None = None
+    title: str | None = None
+    kind: Kind | None = None
+    files: tuple[str, ...] | None = None
+    state: State | None = None
+
+
+class Forget(Request, frozen=True, kw_only=True):
+    ids: _Ids
+    erase: Annotated[bool, Meta(description="Delete for good instead of archiving")] = False
+
+
+class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """One line of an import. An exported memory has every field; other lines need only `text`."""
+
+    text: str
+    id: str | None = None
+    title: str | None = None
+    kind: Kind = Kind.NOTE
+    state: State = State.ACTIVE
+    scope: Scope = Scope.PROJECT
+    source: Source = Source.IMPORT
+    confidence: Annotated[float, Meta(ge=0, le=1)] = 1.0
+    time: Annotated[datetime, Meta(tz=True)] | None = None
+    created: Annotated[datetime, Meta(tz=True)] | None = None
+    updated: Annotated[datetime, Meta(tz=True)] | None = None
+    files: tuple[str, ...] = ()
+    commits: tuple[str, ...] = ()
+    events: tuple[str, ...] = ()
+    ref: str | None = None
+    session: str | None = None
+
+
+class Import(Request, frozen=True, kw_only=True):
+    entries: dict[int, Entry]
+    """By line number, which errors name."""
+
+
+class Export(Request, frozen=True, kw_only=True):
+    scope: Scope
+    offset: Annotated[int, Meta(ge=0)] = 0
+
+
+_T = TypeVar("_T", bound=Struct)
+_CHOICES = {"kind": Kind, "state": State, "scope": Scope, "source": Source}
+
+
+def decode(arguments: Any, into: type[_T]) -> _T:
+    """Validate arguments from outside. Null means absent, and one path or id stands for a list."""
+    if not isinstance(arguments, dict | None):
+        raise InvalidInput("the arguments must be an object")
+    given = {
+        name: [value] if name in ("ids", "files") and isinstance(value, str) else value
+        for name, value in (arguments or {}).items()
+        if value is not None and not (value == "" and name in _CHOICES)
+    }
+    try:
+        return msgspec.convert(given, into, strict=False)
+    except UnicodeError:
+        raise InvalidInput("an argument is not valid Unicode") from None
+    except msgspec.ValidationError as error:
+        raise InvalidInput(_explain(str(error), given)) from None
+
+
+def _explain(error: str, given: dict[str, Any]) -> str:
+    problem, _, place = error.partition(" - at `$.")
+    name = place.rstrip("`")
+    if name in _CHOICES:
+        return f"unknown {name} {str(given[name])[:40]!r}; use one of: {', '.join(_CHOICES[name])}"
+    if missing := re.fullmatch(r"Object missing required field (`\w+`)", problem):
+        return f"{missing[1]} is required"
+    problem = problem.replace(" | null", "").replace("`str`", "a string")
+    return f"`{name}`: {problem[0].lower()}{problem[1:]}" if name else problem

@@ -1,0 +1,141 @@
+"""What the service answers. In JSON these are the results of the commands."""
+
+from datetime import datetime
+from enum import StrEnum
+
+from msgspec import Struct
+
+from sidecar.model.memory import Kind, Memory, Revision, Scope, Source, State
+
+
+class Hit(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    summary: str
+    kind: Kind
+    state: State
+    score: float
+    """From 0 to 1, and comparable between queries."""
+    weak: bool
+    """Neither its words nor its meaning are close to the query."""
+    scope: Scope
+    source: Source
+    time: datetime
+    files: tuple[str, ...]
+    ref: str | None
+
+
+class Recalled(Struct, frozen=True, kw_only=True):
+    hits: list[Hit]
+    notices: list[str]
+    """Why the answer may be incomplete."""
+
+
+class Listed(Struct, frozen=True, kw_only=True):
+    memories: list[Memory]
+    total: int
+    notices: list[str]
+
+
+class Fetched(Struct, frozen=True, kw_only=True):
+    memories: list[Memory]
+    missing: list[str]
+
+
+class Revisions(Struct, frozen=True, kw_only=True):
+    revisions: list[Revision]
+
+
+class Written(Struct, frozen=True, kw_only=True):
+    id: str
+    title: str
+    kind: Kind
+    state: State
+    scope: Scope
+    changed: bool
+    """False if the store already said exactly this."""
+    redacted: bool
+
+
+class Forgotten(Struct, frozen=True, kw_only=True):
+    ids: list[str]
+    erased: bool
+    notices: list[str]
+    """What erasing cannot reach."""
+
+
+class Brief(Struct, frozen=True, kw_only=True):
+    text: str
+    ids: list[str]
+    tokens: int
+    omitted: int
+    notices: list[str] = []
+
+
+class Imported(Struct, frozen=True, kw_only=True):
+    imported: int
+    known: int
+    forgotten: int
+    """Left out because they were erased earlier."""
+
+
+class ExportPage(Struct, frozen=True, kw_only=True):
+    memories: list[Memory]
+    next_offset: int | None
+
+
+class ModelState(StrEnum):
+    LOADING = "loading"
+    DOWNLOADING = "downloading"
+    READY = "ready"
+    UNAVAILABLE = "unavailable"
+
+
+class ModelStatus(Struct, frozen=True, kw_only=True):
+    name: str
+    state: ModelState
+    problem: str | None = None
+    downloaded_bytes: int = 0
+    total_bytes: int = 0
+
+
+class ProjectStatus(Struct, frozen=True, kw_only=True):
+    id: str | None
+    """None until something is stored for a folder outside git."""
+    root: str
+    events: int = 0
+    last_event: datetime | None = None
+
+
+class Work(Struct, frozen=True, kw_only=True):
+    """Unfinished work, by kind."""
+
+    events: int = 0
+    commits: int = 0
+    vectors: int = 0
+    index: int = 0
+    erasure: int = 0
+
+
+class Status(Struct, frozen=True, kw_only=True):
+    pid: int
+    memories: int
+    """Active and stale ones, in this project and the user scope."""
+    pending: int
+    work: Work
+    without_vectors: int
+    """Not part of `pending` while the model cannot be had."""
+    kinds: dict[Kind, int]
+    project: ProjectStatus | None
+    model: ModelStatus
+    version: str
+    home: str
+    problems: list[str]
+
+
+class Check(Struct, frozen=True, kw_only=True):
+    name: str
+    ok: bool
+    detail: str
+    essential: bool = True
+    """False if sidecar works without it, only less well."""

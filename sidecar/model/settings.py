@@ -1,0 +1,55 @@
+"""What `config.toml` may say. `docs/settings.md` is generated from these descriptions."""
+
+from typing import Annotated, Literal
+
+from msgspec import Meta, Struct, field
+
+
+class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class DaemonSettings(_Section, frozen=True):
+    idle_exit_seconds: Annotated[
+        float, Meta(ge=0, description="Exit after this long with no client and no work. 0 never exits.")
+    ] = 1800
+    transport: Annotated[
+        Literal["auto", "loopback"],
+        Meta(description="`auto` is a Unix socket, or on Windows `loopback`: TCP on 127.0.0.1 with a token."),
+    ] = "auto"
+
+
+class ModelSettings(_Section, frozen=True):
+    name: Annotated[
+        str,
+        Meta(min_length=1, description="A short name, a Hugging Face name or a folder."),
+    ] = "minilm"
+    download: Annotated[bool, Meta(description="Download the model if it is not on this machine.")] = True
+
+
+class CaptureSettings(_Section, frozen=True):
+    editor: Annotated[bool, Meta(description="Learn from saves and diagnostics.")] = True
+    commits: Annotated[bool, Meta(description="Learn from commits.")] = True
+    history_commits: Annotated[
+        int, Meta(ge=0, description="How many commits to load on first sight of a repository.")
+    ] = 2000
+    exclude: Annotated[
+        tuple[str, ...],
+        Meta(description="Globs for files never to capture, matched against the path and each name in it."),
+    ] = ()
+    keep_events_days: Annotated[
+        float, Meta(gt=0, le=36500, description="How long saves and diagnostics are kept.")
+    ] = 14
+
+
+class RecallSettings(_Section, frozen=True):
+    budget_tokens: Annotated[
+        int, Meta(ge=100, description="The size of a brief when the caller names none.")
+    ] = 2000
+
+
+class Settings(_Section, frozen=True):
+    daemon: DaemonSettings = field(default_factory=DaemonSettings)
+    model: ModelSettings = field(default_factory=ModelSettings)
+    capture: CaptureSettings = field(default_factory=CaptureSettings)
+    recall: RecallSettings = field(default_factory=RecallSettings)

@@ -1,0 +1,61 @@
+"""Decoding, measuring and shortening text."""
+
+import json
+import re
+
+from sidecar.model.errors import InvalidInput
+
+_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+
+
+def width(text: str) -> int:
+    """A length in which four units are about one token, whatever the script.
+
+    A token is about four ASCII characters, two accented or Cyrillic ones, or one CJK character.
+    """
+    if text.isascii():
+        return len(text)
+    return sum(1 if char < "\x80" else 2 if char < "\u0800" else 4 for char in text)
+
+
+def count_tokens(text: str) -> int:
+    """An estimate: each model counts in its own way."""
+    return -(-width(text) // 4)
+
+
+def shorten(text: str, max_width: int) -> str:
+    """On one line and within the width, cut between words where there are any."""
+    line = " ".join(text[: max_width * 8].split())
+    if width(line) <= max_width and len(text) <= max_width * 8:
+        return line
+    line = line[: max_width - 4]
+    while (excess := width(line) - (max_width - 4)) > 0:
+        line = line[: -max(1, excess // 4)]
+    space = line.rfind(" ")
+    return (line[:space] if space > len(line) * 0.7 else line).rstrip(" ,;:") + "…"
+
+
+def visible(text: str) -> str:
+    """Spell out characters that would move a terminal's cursor or reorder a line."""
+    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def plural(count: int, noun: str) -> str:
+    nouns = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    return f"{count:,} {noun if count == 1 else nouns}"
+
+
+def valid_unicode(text: str) -> str:
+    """Replace the lone surrogates that JSON escapes and undecodable file names bring."""
+    return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def decode_file(content: bytes) -> str:
+    """UTF-8 with or without a byte order mark, or the UTF-16 and UTF-32 that Windows tools write."""
+    try:
+        return content.decode(json.detect_encoding(content))
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise InvalidInput(
+            f"line {line}: not valid {error.encoding.upper()}; save the file as UTF-8"
+        ) from None

@@ -1,0 +1,121 @@
+"""Ranking: keyword and meaning scores, fused by value.
+
+Fusing by rank scores worse than keywords alone on code. Both scores here are on a fixed scale,
+so hits from different scopes compare, and a poor best hit can be told from a good one.
+"""
+
+from collections.abc import Mapping, Sequence
+from statistics import fmean
+from typing import Protocol
+
+import numpy as np
+from msgspec import Struct
+
+from sidecar.embed.encoder import Encoder
+from sidecar.model.memory import Filter, State
+from sidecar.model.results import Hit
+from sidecar.recall.keywords import KeywordIndex, Scores, bm25
+from sidecar.recall.meaning import MeaningIndex
+from sidecar.recall.summary import summarize
+from sidecar.recall.terms import query_terms
+from sidecar.store.catalog import Mask
+from sidecar.store.memories import Store
+from sidecar.store.vectors import Vector
+
+_MEANING_WEIGHT = 0.25
+_KEYWORD_SHORTLIST = 50
+_MEANING_SHORTLIST = 80
+_STALE_FACTOR = 0.6
+# A hit below both is marked weak.
+_STRONG_KEYWORD = 0.25
+_STRONG_COSINE = 0.35
+
+
+class Searchable(Protocol):
+    @property
+    def store(self) -> Store: ...
+    @property
+    def keywords(self) -> KeywordIndex: ...
+    @property
+    def meaning(self) -> MeaningIndex | None: ...
+
+
+class _Candidate(Struct, frozen=True):
+    store: Store
+    key: int
+    score: float
+    weak: bool
+    time: int
+
+
+def search(
+    banks: Sequence[Searchable], query: str, wanted: Filter, limit: int, encoder: Encoder | None
+) -> list[Hit]:
+    """The best hits, best first. Without an encoder, by keyword alone."""
+    weights = query_terms(query)
+    scores, worth = bm25(weights, [bank.keywords.match(list(weights)) for bank in banks])
+    vector = encoder.encode(query) if encoder else None
+    candidates = [
+        candidate
+        for bank, keyword_scores in zip(banks, scores, strict=True)
+        for candidate in _candidates(bank, keyword_scores, vector, wanted, limit)
+    ]
+    candidates.sort(key=lambda candidate: (candidate.score, candidate.time), reverse=True)
+    return _hits(candidates[:limit], worth)
+
+
+def _candidates(
+    bank: Searchable, keyword_scores: Scores, vector: Vector | None, wanted: Filter, limit: int
+) -> list[_Candidate]:
+    mask = bank.store.select(wanted)[: len(keyword_scores)]
+    keys = _best(keyword_scores, mask, max(limit, _KEYWORD_SHORTLIST))
+    cosines: dict[int, float] = {}
+    if vector is not None and bank.meaning is not None:
+        keys |= set(bank.meaning.shortlist(vector, mask, max(limit, _MEANING_SHORTLIST)).tolist())
+        cosines = bank.meaning.file.cosines(vector, keys) if keys else {}
+    # A memory still waiting for its vector is taken to be as close as the other candidates.
+    usual_cosine = fmean(cosines.values()) if cosines else 0.0
+    weight = 0.0 if vector is None else _MEANING_WEIGHT
+    candidates = []
+    for key in sorted(keys):
+        head = bank.store.catalog.head_at(key)
+        keyword = float(keyword_scores[key])
+        score = (1 - weight) * keyword + weight * max(0.0, cosines.get(key, usual_cosine))
+        if head is not None and score > 0:
+            weak = keyword < _STRONG_KEYWORD and cosines.get(key, 0.0) < _STRONG_COSINE
+            score *= _STALE_FACTOR if head.state is State.STALE else 1.0
+            candidates.append(_Candidate(bank.store, key, score, weak, head.time))
+    return candidates
+
+
+def _best(scores: Scores, mask: Mask, size: int) -> set[int]:
+    keys = np.flatnonzero(mask & (scores > 0))
+    if len(keys) > size:
+        keys = keys[np.argpartition(scores[keys], -size)[-size:]]
+    return set(keys.tolist())
+
+
+def _hits(candidates: Sequence[_Candidate], worth: Mapping[str, float]) -> list[Hit]:
+    memories = {
+        (store, key): memory
+        for store in {candidate.store for candidate in candidates}
+        for key, memory in store.read(candidate.key for candidate in candidates if candidate.store is store)
+    }
+    return [
+        Hit(
+            id=memory.id,
+            title=memory.title,
+            summary=summarize(memory, worth),
+            kind=memory.kind,
+            state=memory.state,
+            score=round(candidate.score, 4),
+            weak=candidate.weak,
+            scope=memory.scope,
+            source=memory.source,
+            time=memory.time,
+            files=memory.files,
+            ref=memory.ref,
+        )
+        for candidate in candidates
+        if (memory := memories.get((candidate.store, candidate.key)))
+    ]

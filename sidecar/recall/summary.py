@@ -1,0 +1,57 @@
+"""The short form of a memory: enough for an agent to decide whether to fetch it."""
+
+import re
+from collections.abc import Mapping
+
+from sidecar.model.memory import Memory
+from sidecar.model.text import shorten, width
+from sidecar.recall.terms import terms_of
+
+# With its title and labels, a summary comes to about 80 tokens.
+_TITLE_AND_SUMMARY_WIDTH = 250
+_MIN_WIDTH = 100
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-+*@])")
+
+
+def summarize(memory: Memory, worth: Mapping[str, float]) -> str:
+    """The passage that holds most of the query's worth, or else the opening one.
+
+    It leaves out an opening line that is the title, unless that is all the text there is.
+    """
+    room = max(_MIN_WIDTH, _TITLE_AND_SUMMARY_WIDTH - width(memory.title))
+    rest = memory.text.removeprefix(memory.title)
+    body = rest.strip() if rest[:1].isspace() and _ends_thought(memory.title, rest) else memory.text
+    if memory.text.startswith(memory.title.removesuffix("…")) and body == memory.text:
+        room = _TITLE_AND_SUMMARY_WIDTH  # It is shown in place of the title.
+    if len(body) <= room or not worth:
+        return shorten(body, room)
+    passages = [passage for passage in _SENTENCE_END.split(body) if passage.strip()]
+    held = [sum(worth.get(term, 0.0) for term in set(terms_of(passage))) for passage in passages]
+    best = held.index(max(held))
+    if sum(width(passage) + 1 for passage in passages[: best + 1]) <= room:
+        return shorten(body, room)
+    passage = " ".join([_from_first_match(passages[best], worth, room), *passages[best + 1 : best + 5]])
+    return shorten(passage if body.startswith(passage[:room]) else f"…{passage}", room)
+
+
+def headline(title: str, summary: str) -> tuple[str, str]:
+    """A title and summary to show together, without saying the same words twice."""
+    if summary.startswith(title.removesuffix("…")):
+        return summary, ""
+    return title, summary
+
+
+def _ends_thought(title: str, rest: str) -> bool:
+    return rest.startswith("\n") or title.endswith((".", "!", "?"))
+
+
+def _from_first_match(passage: str, worth: Mapping[str, float], room: int) -> str:
+    """In a passage too long to show, start just before its most telling word."""
+    if width(passage) <= room:
+        return passage
+    words = passage.split()
+    held = [sum(worth.get(term, 0.0) for term in terms_of(word)) for word in words]
+    best = held.index(max(held))
+    if width(" ".join(words[: best + 1])) < room * 0.8:
+        return passage
+    return " ".join(words[max(0, best - 5) :])

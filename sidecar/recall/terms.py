@@ -1,0 +1,82 @@
+"""Text to index terms, aware of identifiers, paths, error codes, accents and CJK."""
+
+import re
+import threading
+import unicodedata
+from functools import lru_cache
+
+import Stemmer
+
+from sidecar.model.memory import Memory
+
+# Raise this when a change here gives stored text other terms: indexes are then rebuilt.
+VERSION = 1
+
+# Scripts that put no spaces between words, or, in Korean, none before a word's endings.
+_UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
+# `\w` leaves out the vowel signs of Indic scripts.
+_WORD = f"(?:[^\\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
+_RUN = re.compile(f"([{_UNSPACED}]+)|({_WORD}(?:[-.]{_WORD})*+)")
+_PART_EDGE = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
+_ACCENTS = re.compile("[\u0300-\u036f]")
+_PLAIN_LETTERS = str.maketrans("øłđıØŁĐ", "oldiOLD")
+_MAX_TERM_CHARS = 64
+_MAX_QUERY_TERMS = 200
+
+# Questions are full of these and memories are not, so by rarity alone they would outweigh the
+# subject. They stay searchable. "Not", "never" and "use" carry meaning and are not among them.
+_FUNCTION_WORDS = """
+    a about am an and any are as at be been but by can could did do does for from had has have he her here
+    his how i in into is it its may me might my of on or our shall she should so some that the their there
+    these they this those to us was we were what when where which who whom whose why will with would you your
+"""
+_FUNCTION_WORD_WEIGHT = 0.25
+
+_stemmer = Stemmer.Stemmer("english", 0)
+_stemmer_lock = threading.Lock()
+
+
+def terms_of(text: str) -> list[str]:
+    """`getUser_id` gives its parts and the whole; CJK gives overlapping pairs of characters."""
+    terms: list[str] = []
+    for unspaced, word in _RUN.findall(_fold(text)):
+        if word:
+            terms += _word_terms(word[: _MAX_TERM_CHARS * 4])
+        else:
+            terms += [unspaced[start : start + 2] for start in range(max(1, len(unspaced) - 1))]
+    return terms
+
+
+def memory_terms(memory: Memory) -> list[str]:
+    """A title that repeats the text's first line counts twice, as it should. A path's terms count once."""
+    return terms_of(f"{memory.title}\n{memory.text}") + list(dict.fromkeys(terms_of(" ".join(memory.files))))
+
+
+def query_terms(query: str) -> dict[str, float]:
+    """Each distinct term with its weight. There is no query syntax, so no query is malformed."""
+    distinct = list(dict.fromkeys(terms_of(query)))[:_MAX_QUERY_TERMS]
+    return {term: _FUNCTION_WORD_WEIGHT if term in _function_terms() else 1.0 for term in distinct}
+
+
+def _fold(text: str) -> str:
+    if text.isascii():
+        return text
+    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_LETTERS)
+    return unicodedata.normalize("NFC", bare)
+
+
+@lru_cache(maxsize=8192)
+def _word_terms(compound: str) -> tuple[str, ...]:
+    words = re.split("[-.]", compound)
+    forms = ["".join(words)] if len(words) > 1 else []
+    for word in words:
+        parts = [part for part in _PART_EDGE.split(word) if part]
+        forms += [*parts, word] if len(parts) > 1 else parts
+    folded = [form.replace("_", "").casefold()[:_MAX_TERM_CHARS] for form in forms]
+    with _stemmer_lock:
+        return tuple(term for term in _stemmer.stemWords(folded) if term)
+
+
+@lru_cache(maxsize=1)
+def _function_terms() -> frozenset[str]:
+    return frozenset(terms_of(_FUNCTION_WORDS))

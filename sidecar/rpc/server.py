@@ -1,0 +1,49 @@
+"""One request at a time on each connection, each answered before the next is read."""
+
+import json
+from collections.abc import Awaitable, Callable
+from typing import Any
+
+import msgspec
+
+from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message, encode, error_reply
+from sidecar.model import requests
+from sidecar.model.requests import Caller
+from sidecar.service.channel import Channel, explain
+from sidecar.service.service import Service
+
+_METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any], Awaitable[object]]]] = {
+    "check": (requests.Request, Service.check),
+    "context": (requests.Context, Service.context),
+    "export": (requests.Export, Service.export),
+    "fetch": (requests.Fetch, Service.fetch),
+    "forget": (requests.Forget, Service.forget),
+    "history": (requests.History, Service.history),
+    "import": (requests.Import, Service.import_entries),
+    "lookup": (requests.Lookup, Service.lookup),
+    "recall": (requests.Recall, Service.recall),
+    "record": (requests.Record, Service.record),
+    "status": (requests.Request, Service.status),
+    "update": (requests.Update, Service.update),
+}
+
+
+async def serve(channel: Channel, service: Service, caller: Caller) -> None:
+    async for line in channel:
+        await channel.send(encode(await _answer(line, service, caller)))
+
+
+async def _answer(line: bytes, service: Service, caller: Caller) -> Message:
+    try:
+        message = json.loads(line)
+        request_id, method = message["id"], str(message["method"])
+    except (ValueError, RecursionError, KeyError, TypeError):
+        return error_reply(None, INVALID_REQUEST, "expected a JSON-RPC request with an id and a method")
+    if method not in _METHODS:
+        return error_reply(request_id, METHOD_NOT_FOUND, f"unknown method {method[:40]!r}")
+    request_type, handle = _METHODS[method]
+    try:
+        result = await handle(service, caller, requests.decode(message.pop("params", None), request_type))
+    except Exception as error:
+        return error_reply(request_id, *explain(error, method))
+    return {"jsonrpc": "2.0", "id": request_id, "result": msgspec.to_builtins(result)}

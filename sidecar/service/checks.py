@@ -1,0 +1,62 @@
+"""The daemon's half of `sidecar doctor`: real writes and reads, not a report of flags. Blocks."""
+
+import shutil
+from collections.abc import Callable
+from contextlib import closing
+from pathlib import Path
+
+from sidecar.capture.drafts import draft
+from sidecar.capture.git import git
+from sidecar.embed.encoder import Encoder
+from sidecar.model.errors import SidecarError, StoreError
+from sidecar.model.ids import new_global_id
+from sidecar.model.memory import Filter, Scope, Source
+from sidecar.model.requests import Entry
+from sidecar.model.results import Check
+from sidecar.model.text import plural
+from sidecar.model.times import utc_now
+from sidecar.recall.search import search
+from sidecar.service.bank import Bank
+
+_PROBES = ("The invoice total is rounded to whole cents", "Kittens and puppies sleep for most of the day")
+
+
+def attempt(name: str, check: Callable[[], str], *, essential: bool = True) -> Check:
+    try:
+        return Check(name=name, ok=True, detail=check(), essential=essential)
+    except (SidecarError, OSError) as error:
+        return Check(name=name, ok=False, detail=str(error), essential=essential)
+
+
+def check_store(bank: Bank) -> str:
+    """A write to the real file that leaves no memory behind, read back from the file."""
+    token = new_global_id()
+    bank.store.write([], Source.USER, marks={"probe": token})
+    if bank.store.read_marks()["probe"] != token:
+        raise StoreError(f"{bank.store.database.path} did not give back what was written")
+    _, total = bank.store.newest(Filter(), 1)
+    return f"written and read back; {plural(total, 'memory')}"
+
+
+def check_recall(home: Path, encoder: Encoder | None) -> str:
+    """Record, seal and recall in a scratch bank."""
+    folder = home / "run" / f"check-{new_global_id()}"
+    try:
+        with closing(Bank(folder, Scope.PROJECT, "check", utc_now)) as bank:
+            invoice, pets = (draft(Entry(text=text), None, utc_now()) for text in _PROBES)
+            bank.write([invoice, pets], Source.USER)
+            bank.keywords.seal()
+            if [hit.id for hit in search([bank], "rounding invoices", Filter(), 1, None)] != [invoice.id]:
+                raise StoreError("a memory was not found by its words")
+            if encoder is None:
+                return "found a new memory by keyword"
+            bank.prepare_for_recall(encoder)
+            if [hit.id for hit in search([bank], "young cats, dogs", Filter(), 1, encoder)] != [pets.id]:
+                raise StoreError("a memory was not found by its meaning; is the model an embedding model?")
+            return "found a new memory by keyword and by meaning"
+    finally:
+        shutil.rmtree(folder, ignore_errors=True)
+
+
+def check_git(home: Path) -> str:
+    return git(home, "version").decode().strip()

@@ -1,0 +1,137 @@
+"""Which project a request is about, and keeping projects open while they are in use."""
+
+import logging
+import os
+import threading
+import time
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+from sidecar.capture import identity
+from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
+from sidecar.model.errors import InvalidInput, StoreError
+from sidecar.model.memory import Scope
+from sidecar.model.requests import Caller
+from sidecar.service.bank import Bank
+from sidecar.store.projects import Hints, Registry, device_id
+
+USER = "user"
+_CLOSE_AFTER_S = 600
+_log = logging.getLogger(__name__)
+
+
+def locate(caller: Caller, project: str | None) -> Checkout | None:
+    """The checkout named by the request, else by `SIDECAR_PROJECT`, else by the caller's folder."""
+    if named := project or caller.project:
+        path = os.path.join(caller.folder or "", os.path.expanduser(named))
+        if os.path.isabs(path) and os.path.isfile(path):
+            path = os.path.dirname(path)
+        if not os.path.isabs(path) or not os.path.isdir(path):
+            what = "`project`" if project else "SIDECAR_PROJECT"
+            raise InvalidInput(f"{what} must be the path of a folder that exists, and {named[:200]!r} is not")
+        return find_checkout(Path(path))
+    if caller.folder is None or not os.path.isdir(caller.folder):
+        return None
+    checkout = find_checkout(Path(caller.folder))
+    return None if is_catch_all(checkout.root) else checkout
+
+
+class Project:
+    """An open project, or the user scope."""
+
+    def __init__(self, project_id: str, bank: Bank) -> None:
+        self.id = project_id
+        self.bank = bank
+        self.holders = 0
+        self.used_at = time.monotonic()
+
+
+class Projects:
+    """Safe for several threads. Whoever acquires or holds a project releases it."""
+
+    def __init__(self, home: Path, now: Callable[[], datetime]) -> None:
+        self.registry = Registry(home)
+        self.device = device_id(home)
+        self._home = home
+        self._now = now
+        self._open: dict[str, Project] = {}
+        self._lock = threading.Lock()
+        self._identifying = threading.Lock()
+        # Opening and closing are slow, so each project has a lock of its own for them.
+        self._gates: dict[str, threading.Lock] = {}
+
+    def identify(self, checkout: Checkout, *, create: bool) -> str | None:
+        """The project's id. A repository always has one, and a plain folder once something is stored."""
+        if project_id := identity.recognise_clone(checkout, dict(self.registry.hints)):
+            return project_id
+        seen = identity.observe(checkout)
+        with self._identifying:
+            known = self.registry.hints
+            project_id = identity.recognise_clone(checkout, known) or identity.recognise(
+                checkout, seen, known
+            )
+            if project_id is None and checkout.git_folder is None and not create:
+                return None
+            return self.registry.save(project_id, identity.merge(known.get(project_id or "", Hints()), seen))
+
+    def refresh_hints(self, project_id: str, checkout: Checkout) -> None:
+        seen = identity.observe(checkout)
+        with self._identifying:
+            self.registry.save(project_id, identity.merge(self.registry.hints[project_id], seen))
+
+    def acquire(self, project_id: str) -> Project:
+        with self._gates.setdefault(project_id, threading.Lock()):
+            self._close_if(project_id, lambda project: project.bank.failed)
+            project = self._open.get(project_id) or self._open_bank(project_id)
+            with self._lock:
+                self._open[project_id] = project
+                project.holders += 1
+                project.used_at = time.monotonic()
+            return project
+
+    def is_open(self, project_id: str) -> bool:
+        return project_id in self._open
+
+    def hold_open(self) -> list[Project]:
+        """Every project that is open now. Holding one does not count as using it."""
+        with self._lock:
+            for project in self._open.values():
+                project.holders += 1
+            return list(self._open.values())
+
+    def release(self, *projects: Project) -> None:
+        with self._lock:
+            for project in projects:
+                project.holders -= 1
+
+    def close_idle(self, has_work: Callable[[Bank], bool]) -> None:
+        cutoff = time.monotonic() - _CLOSE_AFTER_S
+        self._close_all_if(lambda project: project.used_at < cutoff and not has_work(project.bank))
+
+    def close(self) -> None:
+        self._close_all_if(lambda _: True)
+
+    def _close_all_if(self, condition: Callable[[Project], bool]) -> None:
+        for project_id in list(self._open):
+            with self._gates[project_id]:
+                self._close_if(project_id, condition)
+
+    def _close_if(self, project_id: str, condition: Callable[[Project], bool]) -> None:
+        with self._lock:
+            project = self._open.get(project_id)
+            if project is None or project.holders or not condition(project):
+                return
+            del self._open[project_id]
+        project.bank.close()
+        _log.info("closed %s", project_id)
+
+    def _open_bank(self, project_id: str) -> Project:
+        is_user = project_id == USER
+        folder = self._home / USER if is_user else self.registry.folder_of(project_id)
+        try:
+            bank = Bank(folder, Scope.USER if is_user else Scope.PROJECT, self.device, self._now)
+        except OSError as error:
+            raise StoreError(f"cannot open {folder}: {error.strerror}") from error
+        _log.info("opened %s", project_id)
+        return Project(project_id, bank)

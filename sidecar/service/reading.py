@@ -1,0 +1,114 @@
+"""The requests that only read. Every call blocks."""
+
+import re
+from datetime import datetime
+
+from sidecar.capture.drafts import relative_path
+from sidecar.embed.encoder import Encoder
+from sidecar.model import requests
+from sidecar.model.errors import InvalidInput
+from sidecar.model.memory import CURRENT_STATES, Filter, Kind, Memory
+from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Revisions
+from sidecar.model.text import valid_unicode
+from sidecar.model.times import parse_since, parse_until
+from sidecar.recall import brief
+from sidecar.recall.search import search
+from sidecar.service.bank import Bank
+from sidecar.service.workspace import Workspace
+
+_HITS_IN_BRIEF = 8
+_EXPORT_PAGE = 1000
+
+
+def recall(
+    workspace: Workspace, request: requests.Recall, encoder: Encoder | None, now: datetime
+) -> list[Hit]:
+    if not request.query.strip():
+        raise InvalidInput("the query is empty")
+    wanted = _filter(workspace, request, None, now)
+    limit = min(request.limit, requests.MAX_HITS)
+    return _search(workspace.banks(request.scope), request.query, wanted, limit, encoder)
+
+
+def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> tuple[list[Memory], int]:
+    """The newest matches, and how many there are in all."""
+    commit = (request.commit or "").strip().lower() or None
+    if commit and not re.fullmatch("[0-9a-f]{4,64}", commit):
+        raise InvalidInput("`commit` must be a commit's hash, or at least its first four digits")
+    wanted = _filter(workspace, request, commit, now)
+    found = [bank.store.newest(wanted, request.limit) for bank in workspace.banks(request.scope)]
+    memories = sorted((memory for some, _ in found for memory in some), key=lambda m: m.time, reverse=True)
+    return memories[: request.limit], sum(total for _, total in found)
+
+
+def fetch(workspace: Workspace, request: requests.Fetch) -> Fetched:
+    """Ids that are not found are named in the result, unless none is found."""
+    places = {given: workspace.find(given) for given in request.ids}
+    found = {
+        memory.id: memory
+        for held in workspace.held
+        for memory in held.bank.store.get(
+            place[1] for place in places.values() if place and place[0] is held.bank
+        )
+    }
+    if not found:
+        raise workspace.unknown(request.ids[0])
+    ordered = dict.fromkeys(place[1] for place in places.values() if place and place[1] in found)
+    missing = [
+        valid_unicode(given[:40]) for given, place in places.items() if not place or place[1] not in found
+    ]
+    return Fetched(memories=[found[memory_id] for memory_id in ordered], missing=missing)
+
+
+def history(workspace: Workspace, request: requests.History) -> Revisions:
+    bank, memory_id = workspace.require(request.id, or_forgotten=True)
+    return Revisions(revisions=bank.store.revisions(memory_id))
+
+
+def context(
+    workspace: Workspace,
+    request: requests.Context,
+    default_budget: int,
+    encoder: Encoder | None,
+    now: datetime,
+) -> Brief:
+    budget = request.budget or default_budget
+    if budget < brief.MIN_BUDGET_TOKENS:
+        raise InvalidInput(f"`budget` must be at least {brief.MIN_BUDGET_TOKENS} tokens")
+    banks = workspace.banks()
+    role = (request.role or "").strip().lower()
+    # A role of the caller's own says what to look for, as a task does.
+    query = f"{request.task or ''} {'' if role in brief.ROLES else role}".strip()
+    hits = _search(banks, query, Filter(), _HITS_IN_BRIEF, encoder) if query else []
+    relevant = [hit for hit in hits if not hit.weak]
+    return brief.compose([bank.store for bank in banks], relevant, role, budget, now)
+
+
+def export(workspace: Workspace, request: requests.Export) -> ExportPage:
+    for bank in workspace.banks(request.scope):
+        keys, next_offset = bank.store.catalog.page(request.offset, _EXPORT_PAGE)
+        return ExportPage(memories=[memory for _, memory in bank.store.read(keys)], next_offset=next_offset)
+    return ExportPage(memories=[], next_offset=None)
+
+
+def _search(banks: list[Bank], query: str, wanted: Filter, limit: int, encoder: Encoder | None) -> list[Hit]:
+    if len(query) > requests.MAX_QUERY_CHARS:
+        raise InvalidInput(
+            f"the query is too long: {len(query):,} characters, and the limit is {requests.MAX_QUERY_CHARS:,}"
+        )
+    if encoder is not None:
+        for bank in banks:
+            bank.prepare_for_recall(encoder)
+    return search(banks, valid_unicode(query), wanted, limit, encoder)
+
+
+def _filter(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:
+    file = relative_path(request.file.strip(), workspace.root).strip("/") if request.file else "."
+    return Filter(
+        kinds=frozenset([request.kind] if request.kind else Kind),
+        states=frozenset([request.state]) if request.state else CURRENT_STATES,
+        file=None if file == "." else file,
+        commit=commit,
+        since=parse_since(request.since, now) if request.since else None,
+        until=parse_until(request.until, now) if request.until else None,
+    )

@@ -1,0 +1,177 @@
+"""Background work: watching git, sealing, embedding, scrubbing, and closing what is idle."""
+
+import logging
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from datetime import datetime, timedelta
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+from anyio.abc import TaskGroup
+
+from sidecar.capture.checkout import Checkout
+from sidecar.model.errors import BUG_MESSAGE, SidecarError
+from sidecar.model.results import ModelState, Work
+from sidecar.service.bank import Bank
+from sidecar.service.embedder import Embedder
+from sidecar.service.history import CloneHistory
+from sidecar.service.projects import Project, Projects
+from sidecar.service.settings import SettingsFile
+
+_TICK_S = 1.0
+_RETRY_S = 30.0
+_EXPIRE_EVERY_S = 3600.0
+_log = logging.getLogger(__name__)
+
+
+class Upkeep:
+    def __init__(
+        self,
+        tasks: TaskGroup,
+        projects: Projects,
+        embedder: Embedder,
+        settings: SettingsFile,
+        now: Callable[[], datetime],
+    ) -> None:
+        self._tasks = tasks
+        self._projects = projects
+        self._embedder = embedder
+        self._settings = settings
+        self._now = now
+        self._histories: dict[Path, CloneHistory] = {}
+        self._reading: dict[CloneHistory, anyio.Event] = {}
+        self._failures: dict[object, tuple[float, str]] = {}
+        self._expired_at: dict[str, float] = {}
+        self._wake = anyio.Event()
+        self._git_threads = anyio.CapacityLimiter(2)
+        self._is_working = False
+        tasks.start_soon(self._work)
+        tasks.start_soon(self._watch)
+
+    @property
+    def is_busy(self) -> bool:
+        return self._is_working or bool(self._reading)
+
+    @property
+    def problems(self) -> list[str]:
+        """Why background work last failed, for each job that has not succeeded since."""
+        return [problem for _, problem in list(self._failures.values())]
+
+    def wake(self) -> None:
+        self._wake.set()
+
+    def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
+        """Watch this clone. If it has commits still to read, returns an event set once they are."""
+        if checkout.git_folder is None or not self._settings.current.capture.commits:
+            return None
+        history = self._histories.get(checkout.git_folder)
+        if history is None or history.project_id != project_id or history.is_gone:
+            self._failures.pop(history, None)
+            history = self._histories[checkout.git_folder] = CloneHistory(checkout, project_id)
+        if history.is_behind:
+            self._start_reading(history)
+        return self._reading.get(history)
+
+    def outstanding(self) -> Work:
+        """Across every open project. Blocks."""
+        projects = self._projects.hold_open()
+        try:
+            banks = [project.bank for project in projects]
+            can_embed = self._embedder.status.state is not ModelState.UNAVAILABLE
+            return Work(
+                commits=len(self._reading),
+                vectors=sum(
+                    bank.count_without_vectors(self._embedder.encoder) for bank in banks if can_embed
+                ),
+                index=sum(bank.keywords.needs_seal for bank in banks),
+                erasure=sum(bank.store.needs_scrub for bank in banks),
+            )
+        finally:
+            self._projects.release(*projects)
+
+    async def _work(self) -> None:
+        # One thread does all of it, a short step for each project in turn.
+        while True:
+            await self._embedder.wait_for_local_model()
+            self._wake = anyio.Event()
+            self._is_working = await to_thread.run_sync(self._step)
+            if not self._is_working:
+                with anyio.move_on_after(_TICK_S):
+                    await self._wake.wait()
+
+    def _step(self) -> bool:
+        worked = False
+        for project in self._projects.hold_open():
+            if not project.bank.failed and self._may_try(project.id):
+                with self._guarded(project.id):
+                    self._expire_events(project)
+                    worked |= project.bank.work(self._embedder.encoder)
+            self._projects.release(project)
+        self._projects.close_idle(self._has_work)
+        return worked
+
+    def _has_work(self, bank: Bank) -> bool:
+        can_embed = bank.meaning is not None and len(bank.meaning.missing()) > 0
+        return not bank.failed and (can_embed or bank.store.needs_scrub)
+
+    def _expire_events(self, project: Project) -> None:
+        # A settings file that cannot be read may have asked for events to be kept longer.
+        if time.monotonic() >= self._expired_at.get(project.id, 0) and not self._settings.problem:
+            self._expired_at[project.id] = time.monotonic() + _EXPIRE_EVERY_S
+            keep = timedelta(days=self._settings.current.capture.keep_events_days)
+            project.bank.store.expire_events(self._now() - keep)
+
+    async def _watch(self) -> None:
+        while True:
+            await anyio.sleep(_TICK_S)
+            for folder, history in list(self._histories.items()):
+                if not self._projects.is_open(history.project_id):
+                    del self._histories[folder]  # Its commits are read when the project is next used.
+                    self._failures.pop(history, None)
+            if self._histories and self._settings.current.capture.commits:
+                watched = list(self._histories.values())
+                for history in await to_thread.run_sync(_behind, watched):
+                    self._start_reading(history)
+
+    def _start_reading(self, history: CloneHistory) -> None:
+        if history not in self._reading and self._may_try(history):
+            self._reading[history] = anyio.Event()
+            self._tasks.start_soon(self._read, history)
+
+    async def _read(self, history: CloneHistory) -> None:
+        with self._guarded(history):
+            while history.is_behind:
+                await to_thread.run_sync(self._catch_up, history, limiter=self._git_threads)
+        self._reading.pop(history).set()
+        self.wake()
+
+    def _catch_up(self, history: CloneHistory) -> None:
+        project = self._projects.acquire(history.project_id)
+        try:
+            history.catch_up(project, self._projects, self._settings.current.capture, self._now)
+        finally:
+            self._projects.release(project)
+
+    def _may_try(self, job: object) -> bool:
+        return time.monotonic() >= self._failures.get(job, (0.0, ""))[0]
+
+    @contextmanager
+    def _guarded(self, job: object) -> Iterator[None]:
+        """A failed job is reported and tried again later. It never ends the daemon."""
+        try:
+            yield
+        except (SidecarError, OSError) as error:
+            if str(error) != self._failures.get(job, (0.0, ""))[1]:
+                _log.error("background work failed: %s", error)
+            self._failures[job] = time.monotonic() + _RETRY_S, str(error)
+        except Exception:
+            _log.exception("background work failed")
+            self._failures[job] = time.monotonic() + _RETRY_S, f"background work failed: {BUG_MESSAGE}"
+        else:
+            self._failures.pop(job, None)
+
+
+def _behind(histories: list[CloneHistory]) -> list[CloneHistory]:
+    return [history for history in histories if history.is_behind]

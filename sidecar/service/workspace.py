@@ -1,0 +1,68 @@
+"""What one request can see: its project, if it has one, and the user scope."""
+
+from pathlib import Path
+
+from msgspec import Struct
+
+from sidecar.capture.checkout import Checkout
+from sidecar.model.errors import InvalidInput, NoProject, UnknownMemory
+from sidecar.model.memory import Scope
+from sidecar.service.bank import Bank
+from sidecar.service.projects import Project
+
+_MIN_PREFIX_CHARS = 4
+
+
+class Workspace(Struct, frozen=True):
+    checkout: Checkout | None
+    project: Project | None
+    """None without a checkout, and for a plain folder where nothing has been stored."""
+    user: Project
+
+    @property
+    def root(self) -> Path | None:
+        return self.checkout.root if self.checkout else None
+
+    @property
+    def held(self) -> list[Project]:
+        return [self.project, self.user] if self.project else [self.user]
+
+    def banks(self, scope: Scope | None = None) -> list[Bank]:
+        """Those of one scope or of both. Any but the user scope alone needs a project."""
+        if scope is not Scope.USER and self.checkout is None:
+            raise no_project()
+        return [held.bank for held in self.held if scope in (None, held.bank.store.scope)]
+
+    def find(self, given: str, *, or_forgotten: bool = False) -> tuple[Bank, str] | None:
+        """The bank and whole id for an id, or for the start of one."""
+        start = given.strip().removeprefix("memory://").lower()
+        banks = [held.bank for held in self.held]
+        for bank in banks:
+            if bank.store.catalog.head(start) or (or_forgotten and bank.store.catalog.is_forgotten(start)):
+                return bank, start
+        if len(start) < _MIN_PREFIX_CHARS:
+            return None
+        found = [(bank, whole) for bank in banks for whole in bank.store.catalog.ids_starting(start)]
+        if len(found) > 1:
+            raise InvalidInput(f"{len(found)} ids start with {start!r}; give more of the id")
+        return found[0] if found else None
+
+    def require(self, given: str, *, or_forgotten: bool = False) -> tuple[Bank, str]:
+        found = self.find(given, or_forgotten=or_forgotten)
+        if found is None:
+            raise self.unknown(given)
+        return found
+
+    def unknown(self, given: str) -> UnknownMemory | NoProject:
+        if self.checkout is None:
+            return no_project()
+        if self.find(given, or_forgotten=True):
+            return UnknownMemory(f"the memory {given[:40]!r} was erased")
+        return UnknownMemory(f"no memory has the id {given[:40]!r} in this project or the user scope")
+
+
+def no_project() -> NoProject:
+    return NoProject(
+        "no project found: the working directory is the home folder or unknown. Give the project's path "
+        "as `project` (--project on the command line), or use the `user` scope"
+    )

@@ -1,0 +1,107 @@
+"""The requests that change memories. Every call blocks, and is safe to repeat."""
+
+from collections import Counter, defaultdict
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from sidecar.capture.drafts import draft, revise, was_redacted
+from sidecar.model import requests
+from sidecar.model.errors import InvalidInput
+from sidecar.model.memory import Memory, Scope, Source, State
+from sidecar.model.results import Forgotten, Imported, Written
+from sidecar.service.bank import Bank, Outcome
+from sidecar.service.workspace import Workspace
+
+
+def record(workspace: Workspace, request: requests.Record, actor: Source, now: datetime) -> Written:
+    """Unlike capture and import, this stores a text even if it was once forgotten."""
+    entry = requests.Entry(
+        text=request.text,
+        title=request.title,
+        kind=request.kind,
+        files=request.files,
+        scope=request.scope,
+        source=actor,
+    )
+    memory = draft(entry, workspace.root, now)
+    [bank] = workspace.banks(request.scope)
+    with bank.store.lock:
+        twin = bank.find_twin(memory)
+        if twin is not None:
+            # Saying it again brings it back, and the user's word outranks an agent's.
+            memory = replace(twin, state=State.ACTIVE, source=actor if actor is Source.USER else twin.source)
+        if memory != twin:
+            bank.write([replace(memory, updated=now)], actor)
+    return _written(memory, memory != twin, f"{request.title} {request.text}")
+
+
+def update(workspace: Workspace, request: requests.Update, actor: Source, now: datetime) -> Written:
+    if all(
+        value is None for value in (request.text, request.title, request.kind, request.files, request.state)
+    ):
+        raise InvalidInput("nothing to change: give a text, title, kind, files or state")
+    bank, memory_id = workspace.require(request.id)
+    with bank.store.lock:
+        for memory in bank.store.get([memory_id]):
+            revised = revise(memory, request, actor, workspace.root, now)
+            if revised is not memory:
+                bank.write([revised], actor)
+            return _written(revised, revised is not memory, f"{memory.text} {request.title} {request.text}")
+    raise workspace.unknown(memory_id)
+
+
+def forget(workspace: Workspace, request: requests.Forget, actor: Source, now: datetime) -> Forgotten:
+    """If any id is unknown, nothing is forgotten."""
+    places = dict.fromkeys(workspace.require(given, or_forgotten=request.erase) for given in request.ids)
+    by_bank: dict[Bank, list[str]] = defaultdict(list)
+    for bank, memory_id in places:
+        by_bank[bank].append(memory_id)
+    had_commit = False
+    for bank, ids in by_bank.items():
+        with bank.store.lock:
+            memories = bank.store.get(ids)
+            if not request.erase:
+                current = [memory for memory in memories if memory.state is not State.ARCHIVED]
+                bank.write([replace(memory, state=State.ARCHIVED, updated=now) for memory in current], actor)
+            elif memories:
+                had_commit |= any(memory.commits for memory in memories)
+                bank.store.erase(ids, actor)
+    notices = (
+        ["Earlier exports, and conversations that recalled it, keep their copies."] if request.erase else []
+    )
+    if had_commit:
+        notices.append("The commit itself stays in git's history.")
+    return Forgotten(ids=[memory_id for _, memory_id in places], erased=request.erase, notices=notices)
+
+
+def import_entries(workspace: Workspace, request: requests.Import, now: datetime) -> Imported:
+    """Every entry is checked before any is stored."""
+    by_scope: dict[Scope, list[Memory]] = defaultdict(list)
+    for line, entry in request.entries.items():
+        try:
+            by_scope[entry.scope].append(draft(entry, None if entry.id else workspace.root, now))
+        except InvalidInput as error:
+            raise InvalidInput(f"line {line}: {error}") from None
+    batches = [(bank, memories) for scope, memories in by_scope.items() for bank in workspace.banks(scope)]
+    restored = {entry.id for entry in request.entries.values() if entry.id}
+    outcomes = Counter(
+        outcome
+        for bank, memories in batches
+        for outcome in bank.add(memories, Source.IMPORT, restored=restored)
+    )
+    return Imported(
+        imported=outcomes[Outcome.NEW], known=outcomes[Outcome.KNOWN], forgotten=outcomes[Outcome.FORGOTTEN]
+    )
+
+
+def _written(memory: Memory, changed: bool, given: str) -> Written:
+    return Written(
+        id=memory.id,
+        title=memory.title,
+        kind=memory.kind,
+        state=memory.state,
+        scope=memory.scope,
+        changed=changed,
+        redacted=was_redacted(memory, given),
+    )

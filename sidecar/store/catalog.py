@@ -1,0 +1,123 @@
+"""The current state of each memory, held in RAM so that filters cost no query."""
+
+import threading
+from collections import Counter
+from collections.abc import Iterable
+from itertools import islice
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from sidecar.model.memory import CURRENT_STATES, Filter, Kind, Source, State
+from sidecar.model.times import to_microseconds
+
+Keys = NDArray[np.intp]
+Mask = NDArray[np.bool_]
+"""Indexed by key."""
+
+_KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
+_STATE_CODES = {state: code for code, state in enumerate(State)}
+_COLUMNS = np.dtype([("live", "?"), ("kind", "u1"), ("state", "u1"), ("time", "i8")], align=True)
+
+
+class Head(Struct, frozen=True, gc=False):
+    """What a memory's last record says of it. Times are in microseconds."""
+
+    memory: str
+    key: int
+    """Names one version of its content. Content never changes under a key, so indexes only grow."""
+    kind: Kind
+    state: State
+    source: Source
+    confidence: float
+    time: int
+    created: int
+    updated: int
+    fingerprint: int
+
+
+class Catalog:
+    """Safe to read while another thread writes."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        # In order of creation. A forgotten memory keeps its place, as None.
+        self._by_id: dict[str, Head | None] = {}
+        self._by_key: list[Head | None] = []
+        self._columns = np.zeros(0, _COLUMNS)
+
+    @property
+    def next_key(self) -> int:
+        return len(self._by_key)
+
+    def put(self, heads: Iterable[Head]) -> None:
+        with self._lock:
+            for head in heads:
+                self._retire(head)
+                self._by_id[head.memory] = self._by_key[head.key] = head
+                self._columns[head.key] = (True, _KIND_CODES[head.kind], _STATE_CODES[head.state], head.time)
+
+    def forget(self, heads: Iterable[Head]) -> None:
+        with self._lock:
+            for head in heads:
+                self._retire(head)
+                self._by_id[head.memory] = None
+
+    def head(self, memory_id: str) -> Head | None:
+        return self._by_id.get(memory_id)
+
+    def head_at(self, key: int) -> Head | None:
+        return self._by_key[key]
+
+    def is_forgotten(self, memory_id: str) -> bool:
+        return self._by_id.get(memory_id, True) is None
+
+    def ids_starting(self, prefix: str) -> list[str]:
+        with self._lock:
+            return [name for name, head in self._by_id.items() if head and name.startswith(prefix)]
+
+    def page(self, offset: int, size: int) -> tuple[list[int], int | None]:
+        """Keys in order of creation, and the next offset. Later writes do not shift the offsets."""
+        with self._lock:
+            heads = islice(self._by_id.values(), offset, offset + size)
+            more = offset + size < len(self._by_id)
+            return [head.key for head in heads if head], offset + size if more else None
+
+    def live(self) -> Mask:
+        """The keys that are some memory's current content, whatever its state."""
+        with self._lock:
+            return self._columns["live"][: self.next_key].copy()
+
+    def select(self, wanted: Filter) -> Mask:
+        """Apply the parts of a filter that need no content."""
+        kinds = np.array([kind in wanted.kinds for kind in Kind])
+        states = np.array([state in wanted.states for state in State])
+        with self._lock:
+            columns = self._columns[: self.next_key]
+            mask: Mask = columns["live"] & kinds[columns["kind"]] & states[columns["state"]]
+            if wanted.since is not None:
+                mask &= columns["time"] >= to_microseconds(wanted.since)
+            if wanted.until is not None:
+                mask &= columns["time"] <= to_microseconds(wanted.until)
+        return mask
+
+    def newest_first(self, mask: Mask) -> Keys:
+        keys = np.flatnonzero(mask)
+        with self._lock:
+            return keys[np.argsort(self._columns["time"][keys], kind="stable")[::-1]]
+
+    def count_kinds(self) -> Counter[Kind]:
+        keys = np.flatnonzero(self.select(Filter(states=CURRENT_STATES)))
+        with self._lock:
+            counts = np.bincount(self._columns["kind"][keys], minlength=len(Kind))
+        return +Counter(dict(zip(Kind, counts.tolist(), strict=True)))
+
+    def _retire(self, head: Head) -> None:
+        """Make room for the head's key, and drop the version it replaces."""
+        self._by_key += [None] * (head.key + 1 - len(self._by_key))
+        if head.key >= len(self._columns):
+            self._columns = np.concatenate([self._columns, np.zeros(head.key + 64, _COLUMNS)])
+        if previous := self._by_id.get(head.memory):
+            self._by_key[previous.key] = None
+            self._columns["live"][previous.key] = False

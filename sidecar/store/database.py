@@ -1,0 +1,160 @@
+"""One DuckDB file, opened the way sidecar needs it."""
+
+import shutil
+import threading
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import duckdb
+import msgspec
+
+from sidecar.model.errors import StoreError
+from sidecar.store.files import draft_of, swap_in
+
+Cursor = duckdb.DuckDBPyConnection
+
+# Small blocks keep a small project's files and buffers small. Small row groups let a read by key
+# skip most of a table, and a checkpoint rewrite little of it.
+_LAYOUT = "BLOCK_SIZE 32768, ROW_GROUP_SIZE 2048"
+_ROWS_PER_INSERT = 1000
+# Bad SQL is a bug, and is left to surface as one.
+_FILE_ERRORS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError)
+
+
+class Database:
+    """Each file gets a DuckDB instance of its own, because a fatal error ends a whole instance.
+
+    One thread writes while another reads. After a `StoreError`, `failed` is set and the owner
+    should close the database and open it afresh.
+    """
+
+    def __init__(self, path: Path, *, memory_mb: int, read_only: bool = False) -> None:
+        self.path = path
+        self.failed = False
+        self._memory_mb = memory_mb
+        self._read_only = read_only
+        self._write_lock = threading.RLock()
+        self._read_lock = threading.RLock()
+        self._open()
+
+    @contextmanager
+    def reading(self) -> Iterator[Cursor]:
+        with self._read_lock, self._translated("read"):
+            yield self._reader
+
+    @contextmanager
+    def writing(self) -> Iterator[Cursor]:
+        """Each statement is its own transaction."""
+        with self._write_lock, self._translated("write"):
+            yield self._writer
+
+    @contextmanager
+    def transaction(self) -> Iterator[Cursor]:
+        """Leaving the block commits, and DuckDB flushes its log to disk before a commit returns."""
+        with self.writing() as cursor:
+            cursor.begin()
+            try:
+                yield cursor
+            except BaseException:
+                with suppress(duckdb.Error):
+                    cursor.rollback()
+                raise
+            cursor.commit()
+
+    def rewrite(self) -> None:
+        """Copy the live rows to a new file and swap it in. Deleted rows linger in the old one's bytes."""
+        with self.writing() as cursor:
+            delete_database(draft_of(self.path))
+            # An empty log: one left beside the new file would be replayed into it.
+            cursor.execute("CHECKPOINT")
+            cursor.execute(f"ATTACH {_literal(draft_of(self.path))} AS draft ({_LAYOUT})")
+            try:
+                cursor.execute("COPY FROM DATABASE file TO draft; CHECKPOINT draft")
+            finally:
+                cursor.execute("DETACH draft")
+            with self._read_lock:
+                self.close()
+                try:
+                    swap_in(self.path)
+                finally:
+                    self._open()
+
+    def release_memory(self) -> None:
+        """Drop the buffers that bulk work filled."""
+        with self._write_lock, self._read_lock:
+            self.close()
+            self._open()
+
+    def close(self) -> None:
+        with self._write_lock, self._read_lock, suppress(duckdb.Error):
+            self._reader.close()
+            self._writer.close()
+
+    def _open(self) -> None:
+        with self._translated("open"):
+            connection = duckdb.connect(
+                config={
+                    "threads": 1,
+                    "memory_limit": f"{self._memory_mb}MiB",
+                    "temp_directory": str(_spill_folder(self.path)),
+                    "checkpoint_threshold": "4MiB",
+                    "autoinstall_known_extensions": False,
+                    "autoload_known_extensions": False,
+                    "python_enable_replacements": False,
+                }
+            )
+            try:
+                options = "READ_ONLY" if self._read_only else _LAYOUT
+                connection.execute(f"ATTACH {_literal(self.path)} AS file (TYPE duckdb, {options}); USE file")
+            except duckdb.Error as error:
+                connection.close()
+                raise duckdb.IOException(str(error)) from None
+            self._writer = connection
+            self._reader = connection.cursor().execute("USE file")
+
+    @contextmanager
+    def _translated(self, verb: str) -> Iterator[None]:
+        try:
+            yield
+        except _FILE_ERRORS as error:
+            self.failed = True
+            raise StoreError(f"cannot {verb} {self.path}: {str(error).splitlines()[0]}") from error
+
+
+def insert(cursor: Cursor, table: str, rows: Sequence[object]) -> None:
+    """Append dicts or structs whose fields are named for the table's columns."""
+    if not rows:
+        return
+    description = cursor.execute(f"FROM {table} LIMIT 0").description
+    shape = msgspec.json.encode([{name: str(column_type) for name, column_type, *_ in description}]).decode()
+    # One JSON string crosses into DuckDB many times faster than the same values as Python objects.
+    for start in range(0, len(rows), _ROWS_PER_INSERT):
+        cursor.execute(
+            f"INSERT INTO {table} SELECT unnest(from_json_strict(?, '{shape}'), max_depth := 2)",
+            [as_json(rows[start : start + _ROWS_PER_INSERT])],
+        )
+
+
+def as_json(value: object) -> str:
+    return msgspec.json.encode(value).decode()
+
+
+def key_list(keys: Iterable[Any]) -> str:
+    """Keys as an SQL list. DuckDB uses an index or skips row groups only for a literal list."""
+    return f"({','.join(str(int(key)) for key in keys) or 'NULL'})"
+
+
+def delete_database(path: Path) -> None:
+    path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
+    path.unlink(missing_ok=True)
+    shutil.rmtree(_spill_folder(path), ignore_errors=True)
+
+
+def _spill_folder(path: Path) -> Path:
+    return path.with_name(f"{path.name}.spill")
+
+
+def _literal(path: Path) -> str:
+    return "'" + str(path).replace("'", "''") + "'"

@@ -1,0 +1,299 @@
+"""The durable store of one project, or of the user scope."""
+
+import hashlib
+import threading
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from datetime import datetime
+from pathlib import Path
+from typing import Any
+
+import msgspec
+import numpy as np
+
+from sidecar.model.events import Event
+from sidecar.model.ids import new_global_id
+from sidecar.model.memory import Action, Filter, Kind, Memory, Revision, Scope, Source, State
+from sidecar.model.times import from_microseconds, to_microseconds
+from sidecar.store.catalog import Catalog, Head, Mask
+from sidecar.store.database import Cursor, Database, as_json, delete_database, insert, key_list
+from sidecar.store.files import draft_of
+from sidecar.store.migrations import migrate
+
+_CONTENT_FIELDS = ("title", "text", "files", "commits", "events", "ref", "session")
+_KEYS_PER_QUERY = 1000
+_NEEDS_SCRUB = "needs_scrub"
+
+
+class Store:
+    """A write is on disk when its method returns.
+
+    Hold `lock` around a read and the write that depends on it. Reads alone need no lock.
+    """
+
+    def __init__(self, path: Path, scope: Scope, device: str, now: Callable[[], datetime]) -> None:
+        migrate(path)
+        delete_database(draft_of(path))
+        self.scope = scope
+        self.lock = threading.RLock()
+        self.catalog = Catalog()
+        self.database = Database(path, memory_mb=1024)
+        self._device = device
+        self._now = now
+        try:
+            self._load()
+        except BaseException:
+            self.database.close()
+            raise
+
+    @property
+    def id(self) -> str:
+        return self._marks["id"]
+
+    @property
+    def needs_scrub(self) -> bool:
+        """Whether erased text may still be in some file's bytes."""
+        return bool(self._marks.get(_NEEDS_SCRUB))
+
+    def mark(self, name: str) -> str:
+        """A named value kept beside the memories, such as how far a history has been read."""
+        return self._marks.get(name, "")
+
+    def read_marks(self) -> dict[str, str]:
+        with self.database.reading() as cursor:
+            return dict(cursor.execute("SELECT name, value FROM marks").fetchall())
+
+    def fingerprint(self, memory: Memory) -> int:
+        """A keyed hash: it recognises forgotten text, and is no use in guessing it without the file."""
+        words = " ".join(memory.text.split())
+        digest = hashlib.blake2b(
+            as_json([words, memory.ref]).encode(), key=self._marks["secret"].encode(), digest_size=8
+        )
+        return int.from_bytes(digest.digest(), signed=True)
+
+    def write(
+        self,
+        memories: Sequence[Memory],
+        actor: Source,
+        *,
+        events: Sequence[Event] = (),
+        marks: Mapping[str, str] | None = None,
+    ) -> dict[int, Memory]:
+        """Create or update memories, all or none. Returns those whose content is new, by key."""
+        if not (memories or events or marks):
+            return {}
+        with self.lock:
+            before = {memory.id: memory for memory in self.get(memory.id for memory in memories)}
+            fresh: dict[int, Memory] = {}
+            changes = []
+            for memory in memories:
+                head = self.catalog.head(memory.id)
+                if head and _content(before[memory.id]) == _content(memory):
+                    key = head.key
+                else:
+                    key = self.catalog.next_key + len(fresh)
+                    fresh[key] = memory
+                changes.append((Action.UPDATE if head else Action.CREATE, self._head(memory, key)))
+            with self.database.transaction() as cursor:
+                insert(cursor, "contents", [{"key": key, **_content(new)} for key, new in fresh.items()])
+                self._append_records(cursor, changes, actor)
+                insert(cursor, "events", [_event_row(event) for event in events])
+                _set_marks(cursor, marks or {})
+            self._marks |= marks or {}
+            self.catalog.put(head for _, head in changes)
+            return fresh
+
+    def erase(self, memory_ids: Iterable[str], actor: Source) -> None:
+        """Delete every version's content and its events. `scrub` then clears the file's bytes."""
+        with self.lock:
+            heads = [head for memory_id in memory_ids if (head := self.catalog.head(memory_id))]
+            versions = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
+            ids = [as_json([head.memory for head in heads])]
+            with self.database.transaction() as cursor:
+                cursor.execute(
+                    f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {versions})",
+                    ids,
+                )
+                cursor.execute(f"DELETE FROM contents WHERE {versions}", ids)
+                self._append_records(cursor, [(Action.FORGET, head) for head in heads], actor)
+                token = {_NEEDS_SCRUB: new_global_id()}
+                _set_marks(cursor, token)
+            self._marks |= token
+            self.catalog.forget(heads)
+
+    def scrub(self, scrub_indexes: Callable[[], None]) -> None:
+        token = self.mark(_NEEDS_SCRUB)
+        self.database.rewrite()
+        scrub_indexes()
+        with self.lock:
+            # An erasure made meanwhile needs a pass of its own.
+            if self.mark(_NEEDS_SCRUB) == token:
+                self.write([], Source.USER, marks={_NEEDS_SCRUB: ""})
+
+    def get(self, memory_ids: Iterable[str]) -> list[Memory]:
+        heads = (self.catalog.head(memory_id) for memory_id in memory_ids)
+        return [memory for _, memory in self._join([head for head in heads if head])]
+
+    def read(self, keys: Iterable[int]) -> Iterator[tuple[int, Memory]]:
+        """In the order asked, leaving out keys that are no longer current."""
+        heads = (self.catalog.head_at(key) for key in keys)
+        return self._join([head for head in heads if head])
+
+    def select(self, wanted: Filter) -> Mask:
+        mask = self.catalog.select(wanted)
+        if wanted.file is not None:
+            # The path itself, a path that ends in it, or anything under a folder of that name.
+            mask &= self._where(len(mask), "files", "contains('/' || item || '/', ?)", f"/{wanted.file}/")
+        if wanted.commit is not None:
+            mask &= self._where(len(mask), "commits", "starts_with(item, ?)", wanted.commit)
+        return mask
+
+    def newest(self, wanted: Filter, limit: int) -> tuple[list[Memory], int]:
+        """The latest matches, and how many match in all."""
+        keys = self.catalog.newest_first(self.select(wanted))
+        return [memory for _, memory in self.read(keys[:limit].tolist())], len(keys)
+
+    def ids_by_fingerprint(self, fingerprints: Iterable[int]) -> dict[int, list[str]]:
+        """The memories, forgotten ones included, that have ever had each fingerprint."""
+        with self.database.reading() as cursor:
+            rows = cursor.execute(
+                """SELECT fingerprint, list(DISTINCT memory) FROM records
+                   WHERE fingerprint IN (SELECT unnest(?::BIGINT[])) GROUP BY fingerprint""",
+                [as_json(list(fingerprints))],
+            ).fetchall()
+        return dict(rows)
+
+    def revisions(self, memory_id: str) -> list[Revision]:
+        with self.database.reading() as cursor:
+            rows = cursor.execute(
+                """SELECT id, device, clock, action, actor, kind, state, title
+                   FROM records LEFT JOIN contents USING (key) WHERE memory = ? ORDER BY position""",
+                [memory_id],
+            ).fetchall()
+        return [
+            Revision(
+                id=record_id,
+                device=device,
+                time=from_microseconds(clock),
+                action=Action(action),
+                actor=Source(actor),
+                kind=Kind(kind),
+                state=State(state),
+                title=title,
+            )
+            for record_id, device, clock, action, actor, kind, state, title in rows
+        ]
+
+    def count_events(self) -> tuple[int, datetime | None]:
+        """How many there are, and when the last one happened."""
+        with self.database.reading() as cursor:
+            [(count, last)] = cursor.execute("SELECT count(*), max(time) FROM events").fetchall()
+        return count, None if last is None else from_microseconds(last)
+
+    def expire_events(self, before: datetime) -> None:
+        with self.database.writing() as cursor:
+            cursor.execute("DELETE FROM events WHERE time < ?", [to_microseconds(before)])
+
+    def _load(self) -> None:
+        self._marks = self.read_marks()
+        with self.database.reading() as cursor:
+            [(self._position, self._clock)] = cursor.execute(
+                "SELECT coalesce(max(position), 0), coalesce(max(clock), 0) FROM records"
+            ).fetchall()
+            cursor.execute(
+                f"SELECT action, {', '.join(Head.__struct_fields__)} FROM records ORDER BY position"
+            )
+            while rows := cursor.fetchmany(_KEYS_PER_QUERY):
+                for action, memory, key, kind, state, source, *numbers in rows:
+                    head = Head(memory, key, Kind(kind), State(state), Source(source), *numbers)
+                    (self.catalog.forget if action == Action.FORGET else self.catalog.put)([head])
+
+    def _append_records(self, cursor: Cursor, changes: Sequence[tuple[Action, Head]], actor: Source) -> None:
+        # A hybrid clock: wall time, but always past the last record even if the wall clock is set back.
+        self._clock = max(self._clock, to_microseconds(self._now()))
+        rows = []
+        for action, head in changes:
+            self._position += 1
+            self._clock += 1
+            rows.append(
+                msgspec.structs.asdict(head)
+                | {
+                    "position": self._position,
+                    "id": new_global_id(),
+                    "device": self._device,
+                    "clock": self._clock,
+                    "action": action,
+                    "actor": actor,
+                }
+            )
+        insert(cursor, "records", rows)
+
+    def _head(self, memory: Memory, key: int) -> Head:
+        return Head(
+            memory=memory.id,
+            key=key,
+            kind=memory.kind,
+            state=memory.state,
+            source=memory.source,
+            confidence=memory.confidence,
+            time=to_microseconds(memory.time),
+            created=to_microseconds(memory.created),
+            updated=to_microseconds(memory.updated),
+            fingerprint=self.fingerprint(memory),
+        )
+
+    def _join(self, heads: Sequence[Head]) -> Iterator[tuple[int, Memory]]:
+        for start in range(0, len(heads), _KEYS_PER_QUERY):
+            batch = heads[start : start + _KEYS_PER_QUERY]
+            with self.database.reading() as cursor:
+                rows = cursor.execute(
+                    f"SELECT key, {', '.join(_CONTENT_FIELDS)} FROM contents "
+                    f"WHERE key IN {key_list(head.key for head in batch)}"
+                ).fetchall()
+            contents = {key: content for key, *content in rows}
+            for head in batch:
+                if head.key in contents:  # Otherwise it was erased a moment ago.
+                    yield head.key, self._memory(head, contents[head.key])
+
+    def _memory(self, head: Head, content: Sequence[Any]) -> Memory:
+        title, text, files, commits, events, ref, session = content
+        return Memory(
+            id=head.memory,
+            title=title,
+            text=text,
+            kind=head.kind,
+            state=head.state,
+            scope=self.scope,
+            source=head.source,
+            confidence=head.confidence,
+            time=from_microseconds(head.time),
+            created=from_microseconds(head.created),
+            updated=from_microseconds(head.updated),
+            files=tuple(files),
+            commits=tuple(commits),
+            events=tuple(events),
+            ref=ref,
+            session=session,
+        )
+
+    def _where(self, size: int, column: str, condition: str, value: str) -> Mask:
+        """The keys with an `item` in the list column that meets the condition."""
+        with self.database.reading() as cursor:
+            found = cursor.execute(
+                f"SELECT key FROM (SELECT key, unnest({column}) AS item FROM contents) WHERE {condition}",
+                [value],
+            ).fetchnumpy()
+        return np.isin(np.arange(size), found["key"])
+
+
+def _content(memory: Memory) -> dict[str, object]:
+    return {name: getattr(memory, name) for name in _CONTENT_FIELDS}
+
+
+def _event_row(event: Event) -> dict[str, object]:
+    return {"id": event.id, "type": event.type, "time": to_microseconds(event.time), "body": as_json(event)}
+
+
+def _set_marks(cursor: Cursor, marks: Mapping[str, str]) -> None:
+    for name, value in marks.items():
+        cursor.execute("DELETE FROM marks WHERE name = ?", [name])
+        cursor.execute("INSERT INTO marks VALUES (?, ?)", [name, value])

@@ -1,0 +1,91 @@
+"""The durable file's schema. A new store is made by migrating an empty one."""
+
+import shutil
+from contextlib import closing
+from pathlib import Path
+
+from sidecar.model.errors import StoreError
+from sidecar.model.ids import new_global_id
+from sidecar.store.database import Database, delete_database
+from sidecar.store.files import draft_of, swap_in
+
+# Step n makes format n. A released step never changes.
+# No keys or indexes: DuckDB's can fall out of step with a table, and this file cannot be rebuilt.
+# Times are microseconds since 1970, in UTC.
+STEPS = [
+    """
+    CREATE TABLE marks (name TEXT NOT NULL, value TEXT NOT NULL);
+
+    -- The audit log, appended to and never changed. A memory is what its last record says.
+    CREATE TABLE records (
+        position BIGINT NOT NULL,
+        id TEXT NOT NULL,
+        device TEXT NOT NULL,
+        clock BIGINT NOT NULL,
+        action TEXT NOT NULL,
+        actor TEXT NOT NULL,
+        memory TEXT NOT NULL,
+        key INTEGER NOT NULL,
+        kind TEXT NOT NULL,
+        state TEXT NOT NULL,
+        source TEXT NOT NULL,
+        confidence DOUBLE NOT NULL,
+        time BIGINT NOT NULL,
+        created BIGINT NOT NULL,
+        updated BIGINT NOT NULL,
+        fingerprint BIGINT NOT NULL
+    );
+
+    -- Everything that forgetting must erase, kept apart from the records that refer to it.
+    CREATE TABLE contents (
+        key INTEGER NOT NULL,
+        title TEXT NOT NULL,
+        text TEXT NOT NULL,
+        files TEXT[] NOT NULL,
+        commits TEXT[] NOT NULL,
+        events TEXT[] NOT NULL,
+        ref TEXT,
+        session TEXT
+    );
+
+    CREATE TABLE events (id TEXT NOT NULL, type TEXT NOT NULL, time BIGINT NOT NULL, body TEXT NOT NULL);
+    """,
+]
+
+
+def migrate(path: Path) -> None:
+    """Bring the file to the current format, working on a copy so that a crash changes nothing."""
+    found = _format_of(path)
+    if found == len(STEPS):
+        return
+    if found > len(STEPS):
+        raise StoreError(
+            f"{path} has format {found}, and this sidecar reads up to {len(STEPS)}; upgrade sidecar"
+        )
+    draft = draft_of(path)
+    delete_database(draft)
+    if found:
+        with closing(Database(path, memory_mb=1024)) as original, original.writing() as cursor:
+            cursor.execute("CHECKPOINT")
+        shutil.copyfile(path, draft)
+    with closing(Database(draft, memory_mb=1024)) as database, database.writing() as cursor:
+        for step in STEPS[found:]:
+            cursor.execute(step)
+        if not found:
+            cursor.execute(
+                "INSERT INTO marks VALUES ('id', ?), ('secret', ?)", [new_global_id(), new_global_id()]
+            )
+        cursor.execute("DELETE FROM marks WHERE name = 'format'")
+        cursor.execute("INSERT INTO marks VALUES ('format', ?)", [str(len(STEPS))])
+        # DuckDB 1.5 cannot always replay a schema change from its log.
+        cursor.execute("CHECKPOINT")
+    swap_in(path)
+
+
+def _format_of(path: Path) -> int:
+    if not path.exists():
+        return 0
+    # Read-only, because a newer store must be left untouched.
+    with closing(Database(path, memory_mb=1024, read_only=True)) as database, database.reading() as cursor:
+        [(found,)] = cursor.execute("SELECT value FROM marks WHERE name = 'format'").fetchall()
+    return int(found)

@@ -1,0 +1,59 @@
+"""The list of projects: a folder each, holding the hints by which the project is recognised."""
+
+import json
+import logging
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from sidecar.model.ids import new_global_id
+from sidecar.store.files import write_atomically
+
+_HINTS = "project.json"
+_log = logging.getLogger(__name__)
+
+
+class Hints(Struct, frozen=True, kw_only=True):
+    folders: dict[str, str] = {}
+    """Each clone's git folder, or the plain folder, with that clone's stamp."""
+    roots: frozenset[str] = frozenset()
+    remotes: frozenset[str] = frozenset()
+
+
+class Registry:
+    """Not safe for several threads at once."""
+
+    def __init__(self, home: Path) -> None:
+        self._folder = home / "projects"
+        self.hints: dict[str, Hints] = {}
+        self.damaged: list[Path] = []
+        for path in sorted(self._folder.glob(f"*/{_HINTS}")):
+            try:
+                self.hints[path.parent.name] = msgspec.convert(json.loads(path.read_bytes()), Hints)
+            except (OSError, ValueError, msgspec.ValidationError) as error:
+                _log.error("cannot read %s: %s", path, error)
+                self.damaged.append(path)
+
+    def folder_of(self, project_id: str) -> Path:
+        return self._folder / project_id
+
+    def save(self, project_id: str | None, hints: Hints) -> str:
+        """Returns the project's id, which is new if none is given."""
+        project_id = project_id or new_global_id()[:16]
+        if self.hints.get(project_id) != hints:
+            # The standard encoder, because a path need not be valid Unicode.
+            content = json.dumps(msgspec.to_builtins(hints), indent=2).encode()
+            write_atomically(self.folder_of(project_id) / _HINTS, content)
+            self.hints[project_id] = hints
+        return project_id
+
+
+def device_id(home: Path) -> str:
+    """What this install signs its audit records with."""
+    path = home / "device"
+    device = path.read_text("ascii", "ignore").strip() if path.exists() else ""
+    if not device:
+        device = new_global_id()[:16]
+        write_atomically(path, f"{device}\n".encode())
+    return device

@@ -1,0 +1,106 @@
+"""Embeddings by key, scored with DuckDB's array-cosine. Disposable: a lost file is embedded again."""
+
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+
+import duckdb
+import numpy as np
+from numpy.typing import NDArray
+
+from sidecar.model.errors import StoreError
+from sidecar.store.catalog import Keys
+from sidecar.store.database import Database, as_json, delete_database, insert, key_list
+from sidecar.store.files import draft_of
+
+Vector = NDArray[np.float32]
+Signs = NDArray[np.uint64]
+"""One bit for each dimension of a vector, set where it is positive."""
+
+_MEMORY_MB = 96
+
+
+class VectorFile:
+    def __init__(self, path: Path, stamp: str, dimensions: int) -> None:
+        """Starts empty if the file is damaged, or holds the vectors of another store or model."""
+        self._dimensions = dimensions
+        delete_database(draft_of(path))
+        self.database = _open(path, stamp) or _create(path, stamp, dimensions)
+        with self.database.writing() as cursor:
+            # Compressed floats are three times slower to score.
+            cursor.execute("SET force_compression = 'uncompressed'")
+
+    def signs(self) -> tuple[Keys, Signs]:
+        with self.database.reading() as cursor:
+            found = cursor.execute("SELECT key, signs FROM vectors").fetchnumpy()
+        words = np.frombuffer(b"".join(found["signs"]), np.uint64)
+        return np.asarray(found["key"], np.intp), words.reshape(-1, sign_words(self._dimensions))
+
+    def add(self, vectors: Mapping[int, Vector]) -> None:
+        rows = [
+            {"key": key, "signs": _blob(signs_of(vector)), "vector": _floats(vector)}
+            for key, vector in vectors.items()
+        ]
+        with self.database.transaction() as cursor:
+            insert(cursor, "vectors", rows)
+
+    def cosines(self, query: Vector, keys: Iterable[int]) -> dict[int, float]:
+        with self.database.reading() as cursor:
+            rows = cursor.execute(
+                f"SELECT key, array_cosine_similarity(vector, ?::FLOAT[{self._dimensions}]) "
+                f"FROM vectors WHERE key IN {key_list(keys)}",
+                [as_json(_floats(query))],
+            ).fetchall()
+        return dict(rows)
+
+    def erase(self, keys: Iterable[int]) -> None:
+        """A vector says much of its text, so it goes from the file's bytes too."""
+        with self.database.writing() as cursor:
+            cursor.execute(f"DELETE FROM vectors WHERE key IN {key_list(keys)}")
+        self.database.rewrite()
+
+
+def sign_words(dimensions: int) -> int:
+    return -(-dimensions // 64)
+
+
+def signs_of(vector: Vector) -> Signs:
+    bits = np.zeros(sign_words(len(vector)) * 64, np.bool_)
+    bits[: len(vector)] = vector > 0
+    return np.packbits(bits).view(np.uint64)
+
+
+def _open(path: Path, stamp: str) -> Database | None:
+    try:
+        database = Database(path, memory_mb=_MEMORY_MB)
+    except StoreError:
+        return None
+    try:
+        with database.reading() as cursor:
+            if cursor.execute("SELECT stamp FROM about").fetchall() == [(stamp,)]:
+                return database
+    except (StoreError, duckdb.Error):
+        pass
+    database.close()
+    return None
+
+
+def _create(path: Path, stamp: str, dimensions: int) -> Database:
+    delete_database(path)
+    database = Database(path, memory_mb=_MEMORY_MB)
+    with database.writing() as cursor:
+        cursor.execute(
+            f"CREATE TABLE vectors (key INTEGER PRIMARY KEY, signs BLOB, vector FLOAT[{dimensions}])"
+        )
+        cursor.execute("CREATE TABLE about AS SELECT ? AS stamp", [stamp])
+        cursor.execute("CHECKPOINT")
+    return database
+
+
+def _floats(vector: Vector) -> list[float]:
+    # Six places are far finer than the model's own noise, and halve the text that DuckDB parses.
+    rounded: list[float] = vector.astype(np.float64).round(6).tolist()
+    return rounded
+
+
+def _blob(signs: Signs) -> str:
+    return "\\x" + signs.tobytes().hex(" ").replace(" ", "\\x")
