@@ -28,7 +28,7 @@ def refs_signature(git_folder: Path) -> frozenset[tuple[str, int, int]]:
 
     Git replaces a ref by renaming a new file over it, so its inode and its folder's time change.
     """
-    signature = set()
+    signature: set[tuple[str, int, int]] = set()
     folders = [git_folder / "refs" / "heads", git_folder / "reftable"]
     files = [git_folder / "HEAD", git_folder / "packed-refs", *git_folder.glob("worktrees/*/HEAD")]
     while folders:

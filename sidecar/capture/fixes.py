@@ -155,9 +155,8 @@ def _diff(before: list[str], after: list[str], error_lines: Sequence[int]) -> li
     hunks = []
     for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
         (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        lines = [
-            f"@@ -{start + old_start + 1},{old_end - old_start} +{start + new_start + 1},{new_end - new_start} @@"
-        ]
+        old_range = f"{start + old_start + 1},{old_end - old_start}"
+        lines = [f"@@ -{old_range} +{start + new_start + 1},{new_end - new_start} @@"]
         for operation, i, j, k, m in group:
             if operation == "equal":
                 lines += [f" {line}" for line in old[i:j]]

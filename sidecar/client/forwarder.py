@@ -29,9 +29,7 @@ _REPLAY_ID = "sidecar-replay"
 
 
 def forward(channel: str) -> NoReturn:
-    read, frame = (
-        (framing.read_frames, framing.as_frame) if channel == "lsp" else (framing.read_lines, framing.as_line)
-    )
+    read, frame = framing.FRAMINGS[channel]
 
     def write(body: bytes) -> None:
         sys.stdout.buffer.write(frame(body))

@@ -65,6 +65,9 @@ def as_frame(body: bytes) -> bytes:
     return b"Content-Length: %d\r\n\r\n%b" % (len(body), body)
 
 
+FRAMINGS = {"mcp": (read_lines, as_line), "lsp": (read_frames, as_frame)}
+
+
 def _parse(body: bytes) -> Message | BadMessage:
     try:
         message = json.loads(body.decode("utf-8-sig", "replace"), parse_constant=_refuse_constant)

@@ -99,7 +99,7 @@ def _confirm(verb: str, written: Written) -> str:
 TOOLS = {
     "memory_context": Tool(
         "Brief for a task",
-        "Call first in a conversation. Returns standing rules, open tasks, decisions and what bears on the task.",
+        "Call this first. Returns standing rules, open tasks, decisions and what bears on the task.",
         requests.Context,
         _context,
     ),

@@ -103,7 +103,7 @@ def _parse_spelled(text: str) -> datetime:
     day_first = match is not None and match[2] == "."
     # Parsing over two different defaults shows whether the text gave the whole date.
     one, other = (
-        parser.parse(spelled, default=default, dayfirst=day_first, tzinfos=zone)  # type: ignore[arg-type]
+        parser.parse(spelled, default=default, dayfirst=day_first, tzinfos=zone)
         for default in (datetime(2000, 1, 1), datetime(2004, 3, 3))  # noqa: DTZ001
     )
     if one != other:

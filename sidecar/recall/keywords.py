@@ -122,8 +122,8 @@ def bm25(weights: Mapping[str, float], indexes: Sequence[Matches]) -> tuple[list
     A score is BM25 as a share of the most that the query could earn, so it lies between 0 and 1
     and says how much of the query a memory covers.
     """
-    documents = sum(np.count_nonzero(index.lengths) for index in indexes)
-    average_length = max(1.0, sum(int(index.lengths.sum()) for index in indexes) / max(1, documents))
+    documents = max(1, sum(int(np.count_nonzero(index.lengths)) for index in indexes))
+    average_length = max(1.0, sum(int(index.lengths.sum()) for index in indexes) / documents)
     scores = [np.zeros(len(index.lengths), np.float32) for index in indexes]
     worth = {}
     for term, weight in weights.items():
@@ -133,10 +133,9 @@ def bm25(weights: Mapping[str, float], indexes: Sequence[Matches]) -> tuple[list
             if term in index.postings
             for keys, counts in [index.postings[term]]
         ]
-        holders = sum(np.count_nonzero(lengths) for *_, lengths in found)
         # A term that no memory holds counts as the rarest one that some memory does.
-        holders = max(1, holders)
-        worth[term] = weight * math.log(1 + (max(documents, 1) - holders + 0.5) / (holders + 0.5))
+        holders = max(1, sum(int(np.count_nonzero(lengths)) for *_, lengths in found))
+        worth[term] = weight * math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
         for index_scores, keys, counts, lengths in found:
             index_scores[keys] += (
                 worth[term] * counts / (counts + K1 * (1 - B + B * lengths / average_length))

@@ -64,7 +64,10 @@ def build_draft(path: Path, stamp: str, size: int, documents: Iterable[tuple[int
             """
             CREATE TABLE file.postings AS
                 SELECT term, list(name) AS keys, list(count) AS counts
-                FROM (SELECT termid, docid, count(*)::INTEGER AS count FROM fts_main_documents.terms GROUP BY ALL)
+                FROM (
+                    SELECT termid, docid, count(*)::INTEGER AS count
+                    FROM fts_main_documents.terms GROUP BY ALL
+                )
                 JOIN fts_main_documents.docs USING (docid)
                 JOIN fts_main_documents.dict USING (termid)
                 GROUP BY term ORDER BY term;

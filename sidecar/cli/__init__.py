@@ -1,0 +1,1 @@
+"""The commands. Data goes to standard output; notices, progress and errors go to standard error."""

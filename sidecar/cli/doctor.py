@@ -1,0 +1,84 @@
+"""`sidecar doctor`: try each part, and say what is wrong and what to do."""
+
+import os
+import shutil
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+
+import click
+
+from sidecar.cli import output, progress
+from sidecar.cli.daemon import describe_capture, describe_model
+from sidecar.cli.peer import Agent, Editor, PeerFailed
+from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.client.home import Home
+from sidecar.client.rpc import RequestFailed
+from sidecar.client.transport import DaemonUnavailable
+from sidecar.model.requests import Request
+from sidecar.model.results import Check, ModelState
+
+_LOW_DISK_BYTES = 200 * 2**20
+
+
+@click.command()
+@project_option
+@json_option
+def doctor(project: str | None, as_json: bool) -> None:
+    """Check every part with real writes and reads.
+
+    Waits for the model if it is downloading. Exits 1 if something essential is broken.
+    """
+    checks: list[Check] = []
+    try:
+        checks.extend(_checks(project))
+    except (DaemonUnavailable, RequestFailed) as error:
+        name = "daemon" if isinstance(error, DaemonUnavailable) else "project"
+        checks.append(Check(name=name, ok=False, detail=str(error)))
+    healthy = all(check.ok or not check.essential for check in checks)
+    if as_json:
+        output.print_json({"ok": healthy, "checks": checks})
+    else:
+        output.table(
+            [output.styled(_mark(check)), check.name, output.styled(check.detail)] for check in checks
+        )
+    click.get_current_context().exit(0 if healthy else 1)
+
+
+def _checks(project: str | None) -> Iterator[Check]:
+    home = Home.from_environment()
+    tried = call("check", Request(project=project), list[Check])
+    status = read_status(project)
+    if not progress.model_is_decided(status):
+        status = progress.wait_until(progress.model_is_decided, partial(read_status, project))
+        if status.model.state is ModelState.READY:
+            tried = call("check", Request(project=project), list[Check])
+    yield Check(name="daemon", ok=True, detail=f"version {status.version}, pid {status.pid}")
+    free = shutil.disk_usage(home.path).free
+    yield Check(name="home", ok=free > _LOW_DISK_BYTES, detail=f"{home.path}, {free / 1e9:.1f} GB free")
+    for problem in status.problems:
+        yield Check(
+            name="settings" if problem.startswith(home.settings) else "upkeep", ok=False, detail=problem
+        )
+    if not any(problem.startswith(home.settings) for problem in status.problems):
+        detail = (
+            home.settings if os.path.exists(home.settings) else f"the defaults; there is no {home.settings}"
+        )
+        yield Check(name="settings", ok=True, detail=detail)
+    is_ready = status.model.state is ModelState.READY
+    yield Check(name="model", ok=is_ready, detail=describe_model(status.model), essential=False)
+    yield from tried
+    for name, peer_type in (("mcp", Agent), ("lsp", Editor)):
+        try:
+            with peer_type(Path(home.path).anchor, os.environ):
+                yield Check(name=name, ok=True, detail=f"`sidecar {name}` answers its handshake")
+        except PeerFailed as error:
+            yield Check(name=name, ok=False, detail=str(error))
+    if status.project is not None:
+        yield Check(name="editor", ok=True, detail=describe_capture(status.project))
+
+
+def _mark(check: Check) -> tuple[str, str]:
+    if check.ok:
+        return "ok", "green"
+    return ("FAIL", "bold red") if check.essential else ("warn", "yellow")

@@ -1,0 +1,136 @@
+"""Printing. Stored text is never read as markup, and its escape sequences are spelled out."""
+
+import json
+from collections.abc import Iterable, Sequence
+from functools import cache
+
+import click
+import msgspec
+from rich.console import Console, RenderableType
+from rich.padding import Padding
+from rich.table import Table
+from rich.text import Text
+
+from sidecar.model.memory import Kind, Memory, Revision, Scope, State
+from sidecar.model.results import Hit
+from sidecar.model.text import visible
+from sidecar.model.times import age, utc_now
+from sidecar.recall.render import labels, some_files
+from sidecar.recall.summary import headline
+
+_KIND_COLOURS = {Kind.FIX: "green", Kind.RISK: "red", Kind.COMMIT: "yellow", Kind.TASK: "magenta"}
+_DIFF_COLOURS = {"+": "green", "-": "red", "@": "cyan"}
+_PIPE_WIDTH = 100_000  # So that a script never gets a wrapped line.
+
+
+@cache
+def console(*, stderr: bool = False) -> Console:
+    made = Console(stderr=stderr, markup=False, emoji=False, highlight=False)
+    if not made.is_terminal:
+        made.width = _PIPE_WIDTH
+    return made
+
+
+def styled(*parts: str | tuple[str, str]) -> Text:
+    return Text.assemble(
+        *(visible(part) if isinstance(part, str) else (visible(part[0]), part[1]) for part in parts)
+    )
+
+
+def say(*parts: str | tuple[str, str]) -> None:
+    console().print(styled(*parts))
+
+
+def indented(renderable: RenderableType, columns: int = 2) -> None:
+    console().print(Padding(renderable, (0, 0, 0, columns), expand=False))
+
+
+def notices(messages: Iterable[str]) -> None:
+    for message in messages:
+        console(stderr=True).print(styled((message, "yellow")))
+
+
+def error(message: str) -> None:
+    console(stderr=True).print(styled(("Error: ", "bold red"), message), soft_wrap=True)
+
+
+def print_json(value: object) -> None:
+    # ASCII only, so that it reads the same under any code page.
+    click.echo(json.dumps(msgspec.to_builtins(value)))
+
+
+def table(rows: Iterable[Sequence[RenderableType]]) -> None:
+    grid = Table.grid(padding=(0, 2))
+    for row in rows:
+        grid.add_row(*row)
+    with console().capture() as captured:
+        console().print(grid)
+    for line in captured.get().splitlines():
+        click.echo(line.rstrip(), color=console().is_terminal)
+
+
+def print_hit(hit: Hit) -> None:
+    title, summary = headline(hit.title, hit.summary)
+    details = [*labels(hit, utc_now())[1:], *([some_files(hit.files)] if hit.files else [])]
+    mark = ("  weak match", "yellow") if hit.weak else ""
+    say((hit.id, "cyan"), "  ", _kind(hit.kind), (f"  {' · '.join(details)}", "dim"), mark)
+    indented(styled((title, "none" if hit.weak else "bold")))
+    if summary:
+        indented(styled(summary))
+
+
+def print_list(memories: Sequence[Memory]) -> None:
+    for memory in memories:
+        notes = [memory.state] * (memory.state is not State.ACTIVE) + [Scope.USER] * (
+            memory.scope is Scope.USER
+        )
+        line = styled(
+            (memory.id, "cyan"),
+            "  ",
+            _kind(memory.kind, max(len(other.kind) for other in memories)),
+            (f"  {age(memory.time, utc_now()):>8}  ", "dim"),
+            (f"({', '.join(notes)}) " if notes else "", "yellow"),
+            memory.title,
+        )
+        console().print(line, no_wrap=True, overflow="ellipsis")
+
+
+def print_memory(memory: Memory) -> None:
+    details = [*labels(memory, utc_now())[1:], f"{memory.time.astimezone():%Y-%m-%d %H:%M}"]
+    say((memory.id, "cyan"), "  ", _kind(memory.kind), (f"  {' · '.join(details)}", "dim"))
+    for name, values in (("files", memory.files), ("commit", memory.commits)):
+        if values:
+            say((f"{name}: {', '.join(values)}", "dim"))
+    say()
+    if not memory.text.startswith(memory.title.removesuffix("…")):
+        say((memory.title, "bold"), "\n")
+    console().print(coloured_text(memory.text), soft_wrap=not console().is_terminal)
+
+
+def print_revisions(revisions: Sequence[Revision]) -> None:
+    table(
+        [
+            styled((f"{revision.time.astimezone():%Y-%m-%d %H:%M:%S}", "dim")),
+            styled(f"{revision.action} by {revision.actor}"),
+            styled(_kind(revision.kind), f", {revision.state}"),
+            styled(("(erased)", "dim") if revision.title is None else revision.title),
+        ]
+        for revision in revisions
+    )
+
+
+def coloured_text(text: str) -> Text:
+    """With the lines of a fenced diff in their usual colours."""
+    lines = []
+    in_diff = False
+    for line in text.split("\n"):
+        if line.startswith("```"):
+            in_diff = line.endswith("diff")
+            lines.append(styled((line, "dim")))
+        else:
+            lines.append(styled((line, _DIFF_COLOURS.get(line[:1], "none") if in_diff else "none")))
+    return Text("\n").join(lines)
+
+
+def _kind(kind: Kind, columns: int = 0) -> tuple[str, str]:
+    return kind.ljust(columns), _KIND_COLOURS.get(kind, "blue")

@@ -1,0 +1,113 @@
+"""A small agent and a small editor that drive real `sidecar mcp` and `sidecar lsp` processes."""
+
+import json
+import subprocess
+import sys
+from collections.abc import Mapping
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, Self
+
+from sidecar.client import framing
+from sidecar.client.transport import Message
+from sidecar.model.errors import SidecarError
+
+SIDECAR = [sys.executable, "-P", "-m", "sidecar"]
+
+
+class PeerFailed(SidecarError):
+    pass
+
+
+class _Peer:
+    """The forwarder answers every request by a deadline, so reading a reply cannot hang."""
+
+    def __init__(self, channel: str, folder: str | Path, environment: Mapping[str, str]) -> None:
+        self._channel = channel
+        self.process = subprocess.Popen(
+            [*SIDECAR, channel], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder, env=environment
+        )
+        assert self.process.stdin is not None and self.process.stdout is not None
+        self._input = self.process.stdin
+        read, self._frame = framing.FRAMINGS[channel]
+        self._messages = read(self.process.stdout)
+        self._last_id = 0
+
+    def __enter__(self) -> Self:
+        try:
+            self._shake_hands()
+        except BaseException:
+            self.__exit__()
+            raise
+        return self
+
+    def __exit__(self, *error: object) -> None:
+        with suppress(OSError):
+            self.process.communicate()
+
+    def notify(self, method: str, params: Any = None) -> None:
+        self._send({"method": method, "params": params or {}})
+
+    def request(self, method: str, params: Any = None) -> Any:
+        self._last_id += 1
+        self._send({"id": self._last_id, "method": method, "params": params or {}})
+        for message in self._messages:
+            if isinstance(message, dict) and message.get("id") == self._last_id and "method" not in message:
+                if "error" in message:
+                    raise PeerFailed(f"{method}: {message['error']['message']}")
+                return message["result"]
+        raise PeerFailed(f"`sidecar {self._channel}` exited before it answered {method}")
+
+    def _shake_hands(self) -> None:
+        raise NotImplementedError
+
+    def _send(self, message: Message) -> None:
+        self._input.write(self._frame(json.dumps({"jsonrpc": "2.0", **message}).encode()))
+        self._input.flush()
+
+
+class Agent(_Peer):
+    def __init__(self, folder: str | Path, environment: Mapping[str, str]) -> None:
+        super().__init__("mcp", folder, environment)
+
+    def call(self, tool: str, **arguments: object) -> str:
+        result = self.request("tools/call", {"name": tool, "arguments": arguments})
+        text: str = result["content"][0]["text"]
+        if result.get("isError"):
+            raise PeerFailed(f"{tool}: {text}")
+        return text
+
+    def _shake_hands(self) -> None:
+        client = {"name": "sidecar", "version": "0"}
+        self.request(
+            "initialize", {"protocolVersion": "2025-11-25", "capabilities": {}, "clientInfo": client}
+        )
+        self.notify("notifications/initialized")
+
+
+class Editor(_Peer):
+    def __init__(self, folder: str | Path, environment: Mapping[str, str]) -> None:
+        super().__init__("lsp", folder, environment)
+        self._root = Path(folder)
+        self._version = 0
+
+    def open(self, file: Path) -> None:
+        document = {"uri": file.as_uri(), "languageId": "", "version": 0, "text": file.read_text("utf-8")}
+        self.notify("textDocument/didOpen", {"textDocument": document})
+
+    def change(self, file: Path, text: str) -> None:
+        self._version += 1
+        document = {"uri": file.as_uri(), "version": self._version}
+        self.notify("textDocument/didChange", {"textDocument": document, "contentChanges": [{"text": text}]})
+
+    def save(self, file: Path, text: str) -> None:
+        self.change(file, text)
+        file.write_text(text, "utf-8")
+        self.notify("textDocument/didSave", {"textDocument": {"uri": file.as_uri()}, "text": text})
+
+    def diagnose(self, file: Path, diagnostics: list[Message]) -> None:
+        self.notify("sidecar/diagnostics", {"uri": file.as_uri(), "diagnostics": diagnostics})
+
+    def _shake_hands(self) -> None:
+        self.request("initialize", {"processId": None, "rootUri": self._root.as_uri(), "capabilities": {}})
+        self.notify("initialized")

@@ -1,0 +1,49 @@
+"""What the commands share: their common options, and typed calls to the daemon."""
+
+from collections.abc import Callable
+from functools import cache
+from typing import Any, TypeVar
+
+import click
+import msgspec
+
+from sidecar.client.home import Home
+from sidecar.client.rpc import Client
+from sidecar.model import requests
+from sidecar.model.memory import Kind, Scope, State
+from sidecar.model.results import Status
+
+_T = TypeVar("_T")
+_F = TypeVar("_F", bound=Callable[..., Any])
+
+json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
+project_option = click.option("--project", metavar="PATH", help="The project's folder, if not this one.")
+KINDS = ", ".join(Kind)
+
+
+def filter_options(command: _F) -> _F:
+    for option in reversed(
+        [
+            click.option("--kind", metavar="KIND", help=f"Only this kind: {KINDS}."),
+            click.option("--file", metavar="PATH", help="Only those about a path, file name or folder."),
+            click.option("--since", metavar="TIME", help="From a date, or an age such as 7d."),
+            click.option("--until", metavar="TIME", help="Up to a date or an age."),
+            click.option("--state", metavar="STATE", help=f"One of {', '.join(State)}; else the first two."),
+            click.option("--scope", metavar="SCOPE", help=f"Only one of {', '.join(Scope)}."),
+        ]
+    ):
+        command = option(command)
+    return command
+
+
+@cache
+def client() -> Client:
+    return Client(Home.from_environment())
+
+
+def call(method: str, request: requests.Request, result: type[_T], *, timeout_s: float = 120.0) -> _T:
+    return msgspec.convert(client().call(method, msgspec.to_builtins(request), timeout_s=timeout_s), result)
+
+
+def read_status(project: str | None) -> Status:
+    return call("status", requests.Request(project=project), Status)
