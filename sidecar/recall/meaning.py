@@ -25,12 +25,19 @@ class MeaningIndex:
         self._adding = threading.Lock()
         self._present = np.zeros(0, np.bool_)
         self._signs = np.zeros((0, sign_words(encoder.dimensions)), np.uint64)
+        try:
+            self._load()
+        except BaseException:
+            self.close()
+            raise
+
+    def _load(self) -> None:
         keys, signs = self.file.signs()
         if len(keys):
             self._grow(int(keys.max()) + 1)
             self._present[keys], self._signs[keys] = True, signs
         # Beyond the store's last key only if the store was put back to an earlier copy.
-        if self._present[store.catalog.next_key :].any():
+        if self._present[self._store.catalog.next_key :].any():
             self.scrub()
 
     def missing(self) -> Keys:

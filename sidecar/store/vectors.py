@@ -32,12 +32,12 @@ class VectorFile:
     def signs(self) -> tuple[Keys, Signs]:
         with self.database.reading() as cursor:
             found = cursor.execute("SELECT key, signs FROM vectors").fetchnumpy()
-        words = np.frombuffer(b"".join(found["signs"]), np.uint64)
+        words = np.frombuffer(bytes.fromhex("".join(found["signs"])), np.uint64)
         return np.asarray(found["key"], np.intp), words.reshape(-1, sign_words(self._dimensions))
 
     def add(self, vectors: Mapping[int, Vector]) -> None:
         rows = [
-            {"key": key, "signs": _blob(signs_of(vector)), "vector": _floats(vector)}
+            {"key": key, "signs": signs_of(vector).tobytes().hex(), "vector": _floats(vector)}
             for key, vector in vectors.items()
         ]
         with self.database.transaction() as cursor:
@@ -89,7 +89,7 @@ def _create(path: Path, stamp: str, dimensions: int) -> Database:
     database = Database(path, memory_mb=_MEMORY_MB)
     with database.writing() as cursor:
         cursor.execute(
-            f"CREATE TABLE vectors (key INTEGER PRIMARY KEY, signs BLOB, vector FLOAT[{dimensions}])"
+            f"CREATE TABLE vectors (key INTEGER PRIMARY KEY, signs TEXT, vector FLOAT[{dimensions}])"
         )
         cursor.execute("CREATE TABLE about AS SELECT ? AS stamp", [stamp])
         cursor.execute("CHECKPOINT")
@@ -100,7 +100,3 @@ def _floats(vector: Vector) -> list[float]:
     # Six places are far finer than the model's own noise, and halve the text that DuckDB parses.
     rounded: list[float] = vector.astype(np.float64).round(6).tolist()
     return rounded
-
-
-def _blob(signs: Signs) -> str:
-    return "\\x" + signs.tobytes().hex(" ").replace(" ", "\\x")

@@ -1,0 +1,1 @@
+"""Evaluations that are not shipped. Run one with `./dev bench NAME`."""

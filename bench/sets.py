@@ -1,0 +1,42 @@
+"""Reading the evaluation sets, which live beside the project and are never copied into it."""
+
+import gzip
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "eval"
+SETS = ("coding", "coding-zh", "coding-zh-en", "locomo")
+
+
+class Item(Struct, frozen=True):
+    id: str
+    scope: str
+    text: str
+    time: str
+    title: str | None = None
+    files: tuple[str, ...] = ()
+    session: str | None = None
+
+    def as_import_line(self) -> dict[str, object]:
+        line = msgspec.structs.asdict(self)
+        line["ref"] = line.pop("id")
+        del line["scope"]
+        return line
+
+
+class Query(Struct, frozen=True):
+    scope: str
+    query: str
+    relevant: frozenset[str]
+    category: str
+
+
+def read_set(folder: Path) -> tuple[list[Item], list[Query]]:
+    if not folder.is_dir():
+        raise SystemExit(f"there is no evaluation set at {folder}")
+    items, queries = (
+        gzip.decompress((folder / f"{name}.jsonl.gz").read_bytes()) for name in ("memories", "queries")
+    )
+    return msgspec.json.Decoder(Item).decode_lines(items), msgspec.json.Decoder(Query).decode_lines(queries)
