@@ -70,4 +70,6 @@ def _drop_foreign(fields: dict[str, Any]) -> None:
 
 
 def _valid(value: Any) -> Any:
+    if isinstance(value, list):
+        return [valid_unicode(item) if isinstance(item, str) else item for item in value]
     return valid_unicode(value) if isinstance(value, str) else value

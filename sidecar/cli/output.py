@@ -7,11 +7,10 @@ from functools import cache
 import click
 import msgspec
 from rich.console import Console, RenderableType
-from rich.padding import Padding
 from rich.table import Table
 from rich.text import Text
 
-from sidecar.model.memory import Kind, Memory, Revision, Scope, State
+from sidecar.model.memory import Kind, Memory, Revision, Scope, State, opens_with_title
 from sidecar.model.results import Hit
 from sidecar.model.text import visible
 from sidecar.model.times import age, utc_now
@@ -41,8 +40,10 @@ def say(*parts: str | tuple[str, str]) -> None:
     console().print(styled(*parts))
 
 
-def indented(renderable: RenderableType, columns: int = 2) -> None:
-    console().print(Padding(renderable, (0, 0, 0, columns), expand=False))
+def indented(text: Text, columns: int = 2) -> None:
+    for line in text.wrap(console(), max(20, console().width - columns)):
+        line.rstrip()
+        console().print(Text(" " * columns) + line if line else line)
 
 
 def notices(messages: Iterable[str]) -> None:
@@ -102,7 +103,7 @@ def print_memory(memory: Memory) -> None:
         if values:
             say((f"{name}: {', '.join(values)}", "dim"))
     say()
-    if not memory.text.startswith(memory.title.removesuffix("…")):
+    if not opens_with_title(memory.text, memory.title):
         say((memory.title, "bold"), "\n")
     console().print(coloured_text(memory.text), soft_wrap=not console().is_terminal)
 

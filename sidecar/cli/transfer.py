@@ -34,7 +34,7 @@ def import_file(file: IO[bytes], project: str | None, as_json: bool) -> None:
     console = output.console(stderr=True)
     with console.status("Importing") if console.is_terminal else nullcontext():
         try:
-            request = requests.Import(entries=read_entries(file.read(MAX_FILE_BYTES + 1)), project=project)
+            request = requests.import_of(read_entries(file.read(MAX_FILE_BYTES + 1)), project)
             imported = call("import", request, results.Imported, timeout_s=_IMPORT_TIMEOUT_S)
         except (InvalidInput, RequestFailed) as error:
             if not str(error).startswith("line "):

@@ -18,6 +18,15 @@ from sidecar.client.transport import PROTOCOL, Connection, DaemonUnavailable, di
 
 _START_TIMEOUT_S = 30.0
 _STOP_TIMEOUT_S = 8.0
+# Read once, as a process starts. NumPy needs no thread pool here, and the allocators of glibc and
+# DuckDB would otherwise each keep a heap for every worker thread, and keep what it frees.
+_LEAN_LIBRARIES = {
+    "OPENBLAS_NUM_THREADS": "1",
+    "MALLOC_ARENA_MAX": "1",
+    "MALLOC_MMAP_THRESHOLD_": str(4 * 2**20),
+    "MALLOC_TRIM_THRESHOLD_": str(12 * 2**20),
+    "DUCKDB_JE_MALLOC_CONF": "narenas:1,tcache:false,dirty_decay_ms:100,muzzy_decay_ms:0",
+}
 
 
 def connect(home: Home, channel: str) -> Connection:
@@ -123,9 +132,7 @@ def _daemon_environment() -> dict[str, str]:
     model = environment.get("SIDECAR_MODEL")
     if model and os.path.isdir(model):
         environment["SIDECAR_MODEL"] = os.path.abspath(model)
-    # These are read once, at process start: NumPy needs no thread pool here, and glibc would
-    # otherwise keep a heap for each worker thread.
-    return environment | {"OPENBLAS_NUM_THREADS": "1", "MALLOC_ARENA_MAX": "2"}
+    return environment | _LEAN_LIBRARIES
 
 
 def _stop(home: Home) -> bool:

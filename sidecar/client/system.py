@@ -123,6 +123,9 @@ else:
 
 def return_free_memory() -> None:
     """Hand freed pages back to the system. Of the usual allocators only glibc's must be asked."""
+    import gc
+
+    gc.collect()
     if sys.platform == "linux":
         import ctypes
 

@@ -109,3 +109,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     commit: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+
+
+def opens_with_title(text: str, title: str) -> bool:
+    """Whether the title is only the start of the text, and so need not be shown beside it."""
+    return " ".join(text[: 4 * MAX_TITLE_CHARS].split()).startswith(title.removesuffix("…"))

@@ -4,7 +4,9 @@ The descriptions are what an agent reads in `tools/list`, so they are short.
 """
 
 import re
+from collections.abc import Mapping
 from datetime import datetime
+from itertools import islice
 from typing import Annotated, Any, TypeVar
 
 import msgspec
@@ -15,6 +17,7 @@ from sidecar.model.memory import Kind, Scope, Source, State
 
 MAX_QUERY_CHARS = 20_000
 MAX_HITS = 100
+_ENTRIES_PER_PAGE = 500
 
 _Ids = Annotated[tuple[str, ...], Meta(min_length=1, max_length=1000)]
 _File = Annotated[str, Meta(description="A path, file name or folder")]
@@ -112,8 +115,25 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 
 class Import(Request, frozen=True, kw_only=True):
-    entries: dict[int, Entry]
-    """By line number, which errors name."""
+    pages: dict[Scope, list[str]]
+    """Entries stay encoded until their turn: as objects, a large import would bloat the daemon for good."""
+
+
+def import_of(entries: Mapping[int, Entry], project: str | None = None) -> Import:
+    """Entries are keyed by line number, which errors name."""
+    pages: dict[Scope, list[str]] = {}
+    for scope in Scope:
+        numbered = ((line, entry) for line, entry in entries.items() if entry.scope is scope)
+        while page := dict(islice(numbered, _ENTRIES_PER_PAGE)):
+            pages.setdefault(scope, []).append(msgspec.json.encode(page).decode())
+    return Import(pages=pages, project=project)
+
+
+def read_page(page: str) -> dict[int, Entry]:
+    try:
+        return msgspec.json.decode(page, type=dict[int, Entry])
+    except msgspec.DecodeError as error:
+        raise InvalidInput(f"a page of the import is malformed: {error}") from None
 
 
 class Export(Request, frozen=True, kw_only=True):

@@ -7,7 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sidecar.embed.encoder import Encoder
-from sidecar.model.memory import Memory
+from sidecar.model.memory import Memory, opens_with_title
 from sidecar.store.catalog import Keys, Mask
 from sidecar.store.database import delete_database
 from sidecar.store.memories import Store
@@ -100,5 +100,5 @@ class MeaningIndex:
 
 
 def _passage(memory: Memory) -> str:
-    repeats = memory.text.startswith(memory.title.removesuffix("…"))
+    repeats = opens_with_title(memory.text, memory.title)
     return memory.text if repeats else f"{memory.title}\n{memory.text}"

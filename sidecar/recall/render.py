@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from sidecar.model.memory import Memory, Scope, Source, State
+from sidecar.model.memory import Memory, Scope, Source, State, opens_with_title
 from sidecar.model.results import Hit
 from sidecar.model.text import shorten, visible
 from sidecar.model.times import age
@@ -40,7 +40,7 @@ def full_text(memory: Memory, now: datetime) -> str:
         lines.append(f"Files: {', '.join(memory.files)}")
     if memory.commits:
         lines.append(f"Commit: {', '.join(memory.commits)}")
-    if not memory.text.startswith(memory.title.removesuffix("…")):
+    if not opens_with_title(memory.text, memory.title):
         lines.append(f"Title: {memory.title}")
     body = escape("\n".join([*lines, memory.text]))
     return f'<memory id="{memory.id}">\n{body}\n</memory>'

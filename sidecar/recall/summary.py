@@ -3,14 +3,14 @@
 import re
 from collections.abc import Mapping
 
-from sidecar.model.memory import Memory
+from sidecar.model.memory import Kind, Memory, opens_with_title
 from sidecar.model.text import shorten, width
 from sidecar.recall.terms import terms_of
 
 # With its title and labels, a summary comes to about 80 tokens.
 _TITLE_AND_SUMMARY_WIDTH = 250
 _MIN_WIDTH = 100
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-+*@])")
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
 
 
 def summarize(memory: Memory, worth: Mapping[str, float]) -> str:
@@ -19,9 +19,13 @@ def summarize(memory: Memory, worth: Mapping[str, float]) -> str:
     It leaves out an opening line that is the title, unless that is all the text there is.
     """
     room = max(_MIN_WIDTH, _TITLE_AND_SUMMARY_WIDTH - width(memory.title))
-    rest = memory.text.removeprefix(memory.title)
-    body = rest.strip() if rest[:1].isspace() and _ends_thought(memory.title, rest) else memory.text
-    if memory.text.startswith(memory.title.removesuffix("…")) and body == memory.text:
+    body = memory.text
+    rest = body.removeprefix(memory.title)
+    if memory.kind is Kind.FIX and (edit := _edit_in(body)):
+        body = edit
+    elif rest[:1].isspace() and _ends_thought(memory.title, rest):
+        body = rest.strip()
+    elif opens_with_title(body, memory.title):
         room = _TITLE_AND_SUMMARY_WIDTH  # It is shown in place of the title.
     if len(body) <= room or not worth:
         return shorten(body, room)
@@ -36,9 +40,18 @@ def summarize(memory: Memory, worth: Mapping[str, float]) -> str:
 
 def headline(title: str, summary: str) -> tuple[str, str]:
     """A title and summary to show together, without saying the same words twice."""
-    if summary.startswith(title.removesuffix("…")):
+    if opens_with_title(summary, title):
         return summary, ""
     return title, summary
+
+
+def _edit_in(text: str) -> str:
+    """The lines that a diff in the text adds or, failing that, those that it removes."""
+    diff = text.partition("```diff\n")[2].split("\n")
+    for sign, verb in (("+", "Now"), ("-", "Removed")):
+        if lines := [line[1:].strip() for line in diff if line.startswith(sign) and line[1:].strip()]:
+            return f"{verb}: {' '.join(lines)}"
+    return ""
 
 
 def _ends_thought(title: str, rest: str) -> bool:

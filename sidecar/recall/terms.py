@@ -65,7 +65,7 @@ def _fold(text: str) -> str:
     return unicodedata.normalize("NFC", bare)
 
 
-@lru_cache(maxsize=8192)
+@lru_cache(maxsize=4096)
 def _word_terms(compound: str) -> tuple[str, ...]:
     words = re.split("[-.]", compound)
     forms = ["".join(words)] if len(words) > 1 else []

@@ -1,10 +1,9 @@
 """A store together with its indexes, kept in step."""
 
 import threading
-from collections import deque
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections import Counter, deque
+from collections.abc import Callable, Container, Iterable, Mapping, Sequence
 from datetime import datetime
-from enum import Enum, auto
 from pathlib import Path
 
 from sidecar.client.system import return_free_memory
@@ -13,17 +12,12 @@ from sidecar.model.events import Event
 from sidecar.model.memory import Memory, Scope, Source
 from sidecar.recall.keywords import KeywordIndex
 from sidecar.recall.meaning import MeaningIndex
+from sidecar.service.sieve import Outcome, Sieve
 from sidecar.store.database import delete_database
 from sidecar.store.memories import Store
 
 _VECTORS_PER_STEP = 32
 _BULK_MEMORIES = 500
-
-
-class Outcome(Enum):
-    NEW = auto()
-    KNOWN = auto()
-    FORGOTTEN = auto()
 
 
 class Bank:
@@ -54,64 +48,36 @@ class Bank:
 
     def add(
         self,
-        memories: Sequence[Memory],
+        batches: Iterable[Sequence[Memory]],
         actor: Source,
         *,
-        restored: Collection[str] = (),
+        restored: Container[str] = (),
         events: Sequence[Event] = (),
         marks: Mapping[str, str] | None = None,
-    ) -> list[Outcome]:
+    ) -> Counter[Outcome]:
         """Store, all or none, those that are neither here already nor forgotten.
 
         `restored` are ids from an export: each is a memory of its own even if another has its text.
         """
         with self.store.lock:
-            catalog = self.store.catalog
-            fingerprints = [self.store.fingerprint(memory) for memory in memories]
-            twins = self.store.ids_by_fingerprint(fingerprints)
-            stored = self.store.get({*(name for ids in twins.values() for name in ids), *restored})
-            by_id = {memory.id: memory for memory in stored}
-            identities = {_identity(memory) for memory in stored}
-            new: dict[str, Memory] = {}
-            outcomes = []
-            for memory, fingerprint in zip(memories, fingerprints, strict=True):
-                if memory.id in restored:
-                    known = memory.id in new or (
-                        memory.id in by_id and not _is_newer(memory, by_id[memory.id])
-                    )
-                else:
-                    known = catalog.head(memory.id) is not None or _identity(memory) in identities
-                if known:
-                    outcomes.append(Outcome.KNOWN)
-                elif any(map(catalog.is_forgotten, [memory.id, *twins.get(fingerprint, [])])):
-                    outcomes.append(Outcome.FORGOTTEN)
-                else:
-                    outcomes.append(Outcome.NEW)
-                    new[memory.id] = memory
-                    identities.add(_identity(memory))
-            self.write(list(new.values()), actor, events=events, marks=marks)
-            return outcomes
+            sieve = Sieve(self.store, restored)
+            first_key = self.store.catalog.next_key
+            self.store.write(map(sieve.new_among, batches), actor, events=events, marks=marks)
+            keys = range(first_key, self.store.catalog.next_key)
+            self.keywords.add(self.store.read(keys))
+            if len(keys) <= _VECTORS_PER_STEP:
+                self._fresh.extend(keys)
+            return sieve.outcomes
 
-    def find_twin(self, memory: Memory) -> Memory | None:
-        """A stored memory that says exactly the same."""
-        twins = self.store.ids_by_fingerprint([self.store.fingerprint(memory)])
-        stored = self.store.get(name for ids in twins.values() for name in ids)
-        return next((twin for twin in stored if _identity(twin) == _identity(memory)), None)
-
-    def write(
-        self,
-        memories: Sequence[Memory],
-        actor: Source,
-        *,
-        events: Sequence[Event] = (),
-        marks: Mapping[str, str] | None = None,
-    ) -> None:
-        """Create or update. On return they are durable, and the next recall finds them."""
+    def write(self, memories: Sequence[Memory], actor: Source) -> None:
+        """Create or update a few. On return they are durable, and the next recall finds them."""
         with self.store.lock:
-            fresh = self.store.write(memories, actor, events=events, marks=marks)
-            self.keywords.add(fresh.items())
-            if len(fresh) <= _VECTORS_PER_STEP:
-                self._fresh.extend(fresh)
+            first_key = self.store.catalog.next_key
+            self.store.write([memories], actor)
+            for memory in memories:
+                if (head := self.store.catalog.head(memory.id)) and head.key >= first_key:
+                    self.keywords.add([(head.key, memory)])
+                    self._fresh.append(head.key)
 
     def prepare_for_recall(self, encoder: Encoder) -> None:
         """Embed what was just written, so that it is found by meaning too. A backlog is left to `work`."""
@@ -127,6 +93,7 @@ class Bank:
             self.store.scrub(self._scrub_indexes)
             return_free_memory()
         elif self.keywords.needs_seal:
+            return_free_memory()  # What an import left, before the build adds to it.
             self.keywords.seal()
             return_free_memory()
         elif meaning and len(missing := meaning.missing()):
@@ -160,15 +127,3 @@ class Bank:
                 delete_database(self._vectors_path)
                 return
         self.meaning.scrub()
-
-
-def _identity(memory: Memory) -> tuple[object, ...]:
-    # A time that merely says when it was stored does not make it another memory.
-    time = None if memory.time == memory.created else memory.time
-    return memory.text, memory.title, memory.kind, memory.files, memory.ref, memory.session, time
-
-
-def _is_newer(exported: Memory, stored: Memory) -> bool:
-    # A commit that was only just read from git again knows less than its exported memory.
-    is_reloaded = stored.source is Source.GIT and stored.created == stored.updated > exported.created
-    return is_reloaded or exported.updated > stored.updated

@@ -188,7 +188,7 @@ class EditorSession:
                     memories.append(draft(entry, None, now))
         project = self._projects.acquire(project_id)
         try:
-            project.bank.add(memories, Source.EDITOR, events=events)
+            project.bank.add([memories] if memories else [], Source.EDITOR, events=events)
         finally:
             self._projects.release(project)
 

@@ -7,6 +7,7 @@ from contextlib import suppress
 import anyio
 from anyio import to_thread
 
+from sidecar.client.system import return_free_memory
 from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
 from sidecar.model.errors import ModelUnavailable
@@ -80,6 +81,7 @@ class Embedder:
                 models.download, self._name, self._report, abandon_on_cancel=True
             )
         self.encoder = await to_thread.run_sync(Encoder, files)
+        return_free_memory()
         self._state, self._problem = ModelState.READY, None
         _log.info("model %s is ready", self._name)
 

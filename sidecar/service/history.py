@@ -11,8 +11,8 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Source
 from sidecar.model.settings import CaptureSettings
 from sidecar.model.text import valid_unicode
-from sidecar.service.bank import Outcome
 from sidecar.service.projects import Project, Projects
+from sidecar.service.sieve import Outcome
 
 _CATCH_UP_COMMITS = 2000
 _log = logging.getLogger(__name__)
@@ -57,8 +57,8 @@ class CloneHistory:
                     memories.append(draft(entry, None, now()))
                 except InvalidInput as error:
                     _log.info("left out commit %s: %s", entry.ref, error)
-            outcomes = project.bank.add(memories, Source.GIT, marks={mark: " ".join(["seen", *tips])})
-            _log.info("read %d new commits for %s", outcomes.count(Outcome.NEW), project.id)
+            outcomes = project.bank.add([memories], Source.GIT, marks={mark: " ".join(["seen", *tips])})
+            _log.info("read %d new commits for %s", outcomes[Outcome.NEW], project.id)
         # A first commit or a new remote is one more hint by which to know the project.
         if signature[0] != self._config_seen or not projects.registry.hints[project.id].roots:
             projects.refresh_hints(project.id, self._clone)

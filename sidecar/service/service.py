@@ -127,8 +127,7 @@ class Service:
 
     async def import_entries(self, caller: Caller, request: requests.Import) -> results.Imported:
         self._embedder.retry()
-        create = any(entry.scope is Scope.PROJECT for entry in request.entries.values())
-        async with self._writing(caller, request, create=create) as workspace:
+        async with self._writing(caller, request, create=Scope.PROJECT in request.pages) as workspace:
             return await to_thread.run_sync(
                 writing.import_entries, workspace, request, self.now(), limiter=self._writers
             )

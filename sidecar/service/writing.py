@@ -3,14 +3,16 @@
 from collections import Counter, defaultdict
 from datetime import datetime
 
+import msgspec
 from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft, revise, was_redacted
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import Memory, Scope, Source, State
+from sidecar.model.memory import Memory, Source, State
 from sidecar.model.results import Forgotten, Imported, Written
-from sidecar.service.bank import Bank, Outcome
+from sidecar.service.bank import Bank
+from sidecar.service.sieve import Outcome, find_twin
 from sidecar.service.workspace import Workspace
 
 
@@ -27,7 +29,7 @@ def record(workspace: Workspace, request: requests.Record, actor: Source, now: d
     memory = draft(entry, workspace.root, now)
     [bank] = workspace.banks(request.scope)
     with bank.store.lock:
-        twin = bank.find_twin(memory)
+        twin = find_twin(bank.store, memory)
         if twin is not None:
             # Saying it again brings it back, and the user's word outranks an agent's.
             memory = replace(twin, state=State.ACTIVE, source=actor if actor is Source.USER else twin.source)
@@ -77,19 +79,25 @@ def forget(workspace: Workspace, request: requests.Forget, actor: Source, now: d
 
 def import_entries(workspace: Workspace, request: requests.Import, now: datetime) -> Imported:
     """Every entry is checked before any is stored."""
-    by_scope: dict[Scope, list[Memory]] = defaultdict(list)
-    for line, entry in request.entries.items():
-        try:
-            by_scope[entry.scope].append(draft(entry, None if entry.id else workspace.root, now))
-        except InvalidInput as error:
-            raise InvalidInput(f"line {line}: {error}") from None
-    batches = [(bank, memories) for scope, memories in by_scope.items() for bank in workspace.banks(scope)]
-    restored = {entry.id for entry in request.entries.values() if entry.id}
-    outcomes = Counter(
-        outcome
-        for bank, memories in batches
-        for outcome in bank.add(memories, Source.IMPORT, restored=restored)
-    )
+    banks = {scope: bank for scope in request.pages for bank in workspace.banks(scope)}
+    restored: set[str] = set()
+
+    def checked(page: str) -> bytes:
+        memories = []
+        for line, entry in requests.read_page(page).items():
+            try:
+                memories.append(draft(entry, None if entry.id else workspace.root, now))
+            except InvalidInput as error:
+                raise InvalidInput(f"line {line}: {error}") from None
+            if entry.id:
+                restored.add(entry.id)
+        return msgspec.msgpack.encode(memories)
+
+    drafted = {scope: [checked(page) for page in pages] for scope, pages in request.pages.items()}
+    outcomes: Counter[Outcome] = Counter()
+    for scope, pages in drafted.items():
+        batches = (msgspec.msgpack.decode(page, type=list[Memory]) for page in pages)
+        outcomes += banks[scope].add(batches, Source.IMPORT, restored=restored)
     return Imported(
         imported=outcomes[Outcome.NEW], known=outcomes[Outcome.KNOWN], forgotten=outcomes[Outcome.FORGOTTEN]
     )

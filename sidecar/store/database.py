@@ -100,6 +100,10 @@ class Database:
                     "memory_limit": f"{self._memory_mb}MiB",
                     "temp_directory": str(_spill_folder(self.path)),
                     "checkpoint_threshold": "4MiB",
+                    # By default DuckDB keeps hundreds of megabytes that it has freed, for reuse.
+                    "allocator_flush_threshold": "1MiB",
+                    "allocator_bulk_deallocation_flush_threshold": "1MiB",
+                    "enable_external_file_cache": False,
                     "autoinstall_known_extensions": False,
                     "autoload_known_extensions": False,
                     "python_enable_replacements": False,

@@ -4,6 +4,7 @@ import hashlib
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from itertools import count
 from pathlib import Path
 from typing import Any
 
@@ -72,35 +73,23 @@ class Store:
 
     def write(
         self,
-        memories: Sequence[Memory],
+        batches: Iterable[Sequence[Memory]],
         actor: Source,
         *,
         events: Sequence[Event] = (),
         marks: Mapping[str, str] | None = None,
-    ) -> dict[int, Memory]:
-        """Create or update memories, all or none. Returns those whose content is new, by key."""
-        if not (memories or events or marks):
-            return {}
+    ) -> None:
+        """Create or update memories, all or none. Only one batch at a time need be in RAM."""
         with self.lock:
-            before = {memory.id: memory for memory in self.get(memory.id for memory in memories)}
-            fresh: dict[int, Memory] = {}
-            changes = []
-            for memory in memories:
-                head = self.catalog.head(memory.id)
-                if head and _content(before[memory.id]) == _content(memory):
-                    key = head.key
-                else:
-                    key = self.catalog.next_key + len(fresh)
-                    fresh[key] = memory
-                changes.append((Action.UPDATE if head else Action.CREATE, self._head(memory, key)))
+            heads: list[Head] = []
+            new_keys = count(self.catalog.next_key)
             with self.database.transaction() as cursor:
-                insert(cursor, "contents", [{"key": key, **_content(new)} for key, new in fresh.items()])
-                self._append_records(cursor, changes, actor)
+                for batch in batches:
+                    heads += self._append_memories(cursor, batch, actor, new_keys)
                 insert(cursor, "events", [_event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
             self._marks |= marks or {}
-            self.catalog.put(head for _, head in changes)
-            return fresh
+            self.catalog.put(heads)
 
     def erase(self, memory_ids: Iterable[str], actor: Source) -> None:
         """Delete every version's content and its events. `scrub` then clears the file's bytes."""
@@ -186,8 +175,8 @@ class Store:
     def count_events(self) -> tuple[int, datetime | None]:
         """How many there are, and when the last one happened."""
         with self.database.reading() as cursor:
-            [(count, last)] = cursor.execute("SELECT count(*), max(time) FROM events").fetchall()
-        return count, None if last is None else from_microseconds(last)
+            [(events, last)] = cursor.execute("SELECT count(*), max(time) FROM events").fetchall()
+        return events, None if last is None else from_microseconds(last)
 
     def expire_events(self, before: datetime) -> None:
         with self.database.writing() as cursor:
@@ -206,6 +195,23 @@ class Store:
                 for action, memory, key, kind, state, source, *numbers in rows:
                     head = Head(memory, key, Kind(kind), State(state), Source(source), *numbers)
                     (self.catalog.forget if action == Action.FORGET else self.catalog.put)([head])
+
+    def _append_memories(
+        self, cursor: Cursor, memories: Sequence[Memory], actor: Source, new_keys: Iterator[int]
+    ) -> list[Head]:
+        before = {memory.id: _content(memory) for memory in self.get(memory.id for memory in memories)}
+        contents, changes = [], []
+        for memory in memories:
+            head, content = self.catalog.head(memory.id), _content(memory)
+            if head and before[memory.id] == content:
+                key = head.key
+            else:
+                key = next(new_keys)
+                contents.append({"key": key, **content})
+            changes.append((Action.UPDATE if head else Action.CREATE, self._head(memory, key)))
+        insert(cursor, "contents", contents)
+        self._append_records(cursor, changes, actor)
+        return [head for _, head in changes]
 
     def _append_records(self, cursor: Cursor, changes: Sequence[tuple[Action, Head]], actor: Source) -> None:
         # A hybrid clock: wall time, but always past the last record even if the wall clock is set back.

@@ -26,7 +26,7 @@ class VectorFile:
         delete_database(draft_of(path))
         self.database = _open(path, stamp) or _create(path, stamp, dimensions)
         with self.database.writing() as cursor:
-            # Compressed floats are three times slower to score.
+            # Compressed rows are three times slower to score.
             cursor.execute("SET force_compression = 'uncompressed'")
 
     def signs(self) -> tuple[Keys, Signs]:
@@ -37,18 +37,19 @@ class VectorFile:
 
     def add(self, vectors: Mapping[int, Vector]) -> None:
         rows = [
-            {"key": key, "signs": signs_of(vector).tobytes().hex(), "vector": _floats(vector)}
+            {"key": key, "signs": signs_of(vector).tobytes().hex(), "vector": _bytes(vector)}
             for key, vector in vectors.items()
         ]
         with self.database.transaction() as cursor:
             insert(cursor, "vectors", rows)
 
     def cosines(self, query: Vector, keys: Iterable[int]) -> dict[int, float]:
+        floats = f"FLOAT[{self._dimensions}]"
         with self.database.reading() as cursor:
             rows = cursor.execute(
-                f"SELECT key, array_cosine_similarity(vector, ?::FLOAT[{self._dimensions}]) "
+                f"SELECT key, array_cosine_similarity(vector::{floats}, ?::{floats}) "
                 f"FROM vectors WHERE key IN {key_list(keys)}",
-                [as_json(_floats(query))],
+                [as_json(query.tolist())],
             ).fetchall()
         return dict(rows)
 
@@ -89,14 +90,14 @@ def _create(path: Path, stamp: str, dimensions: int) -> Database:
     database = Database(path, memory_mb=_MEMORY_MB)
     with database.writing() as cursor:
         cursor.execute(
-            f"CREATE TABLE vectors (key INTEGER PRIMARY KEY, signs TEXT, vector FLOAT[{dimensions}])"
+            f"CREATE TABLE vectors (key INTEGER PRIMARY KEY, signs TEXT, vector TINYINT[{dimensions}])"
         )
         cursor.execute("CREATE TABLE about AS SELECT ? AS stamp", [stamp])
         cursor.execute("CHECKPOINT")
     return database
 
 
-def _floats(vector: Vector) -> list[float]:
-    # Six places are far finer than the model's own noise, and halve the text that DuckDB parses.
-    rounded: list[float] = vector.astype(np.float64).round(6).tolist()
-    return rounded
+def _bytes(vector: Vector) -> list[int]:
+    """A cosine ignores scale, and a byte for each dimension moves it by less than the model's own noise."""
+    scaled: list[int] = np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12))).astype(int).tolist()
+    return scaled
