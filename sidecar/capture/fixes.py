@@ -30,7 +30,8 @@ class _Error(Struct):
     diagnostic: Diagnostic
     text: str
     """The file when the error first appeared."""
-    was_saved: bool
+    on_disk: str
+    """What was saved then. The same as `text` once the error itself has been saved."""
     event: str
 
 
@@ -74,26 +75,26 @@ class FileTracker:
                 self._open.append(same.pop(distances.index(min(distances))))
             else:
                 appeared.add(_place(diagnostic))
-                self._open.append(_Error(diagnostic, text, text == self.saved, event))
+                self._open.append(_Error(diagnostic, text, self.saved, event))
         # Nor was one that gave way to another of its kind on the same line.
         gone = [error for errors in known.values() for error in errors]
         self._cleared = [error for error in gone if _place(error.diagnostic) not in appeared][:_MAX_ERRORS]
         return self._settle([*self._last_save, event]) if text == self.saved else None
 
     def save(self, text: str, event: str) -> Fix | None:
-        if text == self.saved:
-            self._cleared = []  # They were typed and then undone.
         self.saved = text
         self._last_save = [event]
         for error in self._open:
-            error.was_saved |= error.text == text
+            if error.text == text:
+                error.on_disk = text
         return self._settle([event])
 
     def _settle(self, events: list[str]) -> Fix | None:
         fixed = [
             error
             for error in self._cleared
-            if error.text != self.saved and (error.was_saved or not _is_syntax_error(error.diagnostic))
+            if self.saved not in (error.text, error.on_disk)
+            and (error.text == error.on_disk or not _is_syntax_error(error.diagnostic))
         ]
         self._cleared = []
         if not fixed:
@@ -150,6 +151,9 @@ def _diff(before: list[str], after: list[str], error_lines: Sequence[int]) -> li
     tail = next((n for n in range(shortest - head) if before[-1 - n] != after[-1 - n]), shortest - head)
     start = max(0, head - _CONTEXT_LINES)
     spare = max(0, tail - _CONTEXT_LINES)
+    is_cut = max(len(before), len(after)) - spare - start > _MAX_COMPARED_LINES
+    if is_cut:
+        start = max(start, min(shortest - spare, *error_lines) - _MAX_COMPARED_LINES // 2)
     old, new = (lines[start : len(lines) - spare][:_MAX_COMPARED_LINES] for lines in (before, after))
 
     hunks = []
@@ -167,7 +171,8 @@ def _diff(before: list[str], after: list[str], error_lines: Sequence[int]) -> li
 
     kept: list[tuple[int, list[str]]] = []
     room = _MAX_DIFF_LINES
-    for _, position, lines in sorted(hunks):
+    # At the edges of a cut the two sides need not line up, so only the nearest hunk is trusted.
+    for _, position, lines in sorted(hunks)[: 1 if is_cut else None]:
         if len(lines) <= room or not kept:
             kept.append((position, lines if len(lines) <= room else [*lines[:room], "…"]))
             room -= len(lines)

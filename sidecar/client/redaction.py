@@ -74,7 +74,10 @@ _PLACEHOLDER = re.compile(r"\[(?:redacted|private)\]|\$[{(]|\$[A-Za-z_]+$|\{|<|%
 _EXPRESSION = re.compile(r"[&*!@(\[]*[A-Za-z_][\w.:?]*[(\[]|[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)+\W*$")
 _NOT_A_VALUE = re.compile(
     r"(?:str|string|text|bytes|int|bool|boolean|any|none|null|nil|undefined|true|false|required|optional"
-    r"|the|a|an|not|no|if|new|await|[a-z_]*(?:pass|pwd|secret|token|key)[a-z_]*)\W*$|\W*$",
+    r"|the|a|an|not|no|if|new|await"
+    # A variable of much the same name: `password`, `new_password`, `authToken`.
+    r"|(?-i:(?:[a-z_]*_)?(?:pass(?:word|wd)?|pwd|secret|token|key)(?:_[a-z_]*)?"
+    r"|[a-z]+(?:[A-Z][a-z]+)*?(?:Password|Secret|Token|Key)|[A-Z_]*_(?:PASSWORD|SECRET|TOKEN|KEY)))\W*$|\W*$",
     re.IGNORECASE,
 )
 

@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from sidecar.embed.models import ModelFiles
 from sidecar.model.errors import ModelUnavailable
 
-_MAX_TOKENS = 256
+# What the default model was trained on. Twice as many recall no better, and need 30 MB more.
+_MAX_TOKENS = 128
 # Enough characters to fill those tokens, so that a long text is not tokenized whole.
 _MAX_CHARS = _MAX_TOKENS * 12
 

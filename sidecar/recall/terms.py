@@ -18,6 +18,7 @@ _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\u
 _WORD = f"(?:[^\\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
 _RUN = re.compile(f"([{_UNSPACED}]+)|({_WORD}(?:[-.]{_WORD})*+)")
 _PART_EDGE = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
+_HAN = re.compile("[\u3400-\u9fff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans("øłđıØŁĐ", "oldiOLD")
 _MAX_TERM_CHARS = 64
@@ -49,7 +50,10 @@ def terms_of(text: str) -> list[str]:
 
 def memory_terms(memory: Memory) -> list[str]:
     """A title that repeats the text's first line counts twice, as it should. A path's terms count once."""
-    return terms_of(f"{memory.title}\n{memory.text}") + list(dict.fromkeys(terms_of(" ".join(memory.files))))
+    text = f"{memory.title}\n{memory.text}"
+    # A word can be one Chinese character. A query has such a term only where it stands alone.
+    characters = [] if text.isascii() else _HAN.findall(_fold(text))
+    return terms_of(text) + list(dict.fromkeys([*terms_of(" ".join(memory.files)), *characters]))
 
 
 def query_terms(query: str) -> dict[str, float]:

@@ -1,0 +1,96 @@
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+from sidecar.client.home import Home
+from sidecar.embed import models
+from sidecar.service.service import open_service
+from tests.helpers import Api, Install, Repo
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
+settings.load_profile("seeded")
+
+MODEL_IS_NEEDED = "SIDECAR_TESTS_NEED_MODEL" in os.environ
+MODEL_CACHE = models.cache_folder()
+MODEL_FILES = models.find("minilm")
+
+
+@pytest.fixture(autouse=True)
+def isolated(tmp_path, monkeypatch):
+    """A throwaway home, no real settings, no network, and no model unless a test asks for `model`."""
+    for name in list(os.environ):
+        if name.startswith(("GIT_", "SIDECAR_", "HF_", "HUGGINGFACE_", "XDG_", "CLAUDE_")) or "COLOR" in name:
+            monkeypatch.delenv(name)
+    (tmp_path / "user").mkdir()
+    for name, value in {
+        "HOME": tmp_path / "user",
+        "USERPROFILE": tmp_path / "user",
+        "SIDECAR_HOME": tmp_path / "home",
+        "HF_HUB_CACHE": tmp_path / "models",
+        "HF_HUB_OFFLINE": 1,
+        "GIT_CONFIG_GLOBAL": os.devnull,
+        "GIT_CONFIG_NOSYSTEM": 1,
+        "GIT_AUTHOR_NAME": "test",
+        "GIT_AUTHOR_EMAIL": "test@localhost",
+        "GIT_COMMITTER_NAME": "test",
+        "GIT_COMMITTER_EMAIL": "test@localhost",
+    }.items():
+        monkeypatch.setenv(name, str(value))
+
+
+@pytest.fixture
+def model(isolated, monkeypatch):
+    if MODEL_FILES is None:
+        reason = "the embedding model is not in the Hugging Face cache; `./dev test` fetches it"
+        (pytest.fail if MODEL_IS_NEEDED else pytest.skip)(reason)
+    monkeypatch.setenv("HF_HUB_CACHE", str(MODEL_CACHE))
+    return MODEL_FILES
+
+
+@pytest.fixture
+def anyio_backend():
+    return "asyncio"
+
+
+@pytest.fixture
+def home(tmp_path):
+    made = Home(str(tmp_path / "home"))
+    made.create()
+    return made
+
+
+@pytest.fixture
+def repo(tmp_path):
+    return Repo.init(tmp_path / "shop")
+
+
+@pytest.fixture
+async def api(home, repo, request):
+    """The service in this process, asked from `repo`."""
+    if "model" in request.fixturenames:
+        request.getfixturevalue("model")
+    async with open_service(home) as service:
+        yield Api(service, repo.path)
+
+
+@pytest.fixture
+def install(tmp_path, repo):
+    """Makes installs that are driven as real processes, and ends their daemons."""
+    made = []
+
+    def make(name="home", folder=None, **environment):
+        made.append(Install(tmp_path / name, Path(folder or repo.path), environment))
+        return made[-1]
+
+    yield make
+    for one in made:
+        one.client.close()
+        subprocess.run([*one.command, "stop"], env=one.environment, capture_output=True, check=True)
+
+
+@pytest.fixture
+def sidecar(install):
+    return install()

@@ -1,0 +1,150 @@
+"""The commands, run as a person or a script runs them."""
+
+import json
+import sys
+
+from tests.helpers import Repo, everything_stored
+from tests.test_redaction import TAIL
+
+
+def test_the_contracts_commands_and_their_json(sidecar, repo):
+    repo.write("src/order.ts", "")
+    arguments = ["Orders use a repository", "--title", "Orders", "--kind", "decision", "--file", "order.ts"]
+    memory_id = sidecar.json("record", *arguments, folder=repo.path / "src")["id"]
+    sidecar.run("record", "-", "--scope", "user", stdin="Café\r\nau lait\r\n".encode("utf-8-sig"))
+
+    [hit] = sidecar.json("recall", "repository", "pattern", "--limit", 1)["hits"]
+    assert hit.keys() >= {"id", "title", "summary", "kind", "state", "score"}
+    [memory] = sidecar.json("show", hit["id"])["memories"]
+    assert memory.keys() >= {"id", "title", "text", "kind", "state", "files", "time", "ref"}
+    assert (memory["id"], memory["title"], memory["files"]) == (memory_id, "Orders", ["src/order.ts"])
+    assert sidecar.json("list", "--kind", "decision")["memories"] == [memory]
+    assert [memory["text"] for memory in sidecar.json("list", "--limit", 1)["memories"]] == ["Café\nau lait"]
+    assert sidecar.json("status").items() >= {"pid": sidecar.pid, "memories": 2, "pending": 0}.items()
+    assert memory_id in sidecar.run("context", "orders").out
+    assert sidecar.json("recall", "-Werror")["hits"] == []
+
+    sidecar.run("edit", memory_id, "--text", "Orders use plain SQL")
+    assert "update by user" in sidecar.run("show", memory_id, "--history").out
+    sidecar.run("forget", memory_id, "--archive")
+    assert "(archived) Orders" in sidecar.run("list", "--state", "archived").out
+    sidecar.run("forget", memory_id, "--yes")
+    sidecar.kill()
+    assert "plain SQL" not in everything_stored(sidecar.home)
+
+
+def test_edit_opens_the_users_editor(install, tmp_path):
+    script = tmp_path / "editor.py"
+    script.write_text("import sys\nwith open(sys.argv[1], 'a') as file: file.write('And more')")
+    sidecar = install(VISUAL=f"{sys.executable} {script}")
+    memory_id = sidecar.json("record", "Some")["id"]
+    sidecar.run("edit", memory_id)
+    assert sidecar.memories()[0]["text"] == "Some\nAnd more"
+
+
+def test_mistakes_get_a_message_and_a_failing_exit_code(sidecar):
+    memory_id = sidecar.json("record", "Safe")["id"]
+    for arguments, complaint in [
+        (["record", ""], "the text is empty"),
+        (["record", "x", "--kind", "idea"], "unknown kind 'idea'"),
+        (["show", memory_id, "nonesuch"], "'nonesuch'"),
+        (["list", "--since", "soon"], "cannot read the time"),
+        (["forget", memory_id], "add --yes"),
+        (["context", "--budget", "5"], "at least 50"),
+    ]:
+        result = sidecar.run(*arguments, "--json", code=1)
+        assert (complaint in result.err, result.out) == (True, "")
+    assert "limit is 100,000" in sidecar.run("record", "-", stdin=b"x" * 10**6, code=1).err
+    assert "No such option: --limt" in sidecar.run("recall", "x", "--limt", "3", code=2).err
+    for bad in (b"{oops", b'{"text": " "}'):
+        complaint = sidecar.run("import", "-", stdin=b'{"text": "Good"}\n' + bad, code=1).err
+        assert ("nothing was imported" in complaint, "line 2" in complaint) == (True, True)
+    assert len(sidecar.memories()) == 1
+
+
+def test_stored_text_stays_text_in_any_terminal(install):
+    sidecar = install(FORCE_COLOR="1", PYTHONIOENCODING="cp1252")
+    memory_id = sidecar.json("record", "[red]x[/red] :smile: \x1b]0;title\x07 \u202e 构建")["id"]
+    for arguments in (["show", memory_id], ["list"], ["recall", "smile"], ["context"]):
+        shown = sidecar.run(*arguments).out
+        assert "[red]x[/red] :smile: \\x1b]0;title\\x07 \\u202e" in shown
+    assert sidecar.json("show", memory_id)["memories"][0]["text"].endswith("构建")
+
+
+def test_export_then_import_loses_nothing(install, repo):
+    repo.commit("A commit that was archived", {"a.ts": ""})
+    first, second = install("first"), install("second")
+    lines = [
+        {
+            "text": "Full\u2028line",
+            "title": "T",
+            "kind": "risk",
+            "files": ["a"],
+            "time": "1999-01-02T03:04:05.678901Z",
+        },
+        {"text": "Turn", "session": "s1", "ref": "r1"},
+        {"text": "password=hunter2 <private>x</private> stays hidden"},
+    ]
+    first.run("import", "-", stdin="\n".join(map(json.dumps, lines)).encode())
+    first.call("record", text="Everywhere", scope="user")
+    first.call("update", id=first.call("record", text="Old")["id"], state="superseded")
+    first.call("forget", ids=[first.memories(kind="commit")[0]["id"]])
+    exported = first.run("export").out
+    assert len(exported.splitlines()) == 6
+
+    second.settle()  # It has read the commit from git by itself.
+    second.run("import", "-", stdin=exported.encode())
+    assert sorted(second.run("export").out.splitlines()) == sorted(exported.splitlines())
+    assert second.json("import", "-", stdin=exported.encode())["imported"] == 0
+
+
+def test_no_way_in_lets_a_secret_reach_disk(sidecar, repo):
+    secret = f"ghp_{TAIL}"
+    repo.git("remote", "add", "origin", f"https://me:{secret}@host.test/shop.git")
+    repo.commit(f"Commit {secret}")
+    assert "were removed" in sidecar.run("record", f"Text {secret}", "--title", secret, "--file", secret).err
+    sidecar.run(
+        "import", "-", stdin=json.dumps({"text": f"Line {secret}", "ref": secret, "session": secret}).encode()
+    )
+    sidecar.run("recall", secret)
+    with sidecar.agent() as agent, sidecar.editor() as editor:
+        agent.call("memory_record", text=f"Agent <private>{TAIL}</private>")
+        memory_id = editor.request("sidecar/record", {"text": f"Editor {secret}"})["id"]
+        agent.call("memory_update", id=memory_id, text=f"Updated {secret}")
+    assert sidecar.settle()["memories"] == 5
+    sidecar.kill()
+    stored = everything_stored(sidecar.home)
+    assert ("Updated [redacted]" in stored, TAIL in stored) == (True, False)
+
+
+def test_doctor_tells_healthy_from_broken(model, sidecar, tmp_path):
+    report = sidecar.json("doctor")
+    assert all(check["ok"] for check in report["checks"])
+    assert {check["name"] for check in report["checks"]} >= {"project store", "recall", "model", "mcp", "lsp"}
+    assert sidecar.memories() == []
+    sidecar.configure("[daemon\n")
+    assert "line 1" in sidecar.run("doctor", code=1).out
+    sidecar.configure("")
+    sidecar.run("stop")
+    [store] = tmp_path.glob("home/projects/*/memory.duckdb")
+    store.write_bytes(b"junk" * 5000)
+    assert "memory.duckdb" in sidecar.run("doctor", code=1).out
+    sidecar.run("doctor", folder=Repo.init(tmp_path / "other").path)
+
+
+def test_the_demo_tells_the_story_and_leaves_nothing(model, install, tmp_path):
+    (tmp_path / "scratch").mkdir()
+    out = install(TMPDIR=str(tmp_path / "scratch")).run("demo").out
+    assert "remembers a commit: Apply loyalty discounts" in out
+    assert "+  const discount = order.customer?.discountRate ?? 0;" in out
+    assert list((tmp_path / "scratch").iterdir()) == []
+    assert not (tmp_path / "home").exists()
+
+
+def test_bench_reports_and_holds_to_its_budget(sidecar):
+    small = ["bench", "--memories", 20, "--requests", 5, "--starts", 1]
+    report = sidecar.json(*small, "--budget-ms", 60_000)
+    assert report["memories"] == 20
+    assert report["latency_ms"].keys() >= {"start", "record", "recall", "fetch"}
+    assert all(0 < times["p50"] <= times["p95"] <= times["p99"] for times in report["latency_ms"].values())
+    assert "over the budget" in sidecar.run(*small, "--budget-ms", 0, code=1).err
