@@ -40,8 +40,7 @@ def ranks(items: Sequence[Item], queries: Sequence[Query]) -> Iterator[tuple[Que
                 if query.scope == scope:
                     request = {"query": query.query, "limit": _DEPTH, "project": str(sandbox.project)}
                     hits = sandbox.client.call("recall", request)["hits"]
-                    found = (rank for rank, hit in enumerate(hits, start=1) if hit["ref"] in query.relevant)
-                    yield query, next(found, None)
+                    yield query, query.rank_in(hit["ref"] for hit in hits)
 
 
 def scores(found: Sequence[int | None]) -> tuple[float, float, float]:

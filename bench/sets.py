@@ -1,6 +1,7 @@
 """Reading the evaluation sets, which live beside the project and are never copied into it."""
 
 import gzip
+from collections.abc import Iterable
 from pathlib import Path
 
 import msgspec
@@ -31,6 +32,10 @@ class Query(Struct, frozen=True):
     query: str
     relevant: frozenset[str]
     category: str
+
+    def rank_in(self, refs: Iterable[str | None]) -> int | None:
+        """The place of the first relevant hit, counted from one."""
+        return next((rank for rank, ref in enumerate(refs, start=1) if ref in self.relevant), None)
 
 
 def read_set(folder: Path) -> tuple[list[Item], list[Query]]:

@@ -63,7 +63,7 @@ def test_mistakes_get_a_message_and_a_failing_exit_code(sidecar):
 
 
 def test_stored_text_stays_text_in_any_terminal(install):
-    sidecar = install(FORCE_COLOR="1", PYTHONIOENCODING="cp1252")
+    sidecar = install(FORCE_COLOR="1", PYTHONIOENCODING="cp1252", COLUMNS="200")
     memory_id = sidecar.json("record", "[red]x[/red] :smile: \x1b]0;title\x07 \u202e 构建")["id"]
     for arguments in (["show", memory_id], ["list"], ["recall", "smile"], ["context"]):
         shown = sidecar.run(*arguments).out

@@ -158,7 +158,7 @@ def context(words: tuple[str, ...], task: str | None, as_json: bool, **arguments
     if as_json:
         output.print_json(brief)
     else:
-        output.say(brief.text)
+        click.echo(brief.text)
     output.notices(brief.notices)
 
 

@@ -37,7 +37,7 @@ class SettingsFile:
         if version != self._read[0]:
             try:
                 table = tomllib.loads(decode_file(self.path.read_bytes()))
-                self._read = version, msgspec.convert(table, Settings), None
+                self._read = version, msgspec.convert(table, Settings, strict=False), None
             except (OSError, InvalidInput, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
                 cause = (
                     str(error).replace("`$.", "`").replace("Object contains unknown field", "no such setting")

@@ -1,0 +1,24 @@
+import re
+import tomllib
+
+import msgspec
+import pytest
+
+from sidecar.model.settings import Settings
+from tests.reference import DOCS, pages
+
+
+@pytest.mark.parametrize("path", pages(), ids=lambda path: path.name)
+def test_a_generated_page_is_current(path):
+    assert path.read_text("utf-8") == pages()[path], "run `./dev docs`"
+
+
+def test_the_documented_settings_are_the_defaults():
+    [example] = re.findall(r"```toml\n(.*?)```", (DOCS / "settings.md").read_text("utf-8"), re.DOTALL)
+    assert msgspec.convert(tomllib.loads(example), Settings) == Settings()
+
+
+def test_links_between_pages_lead_somewhere():
+    for page in [DOCS.parent / "README.md", *DOCS.glob("*.md"), *DOCS.parent.glob("editor-clients/*.md")]:
+        for target in re.findall(r"\]\((?!https?:)([^)#]+)", page.read_text("utf-8")):
+            assert (page.parent / target).exists(), f"{page.name}: {target}"
