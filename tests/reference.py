@@ -53,9 +53,9 @@ def settings():
     lines = [
         "# Settings",
         "",
-        "Settings live in `config.toml` in the sidecar home. The file is optional, and changes apply at once, "
-        "except that `daemon.transport` and a change of model need `sidecar stop`. While the file cannot be "
-        "read, sidecar captures and downloads nothing, and `sidecar status` names the mistake.",
+        "Settings live in `config.toml` in the sidecar home. The file is optional, and changes apply at "
+        "once, except that `daemon.transport` and a change of model need `sidecar stop`. While the file "
+        "cannot be read, sidecar captures and downloads nothing, and `sidecar status` names the mistake.",
         "",
         "```toml",
     ]
@@ -77,14 +77,14 @@ def settings():
         "Two homes are two independent installs. |",
         "| `SIDECAR_PROJECT` | The project for this client, instead of its workspace or working directory. |",
         "| `SIDECAR_MODEL` | Overrides `model.name`. |",
-        "| `HF_HOME`, `HF_HUB_CACHE`, `HF_HUB_OFFLINE`, `HF_ENDPOINT` | Where models are kept and fetched from, "
-        "as for any Hugging Face client. |",
+        "| `HF_HOME`, `HF_HUB_CACHE`, `HF_HUB_OFFLINE`, `HF_ENDPOINT` | Where models are kept and fetched "
+        "from, as for any Hugging Face client. |",
         "",
         "The last two rows are read from the environment of whichever client starts the daemon.",
         "",
-        "A model's folder or repository needs a `tokenizer.json` and an ONNX file, such as `onnx/model.onnx`. "
-        "Token vectors are averaged, unless `1_Pooling/config.json` asks for the first. After a change of "
-        "model, every memory is embedded again in the background.",
+        "A model's folder or repository needs a `tokenizer.json` and an ONNX file, such as "
+        "`onnx/model.onnx`. Token vectors are averaged, unless `1_Pooling/config.json` asks for the first. "
+        "After a change of model, every memory is embedded again in the background.",
     ]
 
 
