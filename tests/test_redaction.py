@@ -48,6 +48,7 @@ SECRETS = [
     ("password: {}", "mypassword123"),
     ("aws_secret_access_key = {}", f"wJalr/{TAIL}"),
     ("password: {}", "swordfish"),
+    ("SESSION_TOKEN={} next", TAIL * 100),
     ('password = "{}"', "correct horse battery"),
     ('{{"apiKey": "{}", "page": 2}}', "abcdefgh"),
     ('{{\\"password\\": \\"{}\\"}}', "swordfish"),

@@ -25,10 +25,12 @@ class Link:
         on_line: Callable[[bytes], None],
         on_end: Callable[[str | None], None],
     ) -> None:
+        self._on_line = on_line
+        self._on_end = on_end
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._queued_bytes = self._sent_bytes = 0
         self._connection: Connection | None = None
-        threading.Thread(target=self._receive, args=(home, channel, on_line, on_end), daemon=True).start()
+        threading.Thread(target=self._receive, args=(home, channel), daemon=True).start()
 
     def send(self, line: bytes) -> None:
         if self._queued_bytes - self._sent_bytes < _MAX_QUEUED_BYTES:
@@ -41,26 +43,20 @@ class Link:
         """Send what is queued, then tell the daemon that nothing follows."""
         self._outbox.put(None)
 
-    def _receive(
-        self,
-        home: Home,
-        channel: str,
-        on_line: Callable[[bytes], None],
-        on_end: Callable[[str | None], None],
-    ) -> None:
+    def _receive(self, home: Home, channel: str) -> None:
         try:
             self._connection = connection = connect(home, channel)
         except DaemonUnavailable as error:
-            on_end(str(error))
+            self._on_end(str(error))
             return
         threading.Thread(target=self._send_queued, args=(connection,), daemon=True).start()
         try:
             while True:
-                on_line(connection.receive())
+                self._on_line(connection.receive())
         except (OSError, ValueError):  # ValueError: `send` closed it.
             self.finish()
             connection.close()
-            on_end(None)
+            self._on_end(None)
 
     def _send_queued(self, connection: Connection) -> None:
         try:

@@ -67,9 +67,10 @@ _NAMED = re.compile(
           | [ ](?:to[ ])?
         )
         (?: [bru]?(?P<quote>\\?["'`])(?P<quoted>(?:\\[^"'\n]|[^\n]){1,2000}?)(?P=quote)
-          | (?P<bare>(?:(?![\"'`,;<>])[!-~]){1,2000}+) )""",
+          | (?P<bare>[^\x00-\x20"'`,;<>\x7f-\U0010ffff]{1,100}+) )""",
     re.IGNORECASE | re.VERBOSE,
 )
+_BARE = re.compile(r"[^\x00-\x20\"'`,;<>\x7f-\U0010ffff]+")
 _PLACEHOLDER = re.compile(r"\[(?:redacted|private)\]|\$[{(]|\$[A-Za-z_]+$|\{|<|%[(s]|%\w+%$|[*x.…]+$")
 _EXPRESSION = re.compile(r"[&*!@(\[]*[A-Za-z_][\w.:?]*[(\[]|[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)+\W*$")
 _NOT_A_VALUE = re.compile(
@@ -138,6 +139,8 @@ def _named_spans(text: str) -> list[tuple[int, int]]:
         position = match.end("name")
         if _is_secret(match):
             start, position = match.span("quoted" if match["quote"] else "bare")
+            if not match["quote"] and (rest := _BARE.match(text, position)):
+                position = rest.end()  # Only its start was needed to judge it.
             spans.append((start, position))
     return spans
 
