@@ -35,7 +35,7 @@ def main(name: str, data: Path) -> None:
         bank.add(
             [[draft(decode(item.as_import_line(), Entry), None, utc_now()) for item in items]], Source.IMPORT
         )
-        while bank.work(encoder):
+        while bank.tidy(encoder) or bank.embed(encoder):
             pass
 
         def top_ten() -> list[list[str | None]]:

@@ -22,7 +22,7 @@ import sidecar as package
 from sidecar.cli.peer import PeerFailed
 from sidecar.cli.workload import Workload
 from sidecar.client.transport import read_address
-from tests.helpers import is_alive, wait_for
+from tests.helpers import everything_stored, is_alive, wait_for
 
 
 def test_eight_clients_starting_at_once_share_one_daemon(sidecar):
@@ -205,3 +205,14 @@ def test_a_forwarder_imports_only_the_standard_library_and_the_client(sidecar, c
     added = imported("-m", "sidecar", channel) - imported("-c", "pass")
     outside = {name for name in added if name.split(".")[0] not in sys.stdlib_module_names}
     assert {name for name in outside if not name.startswith("sidecar.client")} == {"sidecar"}
+
+
+def test_an_erasure_cut_short_is_finished_whichever_project_is_used_next(sidecar, tmp_path):
+    workload = Workload()
+    sidecar.run("import", "-", stdin=lines(workload.memory() for _ in range(2000)))
+    sidecar.call("forget", ids=[sidecar.call("record", text="The zqxjkvw marker")["id"]], erase=True)
+    sidecar.kill()
+    assert list(tmp_path.glob("home/projects/*/erasing"))
+    sidecar.run("status", "--wait", folder=tmp_path)
+    sidecar.kill()
+    assert "zqxjkvw" not in everything_stored(sidecar.home)

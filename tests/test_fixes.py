@@ -141,11 +141,13 @@ async def test_no_secret_in_a_file_or_an_error_reaches_disk(home, repo):
     # The key's first line is far above the hunk, so the hunk alone would not show that it is a key.
     key = KEY_BLOCK.replace(TAIL, "\n".join([TAIL] * 9))
     texts = {name: f"{key}\n{text}" for name, text in TEXTS.items()}
-    errors = ERRORS | {"error": [Diagnostic(message=f"'ghp_{TAIL}' is not a number", line=22)]}
+    texts = {name: f'{text}password = "swordfish"' for name, text in texts.items()}
+    errors = ERRORS | {"error": [Diagnostic(message=f"'ghp_{TAIL}' and 'swordfish' are no numbers", line=22)]}
     async with open_service(home) as service:
         [fix] = await play(Api(service, repo.path), repo.path / "a.ts", STORY, texts, errors)
     assert "+b?.()" in fix.text
-    assert TAIL not in everything_stored(home)
+    stored = everything_stored(home)
+    assert (TAIL in stored, "swordfish" in stored) == (False, False)
 
 
 async def test_erasing_a_fix_takes_its_events_and_blocks_it(home, repo):

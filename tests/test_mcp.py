@@ -163,8 +163,8 @@ def test_broken_json_rpc_is_answered_and_the_session_goes_on(sidecar):
         request(3, "no/such"),
         request(4, "tools/call", name=5),
         '{"jsonrpc": "2.0", "id": 5, "method": "tools/call", "params": 7}',
-        request(6, "tools/call", name="memory_record", arguments={"text": "\ud800"}),
-        request(7, "tools/call", name="memory_record", arguments={"text": "Still here"}),
+        request(6, "tools/call", name="memory_record", arguments=json.loads("[" * 200 + "]" * 200)),
+        request(7, "tools/call", name="memory_record", arguments={"text": "Half an emoji \ud83d"}),
     ]
     replies = [
         json.loads(line) for line in sidecar.run("mcp", stdin="\r\n".join(lines).encode()).stdout.splitlines()

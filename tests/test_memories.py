@@ -4,11 +4,13 @@ from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
+import anyio
 import duckdb
 import pytest
 
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
+from sidecar.service import upkeep
 from sidecar.service.service import open_service
 from sidecar.store import migrations
 from tests.helpers import Api, everything_stored
@@ -119,7 +121,7 @@ async def test_erasing_leaves_no_version_in_any_file(model, session, home):
         assert (await api.settle()).memories == 120
         with pytest.raises(UnknownMemory, match="was erased"):
             await api.get(doomed)
-        assert (await api.forget(doomed, erase=True)).erased
+        assert (await api.forget(doomed[:6], erase=True)).ids == [doomed]
         assert len(await api.found("padding", limit=100)) == 100
     assert "zqxjkvw" not in everything_stored(home)
     with duckdb.connect(project_file(home, "vectors.duckdb")) as connection:
@@ -207,3 +209,18 @@ async def test_one_damaged_project_does_not_take_down_another(session, home, tmp
         other = api.at(tmp_path / "other")
         assert [await other.record("Fine")] == await other.found("fine")
     assert path.read_bytes() == b"junk" * 5000
+
+
+async def test_background_work_that_fails_is_reported_and_tried_again(api, home, tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "_RETRY_S", 0.1)
+    doomed = await api.record("Doomed")
+    obstacle = project_file(home, "memory.duckdb").with_name("memory.duckdb.draft")
+    obstacle.mkdir()
+    await api.forget(doomed, erase=True)
+    elsewhere = api.at(tmp_path)
+    while not (status := await elsewhere.status()).problems:
+        await anyio.sleep(0.02)
+    assert (status.work.erasure, "memory.duckdb.draft" in status.problems[0]) == (1, True)
+    obstacle.rmdir()
+    while (await elsewhere.settle()).problems:
+        await anyio.sleep(0.02)

@@ -3,6 +3,7 @@
 import shutil
 from pathlib import Path
 
+import anyio
 import pytest
 
 from sidecar.model.errors import NoProject
@@ -79,12 +80,46 @@ async def test_a_fork_is_another_project_and_a_shallow_clone_is_not(api, repo, t
     )
 
 
-async def test_another_repository_in_the_same_place_starts_empty(api, repo):
-    repo.commit("Old")
-    await api.record("Old note")
+@pytest.mark.parametrize("order", ["a set-a b set-b", "a b set-b set-a"])
+async def test_two_projects_made_from_one_template_part_ways(api, repo, tmp_path, order):
+    repo.commit("Template")
+    for step in order.split():
+        folder = tmp_path / step[-1]
+        if not folder.exists():
+            repo.git("clone", ".", folder)
+        Repo(folder).git(
+            "remote", "set-url", "origin", f"git@host.test:{step if '-' in step else 'template'}"
+        )
+        await api.at(folder).settle()
+    for name in "ab":
+        await api.at(tmp_path / name).record(f"In {name}")
+        Repo(tmp_path / name).commit(f"Commit in {name}")
+    for name in "ab":
+        assert await api.at(tmp_path / name).titles() == [f"Commit in {name}", f"In {name}", "Template"]
+
+
+async def test_a_lone_clone_keeps_its_project_under_a_new_remote(api, repo):
+    repo.git("remote", "add", "origin", "git@host.test:old/name")
+    await api.record("Renamed")
+    repo.git("remote", "set-url", "origin", "git@host.test:new/name")
+    assert await notes(api, repo.path) == ["Renamed"]
+
+
+async def test_a_watched_repository_that_cannot_be_reached_harms_nothing(api, repo, tmp_path):
     await api.settle()
     shutil.rmtree(repo.path)
-    Repo.init(repo.path).commit("New")
+    repo.path.symlink_to("x" * 300)  # Every look at it now fails, as on a lost mount.
+    await anyio.sleep(1.5)
+    assert (await api.at(tmp_path).status()).problems == []
+
+
+@pytest.mark.parametrize("has_template", [True, False])
+async def test_another_repository_in_the_same_place_starts_empty(api, repo, has_template):
+    for message in ("Old", "New"):
+        shutil.rmtree(repo.path / ".git")
+        repo.git("init", *([] if has_template else ["--template="]))
+        repo.commit(message)
+        await api.settle()
     assert await api.titles() == ["New"]
 
 

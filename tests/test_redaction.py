@@ -59,6 +59,15 @@ SECRETS = [
     ("my api key is {}", TAIL),
     ("数据库密码是 {}，别外传", "hunter2"),
     ("token: password={}", "swordfish"),
+    ('password = """{}"""', "hunter2\nabc"),
+    ('password="{}"', 'ab\\"cd99'),
+    ('password = "{}"', "{x9Kq77"),
+    *(("DB_PASSWORD={} next", value) for value in ("Xk3;9fLq,77", "pässw0rd", "пароль123", "Summer(2024)x")),
+    ("DB_PASSWORD_ADMIN={}", "swordfish"),
+    ('password: Optional[str] = "{}"', "swordfish"),
+    ('var password string = "{}"', "swordfish"),
+    ('const password =\n    "{}";', "swordfish"),
+    ("- name: DB_PASSWORD\n  value: {}", "swordfish"),
     ("<password>{}</password>", "swordfish"),
 ]
 
@@ -91,6 +100,9 @@ def test_a_secret_goes_and_its_surroundings_stay(template, secret):
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
         "postgres://app:${DB_PASSWORD}@db/shop",
         "Token::Identifier",
+        "TOKEN_URL=https://auth.example/v2 PASSWORD_MIN_LENGTH=12",
+        'SECRET_KEY=os.getenv("SECRET_KEY")',
+        'password = "" or "{password}"',
     ],
 )
 def test_ordinary_code_and_prose_are_left_alone(text):
@@ -132,9 +144,33 @@ FRAGMENTS = [
     ":",
     "/",
 ]
-FRAGMENTS += ["<private>", "</private>", "`", f"ghp_{TAIL}", "Bearer ", "--", "(", "[redacted]"]
+FRAGMENTS += [
+    "<private>",
+    "</private>",
+    "`",
+    f"ghp_{TAIL}",
+    "Bearer ",
+    "--",
+    "(",
+    "[redacted]",
+    "\\",
+    "TOKEN=",
+]
 
 
 @given(st.lists(st.sampled_from(FRAGMENTS), max_size=12).map("".join))
 def test_redacting_twice_changes_nothing_more(text):
     assert redact(redact(text)) == redact(text)
+
+
+@given(st.from_regex(r"[a-zA-Z]{2,12}[0-9][a-zA-Z0-9]{4,12}", fullmatch=True))
+def test_any_random_value_after_a_telling_name_goes(value):
+    for template in ("password={}", "API_TOKEN={}", "secret: {}", "the password is {}"):
+        assert redact(template.format(value)) == template.format("[redacted]")
+
+
+@pytest.mark.parametrize("opening", ['token = "', "token = \\'", 'token = """'])
+def test_an_unclosed_string_of_escapes_does_not_backtrack(opening):
+    # With backtracking this takes 2**500 steps, and the test would never end.
+    text = opening + "\\x1f" * 500
+    assert redact(text).startswith("token = ")

@@ -30,6 +30,12 @@ class Checkout(Struct, frozen=True):
             return ""
         return f"{status.st_ino}-{status.st_mtime_ns}"
 
+    def config_ns(self) -> int:
+        try:
+            return (self.git_folder / "config").stat().st_mtime_ns if self.git_folder else 0
+        except OSError:
+            return 0
+
 
 def find_checkout(folder: Path) -> Checkout:
     folder = folder.resolve()

@@ -3,6 +3,7 @@
 import os
 import re
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -30,7 +31,9 @@ def refs_signature(git_folder: Path) -> frozenset[tuple[str, int, int]]:
     """
     signature: set[tuple[str, int, int]] = set()
     folders = [git_folder / "refs" / "heads", git_folder / "reftable"]
-    files = [git_folder / "HEAD", git_folder / "packed-refs", *git_folder.glob("worktrees/*/HEAD")]
+    files = [git_folder / "HEAD", git_folder / "packed-refs"]
+    with suppress(OSError):
+        files += [worktree / "HEAD" for worktree in (git_folder / "worktrees").iterdir()]
     while folders:
         files.append(folder := folders.pop())
         try:

@@ -7,7 +7,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from sidecar.client.redaction import redact, redact_source
+from sidecar.client.redaction import hidden_words, redact_quoting, redact_source
 from sidecar.model.events import Diagnostic
 from sidecar.model.memory import Kind, Source
 from sidecar.model.requests import Entry
@@ -110,7 +110,8 @@ def describe(fix: Fix, file: str) -> Entry | None:
     diff = _diff(before, after, [error.line for error in fix.errors])
     if not diff:
         return None
-    errors = list(dict.fromkeys(map(_spell, fix.errors)))
+    hidden = hidden_words(fix.before) | hidden_words(fix.after)
+    errors = list(dict.fromkeys(_spell(error, hidden) for error in fix.errors))
     lines = [f"Error: {error}" for error in errors[:_ERRORS_SHOWN]]
     if len(errors) > _ERRORS_SHOWN:
         lines.append(f"and {plural(len(errors) - _ERRORS_SHOWN, 'more error')}")
@@ -138,9 +139,9 @@ def _is_syntax_error(diagnostic: Diagnostic) -> bool:
     return any(_SYNTAX_ERROR.search(part) for part in (diagnostic.code, diagnostic.message))
 
 
-def _spell(diagnostic: Diagnostic) -> str:
+def _spell(diagnostic: Diagnostic, hidden: frozenset[str]) -> str:
     origin = " ".join(filter(None, [diagnostic.source, diagnostic.code]))
-    return shorten(redact(diagnostic.message), 600) + (f" ({origin})" if origin else "")
+    return shorten(redact_quoting(diagnostic.message, hidden), 600) + (f" ({origin})" if origin else "")
 
 
 def _diff(before: list[str], after: list[str], error_lines: Sequence[int]) -> list[str]:

@@ -1,14 +1,17 @@
 """Deciding which project a checkout is. Paths, root commits and remotes are only hints."""
 
 import logging
+import os
 import re
 from collections.abc import Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.git import git
 from sidecar.model.errors import GitError
-from sidecar.store.projects import Hints
+from sidecar.store.projects import Clone, Hints
 
 _HOSTED = re.compile(
     r"(?:(?:https?|ssh|git|git\+ssh)://(?:[^/]*@)?(?P<host>[^/:]+)(?::\d*)?/"
@@ -17,61 +20,67 @@ _HOSTED = re.compile(
 _log = logging.getLogger(__name__)
 
 
-def observe(checkout: Checkout) -> Hints:
-    """What the checkout says of itself."""
-    folders = {str(checkout.clone): checkout.stamp()}
-    if checkout.git_folder is None:
-        return Hints(folders=folders)
-    try:
-        # First parents only: a history merged in as a subtree belongs to another project.
-        roots = git(
-            checkout.root, "rev-list", "--ignore-missing", "--first-parent", "--max-parents=0", "HEAD", "--"
-        )
-        remote = _main_remote(checkout.root)
-    except GitError as error:
-        _log.warning("%s", error)
-        return Hints(folders=folders)
-    return Hints(
-        folders=folders,
-        roots=frozenset(roots.decode().split()),
-        remotes=frozenset([remote] if remote else []),
-    )
-
-
-def recognise_clone(checkout: Checkout, known: Mapping[str, Hints]) -> str | None:
-    """The project of a clone seen before in this very place. Starts no process."""
-    clone, stamp = str(checkout.clone), checkout.stamp()
-    return next((name for name, hints in known.items() if hints.folders.get(clone) == stamp), None)
-
-
-def recognise(checkout: Checkout, seen: Hints, known: Mapping[str, Hints]) -> str | None:
-    """The project of a clone that is new, was moved, or was made again."""
-    clone, stamp = str(checkout.clone), checkout.stamp()
+def unchanged_project(checkout: Checkout, known: Mapping[str, Hints]) -> str | None:
+    """The project of a clone that is where it was and as it was. Starts no process."""
+    now = (checkout.stamp(), checkout.config_ns())
     for name, hints in known.items():
-        if stamp and any(old == stamp and not Path(path).exists() for path, old in hints.folders.items()):
-            return name
-    # Of several with the same history, the one that was here before.
-    for name, hints in sorted(known.items(), key=lambda item: clone not in item[1].folders):
-        if seen.remotes and hints.remotes:
-            if seen.remotes & hints.remotes:  # Equal roots under another remote are a fork or a template.
-                return name
-        elif seen.roots & hints.roots:
-            return name
-    for name, hints in known.items():
-        # A plain folder that became a repository, or the reverse.
-        if clone in hints.folders and not (hints.roots and checkout.git_folder):
+        clone = hints.get(str(checkout.clone))
+        if clone and (clone.stamp, clone.config_ns) == now:
             return name
     return None
 
 
-def merge(hints: Hints, seen: Hints) -> Hints:
-    moved = {stamp for stamp in seen.folders.values() if stamp}
-    folders = {
-        path: stamp for path, stamp in hints.folders.items() if stamp not in moved or Path(path).exists()
-    }
-    return Hints(
-        folders=folders | seen.folders, roots=hints.roots | seen.roots, remotes=hints.remotes | seen.remotes
-    )
+def observe(checkout: Checkout, root: str | None) -> Clone:
+    """What the checkout says of itself. Pass a known root commit: finding it walks the whole history."""
+    clone = Clone(stamp=checkout.stamp(), config_ns=checkout.config_ns(), root=root)
+    if checkout.git_folder is None:
+        return clone
+    try:
+        # First parents only: a history merged in as a subtree belongs to another project.
+        walk = ("rev-list", "--ignore-missing", "--first-parent", "--max-parents=0", "HEAD", "--")
+        root = root or git(checkout.root, *walk).decode().strip() or None
+        return replace(clone, root=root, remote=_main_remote(checkout.root))
+    except GitError as error:
+        _log.warning("%s", error)
+        return clone
+
+
+def earlier_sighting(checkout: Checkout, known: Mapping[str, Hints]) -> tuple[str, str] | None:
+    """The project and path under which this very clone was seen, here or before a move."""
+    here, stamp = str(checkout.clone), checkout.stamp()
+    for name, hints in known.items():
+        for path, clone in hints.items():
+            if stamp and clone.stamp == stamp and (path == here or not os.path.exists(path)):
+                return name, path
+    return None
+
+
+def has_left(path: str, seen: Clone, hints: Hints) -> bool:
+    """Whether a clone was given a remote of its own, as one made from a template or a fork is.
+
+    The project stays with the clone that began it.
+    """
+    others = {clone.remote for other, clone in hints.items() if other != path and clone.remote}
+    changed = seen.remote not in (None, hints[path].remote)
+    return changed and path != next(iter(hints)) and bool(others) and seen.remote not in others
+
+
+def recognise(checkout: Checkout, seen: Clone, known: Mapping[str, Hints]) -> str | None:
+    """The project of a clone that has not been seen before."""
+    here = str(checkout.clone)
+    # Of several with the same history, the one that was here before.
+    for name, hints in sorted(known.items(), key=lambda item: here not in item[1]):
+        remotes = {clone.remote for clone in hints.values() if clone.remote}
+        if seen.remote and remotes:
+            if seen.remote in remotes:  # Equal roots under another remote are a fork or a template.
+                return name
+        elif seen.root and any(clone.root == seen.root for clone in hints.values()):
+            return name
+    for name, hints in known.items():
+        # A plain folder that became a repository, or the reverse.
+        if here in hints and not (hints[here].root and checkout.git_folder):
+            return name
+    return None
 
 
 def normalise_remote(url: str) -> str | None:

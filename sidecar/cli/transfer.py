@@ -26,7 +26,7 @@ _IMPORT_TIMEOUT_S = 1800.0
 @project_option
 @json_option
 def import_file(file: IO[bytes], project: str | None, as_json: bool) -> None:
-    """Load memories from JSON Lines, all or none.
+    """Load memories from JSON Lines. One bad line, and none is loaded.
 
     Each line has "text", and may have "title", "kind", "files", "time", "session" and "ref".
     Returns when all is searchable. Importing a file twice adds nothing.

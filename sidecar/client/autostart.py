@@ -31,16 +31,19 @@ _LEAN_LIBRARIES = {
 
 def connect(home: Home, channel: str) -> Connection:
     """Reach the daemon, starting it if none runs and replacing it if it is older than this client."""
-    connection = _dial_current(home, channel)
+    connection = _dial(home, channel, take_older=False)
     if connection is not None:
         return connection
     with _start_lock(home):
         deadline = time.monotonic() + _START_TIMEOUT_S
-        while (connection := _dial_current(home, channel)) is None:
+        spawned = False
+        # What this client spawns is the best to be had, even if the install was downgraded under it.
+        while (connection := _dial(home, channel, take_older=spawned)) is None:
             if time.monotonic() > deadline:
                 raise DaemonUnavailable("the daemon is running but does not listen; run `sidecar stop`")
             if system.FileLock(home.daemon_lock).wait_until_free(0.05):
                 _spawn(home)
+                spawned = True
             elif (older := dial(home, "probe")) is not None:
                 older.close()
                 if _is_older(older):
@@ -56,11 +59,11 @@ def stop(home: Home) -> bool:
         return _stop(home)
 
 
-def _dial_current(home: Home, channel: str) -> Connection | None:
+def _dial(home: Home, channel: str, *, take_older: bool) -> Connection | None:
     connection = dial(home, channel)
     if connection is None:
         return None
-    if _is_older(connection):
+    if _is_older(connection) and not take_older:
         connection.close()
         return None
     if connection.daemon["protocol"] != PROTOCOL:

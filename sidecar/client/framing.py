@@ -9,6 +9,7 @@ from sidecar.client.transport import INVALID_REQUEST, PARSE_ERROR, Message, erro
 
 MAX_MESSAGE_BYTES = 16 * 2**20
 _CHUNK_BYTES = 2**16
+_MAX_DEPTH = 100
 # Searched for, not matched: after a frame with a wrong length, the header follows stray bytes.
 _CONTENT_LENGTH = re.compile(rb"content-length:[ \t]*(\d{1,15})\s*$", re.IGNORECASE)
 _LEADING_ID = re.compile(rb'\s*\{[^{\[]*?"id"\s*:\s*(\d{1,15}|"[\w.:-]{1,100}")')
@@ -71,6 +72,7 @@ FRAMINGS = {"mcp": (read_lines, as_line), "lsp": (read_frames, as_frame)}
 def _parse(body: bytes) -> Message | BadMessage:
     try:
         message = json.loads(body.decode("utf-8-sig", "replace"), parse_constant=_refuse_constant)
+        _check_depth(message)
     except RecursionError:
         return BadMessage(PARSE_ERROR, "the message is nested too deeply", _leading_id(body))
     except ValueError as error:
@@ -86,6 +88,21 @@ def _parse(body: bytes) -> Message | BadMessage:
     if not is_reply and not isinstance(message.get("method"), str):
         return BadMessage(INVALID_REQUEST, "`method` must be a string", request_id)
     return message
+
+
+def _check_depth(message: object) -> None:
+    """What only just parses here could overflow the stack where it is encoded or parsed again."""
+    level = [message]
+    for _ in range(_MAX_DEPTH):
+        nested = (
+            item.values() if isinstance(item, dict) else item
+            for item in level
+            if isinstance(item, dict | list)
+        )
+        level = [child for children in nested for child in children]
+        if not level:
+            return
+    raise RecursionError
 
 
 def _refuse_constant(name: str) -> NoReturn:

@@ -49,6 +49,9 @@ _IN_CONTEXT = [
         r"\bcurl\b[^\n]{0,300}?\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']+)",
         r"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}?\s(?-i:-p)[\"']?(?P<secret>[^\s\"']+)",
         r"\b(?:sshpass|docker login)\b[^\n]{0,200}?\s-p\s{1,3}[\"']?(?P<secret>[^\s\"']+)",
+        # A variable in a Kubernetes or ECS manifest.
+        r"(?:password|secret|token|_key)[\"']?,?\s{1,60}[\"']?value[\"']?:"
+        r"[ ]{0,3}[\"']?(?P<secret>[^\s\"']+)",
         r"<(?:password|secret|token|api_?key)>(?P<secret>[^<\s]{1,400})</",
     )
 ]
@@ -58,20 +61,36 @@ _NAMED = re.compile(
           | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials? | 密钥 | 令牌
           | (?:api|access|private|account|auth|signing|encryption|master|license|client)[ _-]?key
         )
-        (?:[_-](?:prod|production|dev|staging|test|live|\d))?
+        (?P<suffix>(?:_[a-z0-9]{1,20}){0,2})
         (?:\\?["'])?\]?
         (?P<link>
-            [ \t]{0,3}:[ \t]{0,3}&?(?:str|string)[ \t]{0,3}=[ \t]{0,3}
+            # An assignment of a string, perhaps with a type, perhaps wrapped onto the next line.
+            (?:[ ]?:[ \w&|.,?<>\[\]]{1,50}|[ ]string[ ]|[ \t]{0,30})=\s{0,60}(?=[bru]?["'`])
           | [ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)|：|是|为)[ \t]{0,30}
           | (?:[ ]for(?:[ ][\w.@-]{1,40}){1,4}?)?[ ](?:is|was)(?:[ ]now)?:?[ ]
           | [ ](?:to[ ])?
-        )
-        (?: [bru]?(?P<quote>\\?["'`])(?P<quoted>(?:\\[^"'\n]|[^\n]){1,2000}?)(?P=quote)
-          | (?P<bare>[^\x00-\x20"'`,;<>\x7f-\U0010ffff]{1,100}+) )""",
+        )""",
     re.IGNORECASE | re.VERBOSE,
 )
-_BARE = re.compile(r"[^\x00-\x20\"'`,;<>\x7f-\U0010ffff]+")
-_PLACEHOLDER = re.compile(r"\[(?:redacted|private)\]|\$[{(]|\$[A-Za-z_]+$|\{|<|%[(s]|%\w+%$|[*x.…]+$")
+# A name with such an ending holds something about the secret, not the secret.
+_HARMLESS_SUFFIX = re.compile(
+    r"_(?:ur[il]|endpoint|file|path|dir|ids?|name|type|field|label|header|prefix|arn|len|length|count|ttl)",
+    re.IGNORECASE,
+)
+_WORD = re.compile(r"\w{3,}")
+_CJK = "\u3000-\u9fff\uff00-\uffef"
+_QUOTED = [
+    re.compile(r"[bru]?(\"\"\"|\'\'\')(?P<value>[\s\S]{0,2000}?)\1"),
+    re.compile(r"(\\[\"'])(?P<value>.{0,2000}?)\1"),  # Inside another string.
+    re.compile(r"[bru]?([\"'`])(?P<value>(?:\\.|(?!\1)[^\\\n]){0,2000}+)\1"),
+]
+_BARE = re.compile(f"[^\\s\"'`,;<>{_CJK}]+")
+_BARE_IN_ENVIRONMENT = re.compile(f"[^\\s\"'`{_CJK}]+")
+_JUDGED_CHARS = 100
+_PLACEHOLDER = re.compile(
+    r"\[(?:redacted|private)\]|\$[{(]"
+    r"|(?:\$[A-Za-z_]+|\{+[\w .|]*\}+|<[\w -]+>|%(?:\(\w+\))?s|%\w+%|[*x.…]+)\W*$"
+)
 _EXPRESSION = re.compile(r"[&*!@(\[]*[A-Za-z_][\w.:?]*[(\[]|[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)+\W*$")
 _NOT_A_VALUE = re.compile(
     r"(?:str|string|text|bytes|int|bool|boolean|any|none|null|nil|undefined|true|false|required|optional"
@@ -93,6 +112,19 @@ def redact_source(text: str) -> str:
     return _redact(text, keep_lines=True)
 
 
+def hidden_words(source: str) -> frozenset[str]:
+    """The words of a file that redaction leaves no trace of. An error message may quote them."""
+    redacted = redact(source)
+    if redacted == source:
+        return frozenset()
+    return frozenset(_WORD.findall(source)).difference(_WORD.findall(redacted))
+
+
+def redact_quoting(text: str, hidden: frozenset[str]) -> str:
+    """Redact a text that may quote a file, given the file's `hidden_words`."""
+    return _WORD.sub(lambda word: SECRET if word[0] in hidden else word[0], redact(text))
+
+
 def _redact(text: str, *, keep_lines: bool) -> str:
     def marker(name: str, removed: str) -> str:
         return name + "\n" * removed.count("\n") if keep_lines else name
@@ -102,7 +134,7 @@ def _redact(text: str, *, keep_lines: bool) -> str:
     text = _KNOWN_TOKEN.sub(SECRET, text)
     for pattern in _IN_CONTEXT:
         text = pattern.sub(_without_secret, text)
-    return _replace(text, [(start, end, SECRET) for start, end in _named_spans(text)])
+    return _replace(text, [(a, b, marker(SECRET, text[a:b])) for a, b in _named_spans(text)])
 
 
 def _replace(text: str, replacements: list[tuple[int, int, str]]) -> str:
@@ -137,21 +169,32 @@ def _named_spans(text: str) -> list[tuple[int, int]]:
     while match := _NAMED.search(text, position):
         # A harmless value may itself be the next name, as in "token: password=…".
         position = match.end("name")
-        if _is_secret(match):
-            start, position = match.span("quoted" if match["quote"] else "bare")
-            if not match["quote"] and (rest := _BARE.match(text, position)):
-                position = rest.end()  # Only its start was needed to judge it.
-            spans.append((start, position))
+        quoted = next(filter(None, (pattern.match(text, match.end()) for pattern in _QUOTED)), None)
+        bare = _BARE_IN_ENVIRONMENT if _is_environment(match) else _BARE
+        if quoted:
+            if quoted["value"] and _is_secret(match, quoted["value"][:_JUDGED_CHARS], is_quoted=True):
+                spans.append(quoted.span("value"))
+                position = quoted.end()
+        elif (start := bare.match(text, match.end(), match.end() + _JUDGED_CHARS)) and _is_secret(
+            match, start[0], is_quoted=False
+        ):
+            position = (bare.match(text, match.end()) or start).end()
+            spans.append((match.end(), position))
     return spans
 
 
-def _is_secret(match: re.Match[str]) -> bool:
+def _is_environment(match: re.Match[str]) -> bool:
+    """`NAME=value`, where the value runs to the next space and is not code."""
+    return match["name"].isupper() and match["link"] == "="
+
+
+def _is_secret(match: re.Match[str], value: str, *, is_quoted: bool) -> bool:
     """Whether what follows a word such as "password" is its value, rather than code or prose."""
-    value: str = match["quoted"] or match["bare"]
     link = match["link"].strip()
-    if _PLACEHOLDER.match(value):
+    if _PLACEHOLDER.match(value) or _HARMLESS_SUFFIX.search(match["suffix"]):
         return False
-    if not match["quote"] and (_EXPRESSION.match(value) or _NOT_A_VALUE.match(value)):
+    is_call = _EXPRESSION.match(value) and (not _is_environment(match) or value.endswith(("(", "[", "()")))
+    if not is_quoted and (is_call or _NOT_A_VALUE.match(value)):
         return False
     word = value.rstrip(".:!?)]}")
     looks_random = " " not in word and bool(
@@ -162,16 +205,17 @@ def _is_secret(match: re.Match[str]) -> bool:
     if link in ("", "to"):
         before = match.string[max(0, match.start() - 30) : match.start()]
         if not link and re.search(r"(?:^|\s)--[\w-]*$", before):
-            return looks_random or bool(match["password"] and match["quote"])
+            return looks_random or bool(match["password"] and is_quoted)
         return looks_random and len(word) >= (6 if match["password"] else 16)
-    if link[0].isalpha() or link.endswith(("is", "was", "now")):
+    if link.endswith(("is", "was", "now", "is:", "was:", "now:", "是", "为")):
         return (looks_random and len(word) >= (4 if match["password"] else 10)) or bool(
-            match["password"] and (match["quote"] or word.count("-") >= 2)
+            match["password"] and (is_quoted or word.count("-") >= 2)
         )
+    if match["suffix"]:
+        return len(word) >= 6 and (looks_random or _is_environment(match)) and not word.isdigit()
     if match["password"]:
         return True
-    is_environment = match["name"].isupper() and match["link"] == "="
-    return len(word) >= 6 and (looks_random or is_environment or bool(match["quote"]))
+    return len(word) >= 6 and (looks_random or _is_environment(match) or is_quoted)
 
 
 def _without_secret(match: re.Match[str]) -> str:

@@ -2,6 +2,7 @@
 
 import os
 import signal
+import socket
 import stat
 import sys
 import time
@@ -53,6 +54,9 @@ if sys.platform == "win32":
             return False
         return True
 
+    def unix_socket() -> socket.socket:
+        raise OSError("there are no Unix sockets here")
+
     def is_private(folder: str) -> bool:
         """Folders in a user's profile inherit its access list."""
         return True
@@ -82,6 +86,9 @@ else:
         except BlockingIOError:
             return False
         return True
+
+    def unix_socket() -> socket.socket:
+        return socket.socket(socket.AF_UNIX)
 
     def is_private(folder: str) -> bool:
         """Whether the folder is this user's and nobody else may enter it."""

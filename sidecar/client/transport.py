@@ -117,7 +117,7 @@ def _open_socket(address: Message, timeout_s: float) -> socket.socket:
         raise DaemonUnavailable(
             f"other users can reach {address['socket']}; run `chmod 700` on its folder, which must be yours"
         )
-    stream = socket.socket(socket.AF_UNIX)
+    stream = system.unix_socket()
     try:
         stream.settimeout(timeout_s)
         stream.connect(address["socket"])

@@ -1,5 +1,6 @@
 """One agent's connection, in the handshake protocol or the stateless one: the SDK tells them apart."""
 
+import json
 from collections.abc import AsyncIterator
 from pathlib import Path
 from typing import Any, cast
@@ -130,7 +131,9 @@ class _TextFile:
 
     async def __aiter__(self) -> AsyncIterator[str]:
         async for line in self._channel:
-            yield line.decode(errors="replace")
+            text = line.decode(errors="replace")
+            # Half an emoji, as a model's cut-off text can end in, would fail the whole message in the SDK.
+            yield valid_unicode(json.dumps(json.loads(text), ensure_ascii=False)) if "\\ud" in text else text
 
     async def write(self, text: str) -> None:
         await self._channel.send(text.encode())

@@ -65,8 +65,13 @@ def query_terms(query: str) -> dict[str, float]:
 def _fold(text: str) -> str:
     if text.isascii():
         return text
-    bare = _ACCENTS.sub("", unicodedata.normalize("NFKD", text)).translate(_PLAIN_LETTERS)
-    return unicodedata.normalize("NFC", bare)
+    # In slices, because normalising a long run of combining marks takes quadratic time.
+    slices = (
+        unicodedata.normalize("NFKD", text[start : start + 1000]) for start in range(0, len(text), 1000)
+    )
+    return "".join(
+        unicodedata.normalize("NFC", _ACCENTS.sub("", part).translate(_PLAIN_LETTERS)) for part in slices
+    )
 
 
 @lru_cache(maxsize=4096)

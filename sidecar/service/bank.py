@@ -21,7 +21,7 @@ _BULK_MEMORIES = 500
 
 
 class Bank:
-    """Safe for several threads, of which only one at a time may call `work`. Every call blocks."""
+    """Safe for several threads, of which only one at a time may call `tidy` or `embed`. Every call blocks."""
 
     def __init__(self, folder: Path, scope: Scope, device: str, now: Callable[[], datetime]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
@@ -80,32 +80,41 @@ class Bank:
                     self._fresh.append(head.key)
 
     def prepare_for_recall(self, encoder: Encoder) -> None:
-        """Embed what was just written, so that it is found by meaning too. A backlog is left to `work`."""
+        """Embed what was just written, so that it is found by meaning too. A backlog is left to `embed`."""
         meaning = self._attach(encoder)
         missing = meaning.missing()
         if len(missing):
             meaning.fill(missing.tolist() if len(missing) <= _VECTORS_PER_STEP else list(self._fresh))
 
-    def work(self, encoder: Encoder | None) -> bool:
-        """Do one piece of background work, saying whether there was any."""
-        meaning = self._attach(encoder) if encoder else None
+    def tidy(self, encoder: Encoder | None) -> bool:
+        """Scrub or seal, saying whether either was needed."""
         if self.store.needs_scrub:
+            if encoder is not None:
+                self._attach(encoder)  # Or the vectors that stay would be thrown out too.
             self.store.scrub(self._scrub_indexes)
-            return_free_memory()
         elif self.keywords.needs_seal:
             return_free_memory()  # What an import left, before the build adds to it.
             self.keywords.seal()
-            return_free_memory()
-        elif meaning and len(missing := meaning.missing()):
-            meaning.fill(missing[-_VECTORS_PER_STEP:].tolist())
-            self._embedded_since_trim += min(len(missing), _VECTORS_PER_STEP)
-            if len(missing) <= _VECTORS_PER_STEP and self._embedded_since_trim >= _BULK_MEMORIES:
-                self._embedded_since_trim = 0
-                meaning.file.database.release_memory()
-                self.store.database.release_memory()
-                return_free_memory()
         else:
             return False
+        return_free_memory()
+        return True
+
+    def embed(self, encoder: Encoder | None) -> bool:
+        """Embed a few of the newest memories that have no vector, saying whether there were any."""
+        if encoder is None:
+            return False
+        meaning = self._attach(encoder)
+        missing = meaning.missing()
+        if not len(missing):
+            return False
+        meaning.fill(missing[-_VECTORS_PER_STEP:].tolist())
+        self._embedded_since_trim += min(len(missing), _VECTORS_PER_STEP)
+        if len(missing) <= _VECTORS_PER_STEP and self._embedded_since_trim >= _BULK_MEMORIES:
+            self._embedded_since_trim = 0
+            meaning.file.database.release_memory()
+            self.store.database.release_memory()
+            return_free_memory()
         return True
 
     def close(self) -> None:

@@ -14,7 +14,7 @@ from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
 from sidecar.capture.drafts import draft, relative_path
 from sidecar.capture.fixes import FileTracker, Fix, describe
 from sidecar.capture.privacy import capturable, is_private
-from sidecar.client.redaction import redact
+from sidecar.client.redaction import hidden_words, redact, redact_quoting
 from sidecar.model.errors import SidecarError
 from sidecar.model.events import Diagnostic, Event, EventType
 from sidecar.model.ids import new_global_id
@@ -61,7 +61,7 @@ class _Observation(Struct, frozen=True):
     path: Path
     event_id: str
     type: EventType
-    errors: Sequence[Diagnostic]
+    errors: tuple[Diagnostic, ...]
     fix: Fix | None
 
 
@@ -149,7 +149,9 @@ class EditorSession:
                     tracker = FileTracker(on_disk)
                 if tracker is not None and tracker.differs(errors) and _is_source(unsaved or ""):
                     fix = tracker.diagnosed(errors, unsaved, event_id)
-                    observation = _Observation(path, event_id, EventType.DIAGNOSTICS, errors, fix)
+                    hidden = hidden_words(unsaved or tracker.saved) if errors else frozenset()
+                    shown = tuple(_redacted(error, hidden) for error in errors[:_DIAGNOSTICS_PER_EVENT])
+                    observation = _Observation(path, event_id, EventType.DIAGNOSTICS, shown, fix)
         if path not in self._opened and tracker is not None and not tracker.is_idle:
             self._unopened[path] = tracker
             if len(self._unopened) > _MAX_UNOPENED_FILES:
@@ -180,9 +182,10 @@ class EditorSession:
         events, memories = [], []
         for file, observations in by_file.items():
             for seen in observations:
-                errors = tuple(map(_redacted, seen.errors[:_DIAGNOSTICS_PER_EVENT]))
                 events.append(
-                    Event(id=seen.event_id, type=seen.type, time=now, file=redact(file), diagnostics=errors)
+                    Event(
+                        id=seen.event_id, type=seen.type, time=now, file=redact(file), diagnostics=seen.errors
+                    )
                 )
                 if seen.fix and (entry := describe(seen.fix, file)):
                     memories.append(draft(entry, None, now))
@@ -193,9 +196,10 @@ class EditorSession:
             self._projects.release(project)
 
 
-def _redacted(error: Diagnostic) -> Diagnostic:
+def _redacted(error: Diagnostic, hidden: frozenset[str]) -> Diagnostic:
     message, source, code = (
-        redact(valid_unicode(text))[:_MAX_MESSAGE_CHARS] for text in (error.message, error.source, error.code)
+        redact_quoting(valid_unicode(text), hidden)[:_MAX_MESSAGE_CHARS]
+        for text in (error.message, error.source, error.code)
     )
     return Diagnostic(message=message, source=source, code=code, line=error.line)
 

@@ -10,7 +10,7 @@ from anyio import to_thread
 from sidecar.client.system import return_free_memory
 from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
-from sidecar.model.errors import ModelUnavailable
+from sidecar.model.errors import BUG_MESSAGE, ModelUnavailable
 from sidecar.model.results import ModelState, ModelStatus
 from sidecar.service.settings import SettingsFile
 
@@ -61,6 +61,9 @@ class Embedder:
                 if str(error) != self._problem:
                     _log.warning("recall is by keyword only: %s", error)
                 self._state, self._problem = ModelState.UNAVAILABLE, str(error)
+            except Exception:
+                _log.exception("the model could not be loaded")
+                self._state, self._problem = ModelState.UNAVAILABLE, BUG_MESSAGE
             self._looked.set()
             if self.encoder is not None:
                 return

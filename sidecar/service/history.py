@@ -1,6 +1,7 @@
 """Keeping a project's commit memories level with one clone."""
 
 import logging
+import os
 from collections.abc import Callable
 from datetime import datetime
 
@@ -29,22 +30,26 @@ class CloneHistory:
         self._git_folder = checkout.git_folder
         self._stamp = checkout.stamp()
         self._read_at: object = None
-        self._config_seen: int | None = None
+        self._has_left = False
 
     @property
     def is_gone(self) -> bool:
-        """Whether the clone was moved, deleted, or replaced by another repository."""
-        return not (self._git_folder / "HEAD").exists() or self._clone.stamp() != self._stamp
+        """Whether the clone was moved, deleted or replaced, cannot be reached, or is now another project."""
+        is_there = os.path.exists(self._git_folder / "HEAD") and self._clone.stamp() == self._stamp
+        return self._has_left or not is_there
 
     @property
     def is_behind(self) -> bool:
-        return self._signature() != self._read_at and not self.is_gone
+        return not self.is_gone and self._signature() != self._read_at
 
     def catch_up(
         self, project: Project, projects: Projects, settings: CaptureSettings, now: Callable[[], datetime]
     ) -> None:
         # Taken first: a commit made while git runs then shows as one more change.
         signature = self._signature()
+        self._has_left = projects.identify(self._clone, create=True) != project.id
+        if self._has_left:
+            return
         mark = valid_unicode(f"tips {self._stamp or self._clone.root}")
         marked = project.bank.store.mark(mark)
         seen = marked.split()[1:]
@@ -59,14 +64,9 @@ class CloneHistory:
                     _log.info("left out commit %s: %s", entry.ref, error)
             outcomes = project.bank.add([memories], Source.GIT, marks={mark: " ".join(["seen", *tips])})
             _log.info("read %d new commits for %s", outcomes[Outcome.NEW], project.id)
-        # A first commit or a new remote is one more hint by which to know the project.
-        if signature[0] != self._config_seen or not projects.registry.hints[project.id].roots:
-            projects.refresh_hints(project.id, self._clone)
-        self._config_seen, self._read_at = signature[0], signature
+        if self._read_at is None or not seen:
+            projects.look_again(self._clone)
+        self._read_at = signature
 
-    def _signature(self) -> tuple[int, object]:
-        try:
-            config_ns = (self._git_folder / "config").stat().st_mtime_ns
-        except OSError:
-            config_ns = 0
-        return config_ns, commits.refs_signature(self._git_folder)
+    def _signature(self) -> object:
+        return self._clone.config_ns(), commits.refs_signature(self._git_folder)

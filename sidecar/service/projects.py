@@ -14,7 +14,8 @@ from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import Scope
 from sidecar.model.requests import Caller
 from sidecar.service.bank import Bank
-from sidecar.store.projects import Hints, Registry, device_id
+from sidecar.store.memories import is_erasing
+from sidecar.store.projects import Clone, Registry, device_id
 
 USER = "user"
 _CLOSE_AFTER_S = 600
@@ -63,22 +64,25 @@ class Projects:
 
     def identify(self, checkout: Checkout, *, create: bool) -> str | None:
         """The project's id. A repository always has one, and a plain folder once something is stored."""
-        if project_id := identity.recognise_clone(checkout, dict(self.registry.hints)):
+        known = dict(self.registry.hints)
+        if project_id := identity.unchanged_project(checkout, known):
             return project_id
-        seen = identity.observe(checkout)
-        with self._identifying:
-            known = self.registry.hints
-            project_id = identity.recognise_clone(checkout, known) or identity.recognise(
-                checkout, seen, known
-            )
-            if project_id is None and checkout.git_folder is None and not create:
-                return None
-            return self.registry.save(project_id, identity.merge(known.get(project_id or "", Hints()), seen))
+        earlier = identity.earlier_sighting(checkout, known)
+        seen = identity.observe(checkout, known[earlier[0]][earlier[1]].root if earlier else None)
+        return self._place(checkout, seen, create=create)
 
-    def refresh_hints(self, project_id: str, checkout: Checkout) -> None:
-        seen = identity.observe(checkout)
-        with self._identifying:
-            self.registry.save(project_id, identity.merge(self.registry.hints[project_id], seen))
+    def look_again(self, checkout: Checkout) -> None:
+        """Take up a first commit, or a root commit that was rewritten."""
+        self._place(checkout, identity.observe(checkout, None), create=True)
+
+    def open_those_erasing(self) -> None:
+        """An erasure that a crash cut short must not wait until its project is next used."""
+        for project_id in (USER, *self.registry.hints):
+            if is_erasing(self._folder_of(project_id)):
+                try:
+                    self.release(self.acquire(project_id))
+                except StoreError as error:
+                    _log.error("%s", error)
 
     def acquire(self, project_id: str) -> Project:
         with self._gates.setdefault(project_id, threading.Lock()):
@@ -112,6 +116,27 @@ class Projects:
     def close(self) -> None:
         self._close_all_if(lambda _: True)
 
+    def _place(self, checkout: Checkout, seen: Clone, *, create: bool) -> str | None:
+        here = str(checkout.clone)
+        with self._identifying:
+            known = self.registry.hints
+            if earlier := identity.earlier_sighting(checkout, known):
+                name, was = earlier
+                hints = known[name]
+                if not identity.has_left(was, seen, hints):
+                    kept = {here if path == was else path: clone for path, clone in hints.items()}
+                    return self.registry.save(name, kept | {here: seen})
+                self.registry.save(name, {path: clone for path, clone in hints.items() if path != was})
+            project_id = identity.unchanged_project(checkout, known) or identity.recognise(
+                checkout, seen, known
+            )
+            if project_id is None and checkout.git_folder is None and not create:
+                return None
+            return self.registry.save(project_id, known.get(project_id or "", {}) | {here: seen})
+
+    def _folder_of(self, project_id: str) -> Path:
+        return self._home / USER if project_id == USER else self.registry.folder_of(project_id)
+
     def _close_all_if(self, condition: Callable[[Project], bool]) -> None:
         for project_id in list(self._open):
             with self._gates[project_id]:
@@ -127,10 +152,9 @@ class Projects:
         _log.info("closed %s", project_id)
 
     def _open_bank(self, project_id: str) -> Project:
-        is_user = project_id == USER
-        folder = self._home / USER if is_user else self.registry.folder_of(project_id)
+        folder = self._folder_of(project_id)
         try:
-            bank = Bank(folder, Scope.USER if is_user else Scope.PROJECT, self.device, self._now)
+            bank = Bank(folder, Scope.USER if project_id == USER else Scope.PROJECT, self.device, self._now)
         except OSError as error:
             raise StoreError(f"cannot open {folder}: {error.strerror}") from error
         _log.info("opened %s", project_id)

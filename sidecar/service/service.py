@@ -38,6 +38,7 @@ async def open_service(home: Home, now: Callable[[], datetime] = utc_now) -> Asy
     """Only the holder of the home's daemon lock may call this. Leaving it closes every file."""
     projects = await to_thread.run_sync(Projects, Path(home.path), now)
     try:
+        await to_thread.run_sync(projects.open_those_erasing)
         async with anyio.create_task_group() as tasks:
             yield Service(home, tasks, projects, now)
             tasks.cancel_scope.cancel()
@@ -103,7 +104,7 @@ class Service:
 
     async def export(self, caller: Caller, request: requests.Export) -> results.ExportPage:
         async with self._workspace(caller, request) as workspace:
-            if commits_read := self._follow(workspace):
+            if commits_read := await self._follow(workspace):
                 await commits_read.wait()
             return await to_thread.run_sync(reading.export, workspace, request, limiter=self._readers)
 
@@ -159,7 +160,7 @@ class Service:
     async def watch(self, caller: Caller) -> None:
         """Open the caller's project and read its new commits, in the background."""
         async with self._workspace(caller, requests.Request()) as workspace:
-            self._follow(workspace)
+            await self._follow(workspace)
 
     @asynccontextmanager
     async def editor(self, caller: Caller) -> AsyncIterator[EditorSession]:
@@ -192,7 +193,7 @@ class Service:
     ) -> AsyncIterator[Workspace]:
         async with self._workspace(caller, request, create=create) as workspace:
             yield workspace
-            self._follow(workspace)
+            await self._follow(workspace)
             self._upkeep.wake()
 
     def _acquire(self, caller: Caller, project: str | None, create: bool) -> Workspace:
@@ -205,15 +206,15 @@ class Service:
             self._projects.release(user)
             raise
 
-    def _follow(self, workspace: Workspace) -> anyio.Event | None:
+    async def _follow(self, workspace: Workspace) -> anyio.Event | None:
         if workspace.checkout is None or workspace.project is None:
             return None
-        return self._upkeep.follow(workspace.checkout, workspace.project.id)
+        return await self._upkeep.follow(workspace.checkout, workspace.project.id)
 
     async def _level_with_git(self, workspace: Workspace) -> list[str]:
         """Wait briefly for commits not yet read. Returns notices of whatever may make a read incomplete."""
         notices = []
-        if commits_read := self._follow(workspace):
+        if commits_read := await self._follow(workspace):
             with anyio.move_on_after(_COMMIT_WAIT_S):
                 await commits_read.wait()
             if not commits_read.is_set():

@@ -25,6 +25,9 @@ _RETRY_S = 30.0
 _EXPIRE_EVERY_S = 3600.0
 _log = logging.getLogger(__name__)
 
+_Job = tuple[str | None, object]
+"""A project, if it is about one, and what is being done."""
+
 
 class Upkeep:
     def __init__(
@@ -40,9 +43,9 @@ class Upkeep:
         self._embedder = embedder
         self._settings = settings
         self._now = now
-        self._histories: dict[Path, CloneHistory] = {}
+        self._histories: dict[tuple[Path, str], CloneHistory] = {}
         self._reading: dict[CloneHistory, anyio.Event] = {}
-        self._failures: dict[object, tuple[float, str]] = {}
+        self._failures: dict[_Job, tuple[float, str]] = {}
         self._expired_at: dict[str, float] = {}
         self._wake = anyio.Event()
         self._git_threads = anyio.CapacityLimiter(2)
@@ -62,15 +65,12 @@ class Upkeep:
     def wake(self) -> None:
         self._wake.set()
 
-    def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
+    async def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
         if checkout.git_folder is None or not self._settings.current.capture.commits:
             return None
-        history = self._histories.get(checkout.git_folder)
-        if history is None or history.project_id != project_id or history.is_gone:
-            self._failures.pop(history, None)
-            history = self._histories[checkout.git_folder] = CloneHistory(checkout, project_id)
-        if history.is_behind:
+        history, is_behind = await to_thread.run_sync(self._history_of, checkout, project_id)
+        if is_behind:
             self._start_reading(history)
         return self._reading.get(history)
 
@@ -104,12 +104,17 @@ class Upkeep:
     def _step(self) -> bool:
         worked = False
         for project in self._projects.hold_open():
-            if not project.bank.failed and self._may_try(project.id):
-                with self._guarded(project.id):
-                    self._expire_events(project)
-                    worked |= project.bank.work(self._embedder.encoder)
+            for job in (Bank.tidy, Bank.embed):
+                if not project.bank.failed and self._may_try((project.id, job)):
+                    with self._guarded((project.id, job)):
+                        self._expire_events(project)
+                        worked |= job(project.bank, self._embedder.encoder)
             self._projects.release(project)
-        self._projects.close_idle(self._has_work)
+            if project.bank.failed and self._may_try((project.id, "reopen")):
+                with self._guarded((project.id, "reopen")):
+                    self._projects.release(self._projects.acquire(project.id))
+        with self._guarded((None, "close")):
+            self._projects.close_idle(self._has_work)
         return worked
 
     def _has_work(self, bank: Bank) -> bool:
@@ -126,39 +131,55 @@ class Upkeep:
     async def _watch(self) -> None:
         while True:
             await anyio.sleep(_TICK_S)
-            for folder, history in list(self._histories.items()):
-                if not self._projects.is_open(history.project_id):
-                    del self._histories[folder]  # Its commits are read when the project is next used.
-                    self._failures.pop(history, None)
-            if self._histories and self._settings.current.capture.commits:
-                watched = list(self._histories.values())
-                for history in await to_thread.run_sync(_behind, watched):
-                    self._start_reading(history)
+            if self._histories or self._failures:
+                with self._guarded((None, "watch")):
+                    for history in await to_thread.run_sync(self._look_at_clones):
+                        self._start_reading(history)
+
+    def _history_of(self, checkout: Checkout, project_id: str) -> tuple[CloneHistory, bool]:
+        history = self._histories.get((checkout.clone, project_id))
+        if history is None or history.is_gone:
+            history = self._histories[checkout.clone, project_id] = CloneHistory(checkout, project_id)
+        return history, history.is_behind
+
+    def _look_at_clones(self) -> list[CloneHistory]:
+        """Those that are behind. What belongs to a closed project is dropped until it is next used."""
+        for place, history in list(self._histories.items()):
+            if history.is_gone or not self._projects.is_open(history.project_id):
+                self._histories.pop(place, None)
+        watched = list(self._histories.values())
+        for project_id, job in list(self._failures):
+            is_dropped = isinstance(job, CloneHistory) and job not in watched
+            if is_dropped or (project_id and not self._projects.is_open(project_id)):
+                self._failures.pop((project_id, job), None)
+        return [
+            history for history in watched if self._settings.current.capture.commits and history.is_behind
+        ]
 
     def _start_reading(self, history: CloneHistory) -> None:
-        if history not in self._reading and self._may_try(history):
+        if history not in self._reading and self._may_try((history.project_id, history)):
             self._reading[history] = anyio.Event()
             self._tasks.start_soon(self._read, history)
 
     async def _read(self, history: CloneHistory) -> None:
-        with self._guarded(history):
-            while history.is_behind:
-                await to_thread.run_sync(self._catch_up, history, limiter=self._git_threads)
+        with self._guarded((history.project_id, history)):
+            await to_thread.run_sync(self._catch_up, history, limiter=self._git_threads)
         self._reading.pop(history).set()
         self.wake()
 
     def _catch_up(self, history: CloneHistory) -> None:
         project = self._projects.acquire(history.project_id)
         try:
-            history.catch_up(project, self._projects, self._settings.current.capture, self._now)
+            while history.is_behind:
+                history.catch_up(project, self._projects, self._settings.current.capture, self._now)
         finally:
             self._projects.release(project)
 
-    def _may_try(self, job: object) -> bool:
+    def _may_try(self, job: _Job) -> bool:
         return time.monotonic() >= self._failures.get(job, (0.0, ""))[0]
 
     @contextmanager
-    def _guarded(self, job: object) -> Iterator[None]:
+    def _guarded(self, job: _Job) -> Iterator[None]:
         """A failed job is reported and tried again later. It never ends the daemon."""
         try:
             yield
@@ -171,7 +192,3 @@ class Upkeep:
             self._failures[job] = time.monotonic() + _RETRY_S, f"background work failed: {BUG_MESSAGE}"
         else:
             self._failures.pop(job, None)
-
-
-def _behind(histories: list[CloneHistory]) -> list[CloneHistory]:
-    return [history for history in histories if history.is_behind]

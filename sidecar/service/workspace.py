@@ -42,7 +42,11 @@ class Workspace(Struct, frozen=True):
                 return bank, start
         if len(start) < _MIN_PREFIX_CHARS:
             return None
-        found = [(bank, whole) for bank in banks for whole in bank.store.catalog.ids_starting(start)]
+        found = [
+            (bank, whole)
+            for bank in banks
+            for whole in bank.store.catalog.ids_starting(start, or_forgotten=or_forgotten)
+        ]
         if len(found) > 1:
             raise InvalidInput(f"{len(found)} ids start with {start!r}; give more of the id")
         return found[0] if found else None

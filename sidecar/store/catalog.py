@@ -73,9 +73,13 @@ class Catalog:
     def is_forgotten(self, memory_id: str) -> bool:
         return self._by_id.get(memory_id, True) is None
 
-    def ids_starting(self, prefix: str) -> list[str]:
+    def ids_starting(self, prefix: str, *, or_forgotten: bool) -> list[str]:
         with self._lock:
-            return [name for name, head in self._by_id.items() if head and name.startswith(prefix)]
+            return [
+                name
+                for name, head in self._by_id.items()
+                if (head or or_forgotten) and name.startswith(prefix)
+            ]
 
     def page(self, offset: int, size: int) -> tuple[list[int], int | None]:
         """Keys in order of creation, and the next offset. Later writes do not shift the offsets."""

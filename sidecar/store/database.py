@@ -30,11 +30,12 @@ class Database:
     should close the database and open it afresh.
     """
 
-    def __init__(self, path: Path, *, memory_mb: int, read_only: bool = False) -> None:
+    def __init__(self, path: Path, *, memory_mb: int, read_only: bool = False, compress: bool = True) -> None:
         self.path = path
         self.failed = False
         self._memory_mb = memory_mb
         self._read_only = read_only
+        self._compress = compress
         self._write_lock = threading.RLock()
         self._read_lock = threading.RLock()
         self._open()
@@ -97,6 +98,7 @@ class Database:
             connection = duckdb.connect(
                 config={
                     "threads": 1,
+                    "force_compression": "auto" if self._compress else "uncompressed",
                     "memory_limit": f"{self._memory_mb}MiB",
                     "temp_directory": str(_spill_folder(self.path)),
                     "checkpoint_threshold": "4MiB",

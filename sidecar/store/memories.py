@@ -17,12 +17,12 @@ from sidecar.model.memory import Action, Filter, Kind, Memory, Revision, Scope, 
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.database import Cursor, Database, as_json, delete_database, insert, key_list
-from sidecar.store.files import draft_of
+from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.migrations import migrate
 
 _CONTENT_FIELDS = ("title", "text", "files", "commits", "events", "ref", "session")
 _KEYS_PER_QUERY = 1000
-_NEEDS_SCRUB = "needs_scrub"
+_ERASING = "erasing"
 
 
 class Store:
@@ -38,6 +38,8 @@ class Store:
         self.lock = threading.RLock()
         self.catalog = Catalog()
         self.database = Database(path, memory_mb=1024)
+        self._erasing = path.with_name(_ERASING)
+        self._erasures = int(is_erasing(path.parent))
         self._device = device
         self._now = now
         try:
@@ -53,7 +55,7 @@ class Store:
     @property
     def needs_scrub(self) -> bool:
         """Whether erased text may still be in some file's bytes."""
-        return bool(self._marks.get(_NEEDS_SCRUB))
+        return self._erasures > 0
 
     def mark(self, name: str) -> str:
         """A named value kept beside the memories, such as how far a history has been read."""
@@ -97,6 +99,9 @@ class Store:
             heads = [head for memory_id in memory_ids if (head := self.catalog.head(memory_id))]
             versions = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
             ids = [as_json([head.memory for head in heads])]
+            # A file of its own, so that the next daemon sees it without opening every store.
+            write_atomically(self._erasing, b"")
+            self._erasures += 1
             with self.database.transaction() as cursor:
                 cursor.execute(
                     f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {versions})",
@@ -104,19 +109,18 @@ class Store:
                 )
                 cursor.execute(f"DELETE FROM contents WHERE {versions}", ids)
                 self._append_records(cursor, [(Action.FORGET, head) for head in heads], actor)
-                token = {_NEEDS_SCRUB: new_global_id()}
-                _set_marks(cursor, token)
-            self._marks |= token
             self.catalog.forget(heads)
 
     def scrub(self, scrub_indexes: Callable[[], None]) -> None:
-        token = self.mark(_NEEDS_SCRUB)
-        self.database.rewrite()
+        with self.lock:
+            erasures = self._erasures
+            self.database.rewrite()
         scrub_indexes()
         with self.lock:
             # An erasure made meanwhile needs a pass of its own.
-            if self.mark(_NEEDS_SCRUB) == token:
-                self.write([], Source.USER, marks={_NEEDS_SCRUB: ""})
+            if self._erasures == erasures:
+                self._erasing.unlink(missing_ok=True)
+                self._erasures = 0
 
     def get(self, memory_ids: Iterable[str]) -> list[Memory]:
         heads = (self.catalog.head(memory_id) for memory_id in memory_ids)
@@ -289,6 +293,10 @@ class Store:
                 [value],
             ).fetchnumpy()
         return np.isin(np.arange(size), found["key"])
+
+
+def is_erasing(folder: Path) -> bool:
+    return (folder / _ERASING).exists()
 
 
 def _content(memory: Memory) -> dict[str, object]:

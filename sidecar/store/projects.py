@@ -14,11 +14,18 @@ _HINTS = "project.json"
 _log = logging.getLogger(__name__)
 
 
-class Hints(Struct, frozen=True, kw_only=True):
-    folders: dict[str, str] = {}
-    """Each clone's git folder, or the plain folder, with that clone's stamp."""
-    roots: frozenset[str] = frozenset()
-    remotes: frozenset[str] = frozenset()
+class Clone(Struct, frozen=True, kw_only=True):
+    """What was last seen of one clone, or of a plain folder."""
+
+    stamp: str = ""
+    config_ns: int = 0
+    """When git's settings last changed, which may have changed the remote. 0 outside git."""
+    root: str | None = None
+    remote: str | None = None
+
+
+Hints = dict[str, Clone]
+"""By path, in the order in which they joined the project."""
 
 
 class Registry:

@@ -25,9 +25,6 @@ class VectorFile:
         self._dimensions = dimensions
         delete_database(draft_of(path))
         self.database = _open(path, stamp) or _create(path, stamp, dimensions)
-        with self.database.writing() as cursor:
-            # Compressed rows are three times slower to score.
-            cursor.execute("SET force_compression = 'uncompressed'")
 
     def signs(self) -> tuple[Keys, Signs]:
         with self.database.reading() as cursor:
@@ -70,9 +67,14 @@ def signs_of(vector: Vector) -> Signs:
     return np.packbits(bits).view(np.uint64)
 
 
+def _connect(path: Path) -> Database:
+    # Compressed rows are three times slower to score.
+    return Database(path, memory_mb=_MEMORY_MB, compress=False)
+
+
 def _open(path: Path, stamp: str) -> Database | None:
     try:
-        database = Database(path, memory_mb=_MEMORY_MB)
+        database = _connect(path)
     except StoreError:
         return None
     try:
@@ -87,7 +89,7 @@ def _open(path: Path, stamp: str) -> Database | None:
 
 def _create(path: Path, stamp: str, dimensions: int) -> Database:
     delete_database(path)
-    database = Database(path, memory_mb=_MEMORY_MB)
+    database = _connect(path)
     with database.writing() as cursor:
         cursor.execute(
             f"CREATE TABLE vectors (key INTEGER PRIMARY KEY, signs TEXT, vector TINYINT[{dimensions}])"
