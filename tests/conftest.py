@@ -8,7 +8,7 @@ from hypothesis import settings
 from sidecar.client.home import Home
 from sidecar.embed import models
 from sidecar.service.service import open_service
-from tests.helpers import Api, Install, Repo
+from tests.helpers import Api, Clock, Install, Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -72,7 +72,7 @@ async def api(home, repo, request):
     """The service in this process, asked from `repo`."""
     if "model" in request.fixturenames:
         request.getfixturevalue("model")
-    async with open_service(home) as service:
+    async with open_service(home, Clock()) as service:
         yield Api(service, repo.path)
 
 

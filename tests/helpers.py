@@ -4,6 +4,7 @@ import json
 import os
 import subprocess
 import time
+from datetime import timedelta
 from pathlib import Path
 from unittest.mock import patch
 
@@ -17,6 +18,7 @@ from sidecar.client.rpc import Client
 from sidecar.model import requests
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller, Entry, decode
+from sidecar.model.times import utc_now
 
 PATIENCE_S = 90
 
@@ -52,6 +54,19 @@ class Repo:
         self.git("add", "--all")
         self.git("commit", "--quiet", "--allow-empty", "--allow-empty-message", "--message", message)
         return self.git("rev-parse", "HEAD")
+
+
+class Clock:
+    """Real time, which a test can move on."""
+
+    def __init__(self):
+        self._ahead = timedelta()
+
+    def __call__(self):
+        return utc_now() + self._ahead
+
+    def advance(self, seconds):
+        self._ahead += timedelta(seconds=seconds)
 
 
 class Api:

@@ -15,11 +15,20 @@ from tests.test_redaction import KEY_BLOCK, TAIL
 
 pytestmark = pytest.mark.anyio
 
-TEXTS = {"good": "a\nb\nc\n", "broken": "a\nb()\nc\n", "fixed": "a\nb?.()\nc\n"}
+TEXTS = {
+    "good": "a\nb\nc\n",
+    "broken": "a\nb()\nc\n",
+    "fixed": "a\nb?.()\nc\n",
+    "commented": "a\nb()\nc\n// later\n",
+    "unrelated": "a\nb()\nc\nd = 1\n",
+    "completed": "a\nbeta()\nc\n",
+    "imported": "import { b } from 'x'\na\nb()\nc\n",
+}
 ERRORS = {
     "error": [Diagnostic(message="b is possibly undefined", source="ts", code="1", line=1)],
     "other": [Diagnostic(message="bb is possibly undefined", source="ts", code="1", line=1)],
     "syntax": [Diagnostic(message="'(' was not closed", source="ts", code="2", line=1)],
+    "named": [Diagnostic(message="Cannot find name 'b'", source="ts", code="3", line=1)],
     "clear": [],
 }
 
@@ -36,7 +45,9 @@ async def play(api, path, script, texts=TEXTS, errors=ERRORS):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(buffer)
                 unsaved = None
-            if verb == "type":
+            if verb == "wait":
+                api.service.now.advance(60)
+            elif verb == "type":
                 unsaved = buffer
             elif verb in errors:
                 editor.tell(Diagnosed(path, errors[verb], unsaved))
@@ -58,6 +69,10 @@ async def play(api, path, script, texts=TEXTS, errors=ERRORS):
         "open broken, error, clear, error, save fixed, clear",
         "write broken, error, save fixed, clear",
         "write broken, error, open broken, save fixed, clear",
+        "save broken, error, save fixed, clear",
+        "open broken, error, save fixed, wait, clear",
+        "open broken, error, save fixed, clear, error, clear",
+        "open broken, error, save unrelated, syntax, save fixed, clear",
         "open broken, error, save fixed, clear, save broken, error, save fixed, clear",
     ],
 )
@@ -81,6 +96,13 @@ async def test_an_error_that_a_save_clears_is_one_fix(api, repo, script):
         "open broken, error, save fixed, other",
         "open good, type broken, error, type good, clear, save",
         "open good, type broken, syntax, type fixed, clear, save",
+        "open good, type broken, error, type completed, clear, save",
+        "open broken, error, save commented, clear",
+        "open broken, error, save unrelated, wait, clear",
+        "open broken, error, save unrelated, error, clear",
+        "open broken, error, save unrelated, clear, error",
+        "open broken, error, type unrelated, clear, save, wait, error",
+        "open broken, error, save unrelated, syntax",
     ],
 )
 async def test_these_are_no_fix(api, repo, script):
@@ -89,6 +111,13 @@ async def test_these_are_no_fix(api, repo, script):
 
 async def test_a_syntax_error_that_was_saved_counts(api, repo):
     assert len(await play(api, repo.path / "a.ts", "open good, save broken, syntax, save fixed, clear")) == 1
+
+
+@pytest.mark.parametrize(
+    "script", ["open broken, named, save imported, wait, clear", "open broken, error, save unrelated, clear"]
+)
+async def test_an_edit_elsewhere_counts_if_it_names_the_error_or_clears_it_promptly(api, repo, script):
+    assert len(await play(api, repo.path / "a.ts", script)) == 1
 
 
 STORY = "open broken, error, save fixed, clear"

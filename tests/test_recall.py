@@ -140,6 +140,13 @@ async def test_a_new_memory_is_found_by_meaning_at_once(model, api):
     assert (await api.found("how do we represent money?"))[0] == wanted
 
 
+async def test_in_a_small_store_meaning_outweighs_a_chance_word(model, api):
+    wanted = await api.record("Uploaded images go to an S3 bucket and are served through a CDN")
+    for text in ("Amounts are stored as cents", "Deploys run on Tuesdays", "No default exports"):
+        await api.record(text)
+    assert (await api.found("where are photos stored?"))[0] == wanted
+
+
 async def test_a_poor_best_hit_is_marked_weak(model, api):
     await api.record("Jobs are queued in Postgres")
     [good] = (await api.recall("which database holds the job queue?")).hits

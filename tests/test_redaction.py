@@ -68,6 +68,26 @@ SECRETS = [
     ('var password string = "{}"', "swordfish"),
     ('const password =\n    "{}";', "swordfish"),
     ("- name: DB_PASSWORD\n  value: {}", "swordfish"),
+    *(
+        (template, "Hunter2024x")
+        for template in (
+            "**Password:** {}",
+            "Password for staging: {}",
+            "The admin password on staging is {}",
+            "set the password to {}",
+            "user: admin, pass: {}",
+            "DB_PW={}",
+            'os.environ.get("DB_PASSWORD", "{}")',
+            'process.env.DB_PASSWORD || "{}"',
+            'setPassword("{}")',
+            "CREATE USER app IDENTIFIED BY '{}'",
+            "redis-cli -h cache -a {} ping",
+        )
+    ),
+    *(
+        (template, TAIL)
+        for template in ("STRIPE_KEY={}", "**API key**: `{}`", "API key for Datadog: {}", '"auth": "{}"')
+    ),
     ("<password>{}</password>", "swordfish"),
 ]
 
@@ -100,6 +120,12 @@ def test_a_secret_goes_and_its_surroundings_stay(template, secret):
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
         "postgres://app:${DB_PASSWORD}@db/shop",
         "Token::Identifier",
+        "SyntaxError: Unexpected token: 'import'",
+        "We moved the password to argon2id",
+        "fix(auth): forgot password: send the email once",
+        "pwd: /home/me/app",
+        "cache_key = user_id_and_locale and PRIMARY_KEY=id",
+        'fields = ["password", "email"]',
         "TOKEN_URL=https://auth.example/v2 PASSWORD_MIN_LENGTH=12",
         'SECRET_KEY=os.getenv("SECRET_KEY")',
         'password = "" or "{password}"',

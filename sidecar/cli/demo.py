@@ -37,7 +37,7 @@ _HISTORY = {
 _COMMIT_MESSAGE = (
     "Apply loyalty discounts at checkout\n\nGuests have no customer record, so their rate is zero."
 )
-_QUESTION = "have we had trouble before with a missing customer when working out the price?"
+_QUESTION = "has an order with no customer broken the price calculation before?"
 
 
 class _Transcript:

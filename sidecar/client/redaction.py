@@ -52,26 +52,37 @@ _IN_CONTEXT = [
         # A variable in a Kubernetes or ECS manifest.
         r"(?:password|secret|token|_key)[\"']?,?\s{1,60}[\"']?value[\"']?:"
         r"[ ]{0,3}[\"']?(?P<secret>[^\s\"']+)",
+        r"\bredis-cli\b[^\n]{0,200}?\s-a\s{1,3}[\"']?(?P<secret>[^\s\"']+)",
+        r"\bidentified\s{1,3}by\s{1,3}'(?P<secret>[^'\n]{1,200})'",
         r"<(?:password|secret|token|api_?key)>(?P<secret>[^<\s]{1,400})</",
     )
 ]
 _NAMED = re.compile(
     r"""(?P<name>
-            (?P<password>pass(?:word|wd|phrase)|(?<=[_.-])pass|pwd|密码|口令)
+            (?P<password>pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pw)|pwd|密码|口令)
           | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials? | 密钥 | 令牌
           | (?:api|access|private|account|auth|signing|encryption|master|license|client)[ _-]?key
+          | (?P<vague>(?<=[_-])key|\bpass|\bauth)
         )
         (?P<suffix>(?:_[a-z0-9]{1,20}){0,2})
-        (?:\\?["'])?\]?
+        (?:\\?["'`])?\]?\*{0,2}
         (?P<link>
             # An assignment of a string, perhaps with a type, perhaps wrapped onto the next line.
             (?:[ ]?:[ \w&|.,?<>\[\]]{1,50}|[ ]string[ ]|[ \t]{0,30})=\s{0,60}(?=[bru]?["'`])
-          | [ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)|：|是|为)[ \t]{0,30}
-          | (?:[ ]for(?:[ ][\w.@-]{1,40}){1,4}?)?[ ](?:is|was)(?:[ ]now)?:?[ ]
-          | [ ](?:to[ ])?
+          | [ \t]{0,30}(?::=|=>|=(?!=)|:(?!:)\*{0,2}|：)[ \t]{0,30}
+          | (?P<sentence>
+                (?:[ ](?:for|on|of|in)(?:[ ][\w.@-]{1,40}){1,4}?)?(?:[ ](?:is|was)(?:[ ]now)?:?|:)[ ]
+              | [ ]?[是为][:：]?[ ]?
+            )
+            # An argument or a fallback in code, a flag's value, or "set the password to".
+          | (?P<beside>(?:[(,]|\)?[ ](?:\|\||\?\?|or))[ ]?(?=["'])|[ ](?:to[ ])?)
         )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# After these words the name is a topic: "unexpected token", "forgot password".
+_TOPIC = re.compile(r"\b(?:unexpected|invalid|forgot|reset|change)[ ]$", re.IGNORECASE)
+_FLAG = re.compile(r"(?:^|\s)--[\w-]*$")
+_ALGORITHM = re.compile(r"argon2[a-z]*|pbkdf2|sha-?\d+|md5|base64|utf-?8|oauth2|[hre]s256", re.IGNORECASE)
 # A name with such an ending holds something about the secret, not the secret.
 _HARMLESS_SUFFIX = re.compile(
     r"_(?:ur[il]|endpoint|file|path|dir|ids?|name|type|field|label|header|prefix|arn|len|length|count|ttl)",
@@ -91,6 +102,7 @@ _PLACEHOLDER = re.compile(
     r"\[(?:redacted|private)\]|\$[{(]"
     r"|(?:\$[A-Za-z_]+|\{+[\w .|]*\}+|<[\w -]+>|%(?:\(\w+\))?s|%\w+%|[*x.…]+)\W*$"
 )
+_PATH = re.compile(r"~?(?:/[a-z][\w.-]*){2,}/?")
 _EXPRESSION = re.compile(r"[&*!@(\[]*[A-Za-z_][\w.:?]*[(\[]|[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)+\W*$")
 _NOT_A_VALUE = re.compile(
     r"(?:str|string|text|bytes|int|bool|boolean|any|none|null|nil|undefined|true|false|required|optional"
@@ -189,33 +201,38 @@ def _is_environment(match: re.Match[str]) -> bool:
 
 
 def _is_secret(match: re.Match[str], value: str, *, is_quoted: bool) -> bool:
-    """Whether what follows a word such as "password" is its value, rather than code or prose."""
-    link = match["link"].strip()
-    if _PLACEHOLDER.match(value) or _HARMLESS_SUFFIX.search(match["suffix"]):
+    """Whether what follows a word such as "password" is its value, rather than code or prose.
+
+    The looser the tie between name and value, the more the value must look like a secret.
+    """
+    word = value.rstrip(".:!?)]}")
+    if _PLACEHOLDER.match(value) or _HARMLESS_SUFFIX.search(match["suffix"]) or _ALGORITHM.fullmatch(word):
         return False
     is_call = _EXPRESSION.match(value) and (not _is_environment(match) or value.endswith(("(", "[", "()")))
-    if not is_quoted and (is_call or _NOT_A_VALUE.match(value)):
+    if not is_quoted and (is_call or _NOT_A_VALUE.match(value) or _PATH.fullmatch(value)):
         return False
-    word = value.rstrip(".:!?)]}")
-    looks_random = " " not in word and bool(
-        (re.search(r"\d", word) and (match["password"] or re.search(r"[A-Za-z]", word)))
-        or re.search(r"[A-Za-z]{24}", word)
-        or (match["password"] and re.search(r"[!@#$%^&*+]", word))
-    )
-    if link in ("", "to"):
-        before = match.string[max(0, match.start() - 30) : match.start()]
-        if not link and re.search(r"(?:^|\s)--[\w-]*$", before):
-            return looks_random or bool(match["password"] and is_quoted)
-        return looks_random and len(word) >= (6 if match["password"] else 16)
-    if link.endswith(("is", "was", "now", "is:", "was:", "now:", "是", "为")):
-        return (looks_random and len(word) >= (4 if match["password"] else 10)) or bool(
-            match["password"] and (is_quoted or word.count("-") >= 2)
+    is_password = bool(match["password"])
+    before = match.string[max(0, match.start() - 30) : match.start()]
+    if match["vague"]:
+        return _looks_random(word, 8 if match["vague"].lower() == "pass" else 20) and not match["beside"]
+    if match["beside"] == " " and _FLAG.search(before):
+        return is_password or _looks_random(word, 4)
+    if match["beside"] or _TOPIC.search(before):
+        return _looks_random(word, 6 if is_password else 16)
+    if match["sentence"] and not is_password:
+        return _looks_random(word, 10)
+    if match["sentence"]:
+        return (
+            is_quoted or word.count("-") >= 2 or (len(word) >= 4 and bool(re.search(r"[\d!@#$%^&*+]", word)))
         )
     if match["suffix"]:
-        return len(word) >= 6 and (looks_random or _is_environment(match)) and not word.isdigit()
-    if match["password"]:
-        return True
-    return len(word) >= 6 and (looks_random or _is_environment(match) or is_quoted)
+        return _looks_random(word, 6) or (_is_environment(match) and len(word) >= 6 and not word.isdigit())
+    return is_password or _looks_random(word, 6) or (len(word) >= 6 and (is_quoted or _is_environment(match)))
+
+
+def _looks_random(word: str, min_chars: int) -> bool:
+    is_mixed = re.search(r"\d", word) and re.search(r"[A-Za-z]", word)
+    return len(word) >= min_chars and " " not in word and bool(is_mixed or re.search(r"[A-Za-z]{24}", word))
 
 
 def _without_secret(match: re.Match[str]) -> str:

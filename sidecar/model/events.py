@@ -25,5 +25,5 @@ class Event(Struct, frozen=True, kw_only=True):
     id: str
     type: EventType
     time: datetime
-    file: str
+    file: str = ""
     diagnostics: tuple[Diagnostic, ...] = ()

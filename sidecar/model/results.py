@@ -15,7 +15,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     kind: Kind
     state: State
     score: float
-    """From 0 to 1, and comparable between queries."""
+    """From 0 to 1, and comparable between queries in one project."""
     weak: bool
     """Neither its words nor its meaning are close to the query."""
     scope: Scope

@@ -122,7 +122,7 @@ def bm25(weights: Mapping[str, float], indexes: Sequence[Matches]) -> tuple[list
     A score is BM25 as a share of the most that the query could earn, so it lies between 0 and 1
     and says how much of the query a memory covers.
     """
-    documents = max(1, sum(int(np.count_nonzero(index.lengths)) for index in indexes))
+    documents = count_documents(indexes)
     average_length = max(1.0, sum(int(index.lengths.sum()) for index in indexes) / documents)
     scores = [np.zeros(len(index.lengths), np.float32) for index in indexes]
     worth = {}
@@ -142,3 +142,8 @@ def bm25(weights: Mapping[str, float], indexes: Sequence[Matches]) -> tuple[list
             )
     most = np.float32(sum(worth.values()) or 1.0)
     return [index_scores / most for index_scores in scores], worth
+
+
+def count_documents(indexes: Sequence[Matches]) -> int:
+    """At least one, so that it can be divided by."""
+    return max(1, sum(int(np.count_nonzero(index.lengths)) for index in indexes))

@@ -4,6 +4,7 @@ Fusing by rank scores worse than keywords alone on code. Both scores here are on
 so hits from different scopes compare, and a poor best hit can be told from a good one.
 """
 
+import math
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Protocol
@@ -14,7 +15,7 @@ from msgspec import Struct
 from sidecar.embed.encoder import Encoder
 from sidecar.model.memory import Filter, State
 from sidecar.model.results import Hit
-from sidecar.recall.keywords import KeywordIndex, Scores, bm25
+from sidecar.recall.keywords import KeywordIndex, Scores, bm25, count_documents
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.recall.summary import summarize
 from sidecar.recall.terms import query_terms
@@ -22,13 +23,12 @@ from sidecar.store.catalog import Mask
 from sidecar.store.memories import Store
 from sidecar.store.vectors import Vector
 
-_MEANING_WEIGHT = 0.25
 _KEYWORD_SHORTLIST = 50
 _MEANING_SHORTLIST = 80
 _STALE_FACTOR = 0.6
 # A hit below both is marked weak.
 _STRONG_KEYWORD = 0.25
-_STRONG_COSINE = 0.35
+_STRONG_COSINE = 0.3
 
 
 class Searchable(Protocol):
@@ -53,19 +53,27 @@ def search(
 ) -> list[Hit]:
     """The best hits, best first. Without an encoder, by keyword alone."""
     weights = query_terms(query)
-    scores, worth = bm25(weights, [bank.keywords.match(list(weights)) for bank in banks])
+    matches = [bank.keywords.match(list(weights)) for bank in banks]
+    scores, worth = bm25(weights, matches)
     vector = encoder.encode(query) if encoder else None
+    weight = _meaning_weight(count_documents(matches)) if encoder else 0.0
     candidates = [
         candidate
         for bank, keyword_scores in zip(banks, scores, strict=True)
-        for candidate in _candidates(bank, keyword_scores, vector, wanted, limit)
+        for candidate in _candidates(bank, keyword_scores, vector, weight, wanted, limit)
     ]
     candidates.sort(key=lambda candidate: (candidate.score, candidate.time), reverse=True)
     return _hits(candidates[:limit], worth)
 
 
+def _meaning_weight(memories: int) -> float:
+    """Among few memories every word looks rare, so a chance match says little and meaning counts for more."""
+    ratio = 0.25 + 5 / math.sqrt(memories)
+    return ratio / (1 + ratio)
+
+
 def _candidates(
-    bank: Searchable, keyword_scores: Scores, vector: Vector | None, wanted: Filter, limit: int
+    bank: Searchable, keyword_scores: Scores, vector: Vector | None, weight: float, wanted: Filter, limit: int
 ) -> list[_Candidate]:
     mask = bank.store.select(wanted)[: len(keyword_scores)]
     keys = _best(keyword_scores, mask, max(limit, _KEYWORD_SHORTLIST))
@@ -75,7 +83,6 @@ def _candidates(
         cosines = bank.meaning.file.cosines(vector, keys) if keys else {}
     # A memory still waiting for its vector is taken to be as close as the other candidates.
     usual_cosine = fmean(cosines.values()) if cosines else 0.0
-    weight = 0.0 if vector is None else _MEANING_WEIGHT
     candidates = []
     for key in sorted(keys):
         head = bank.store.catalog.head_at(key)

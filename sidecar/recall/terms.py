@@ -25,11 +25,12 @@ _MAX_TERM_CHARS = 64
 _MAX_QUERY_TERMS = 200
 
 # Questions are full of these and memories are not, so by rarity alone they would outweigh the
-# subject. They stay searchable. "Not", "never" and "use" carry meaning and are not among them.
+# subject. They stay searchable. "Not" and "never" carry meaning and are not among them.
 _FUNCTION_WORDS = """
     a about am an and any are as at be been but by can could did do does for from had has have he her here
     his how i in into is it its may me might my of on or our shall she should so some that the their there
-    these they this those to us was we were what when where which who whom whose why will with would you your
+    these they this those to us use was we were what when where which who whom whose why will with would
+    you your
 """
 _FUNCTION_WORD_WEIGHT = 0.25
 

@@ -9,24 +9,28 @@ from pathlib import Path
 import anyio
 from anyio import to_thread
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
 from sidecar.capture.drafts import draft, relative_path
-from sidecar.capture.fixes import FileTracker, Fix, describe
+from sidecar.capture.fixes import describe
 from sidecar.capture.privacy import capturable, is_private
+from sidecar.capture.tracker import FileTracker, Verdict
 from sidecar.client.redaction import hidden_words, redact, redact_quoting
 from sidecar.model.errors import SidecarError
 from sidecar.model.events import Diagnostic, Event, EventType
 from sidecar.model.ids import new_global_id
-from sidecar.model.memory import Source
+from sidecar.model.memory import Memory, Source, State
 from sidecar.model.requests import Caller
 from sidecar.model.text import valid_unicode
+from sidecar.service.bank import Bank
 from sidecar.service.projects import Projects, locate
 from sidecar.service.settings import SettingsFile
+from sidecar.service.sieve import find_twin
 
 MAX_FILE_CHARS = 1_000_000
 _MAX_BACKLOG = 10_000
-_MAX_UNOPENED_FILES = 200
+_MAX_UNOPENED_FILES = 100
 _DIAGNOSTICS_PER_EVENT = 20
 _MAX_MESSAGE_CHARS = 1000
 _log = logging.getLogger(__name__)
@@ -59,10 +63,8 @@ Notice = Opened | Saved | Diagnosed | Closed
 
 class _Observation(Struct, frozen=True):
     path: Path
-    event_id: str
-    type: EventType
-    errors: tuple[Diagnostic, ...]
-    fix: Fix | None
+    event: Event
+    verdict: Verdict | None
 
 
 class EditorSession:
@@ -78,7 +80,7 @@ class EditorSession:
         self._projects = projects
         self._settings = settings
         self._now = now
-        self._backlog: list[Notice] = []
+        self._backlog: list[tuple[Notice, datetime]] = []
         self._arrived = anyio.Event()
         self._flushing = anyio.Lock()
         self._opened: dict[Path, FileTracker] = {}
@@ -86,7 +88,7 @@ class EditorSession:
 
     def tell(self, notice: Notice) -> None:
         if len(self._backlog) < _MAX_BACKLOG:
-            self._backlog.append(notice)
+            self._backlog.append((notice, self._now()))
             self.pending += 1
             self._arrived.set()
 
@@ -110,8 +112,8 @@ class EditorSession:
             finally:
                 self.pending -= len(batch)
 
-    def _take(self, notices: Sequence[Notice]) -> None:
-        observations = [observation for notice in notices if (observation := self._track(notice))]
+    def _take(self, notices: Sequence[tuple[Notice, datetime]]) -> None:
+        observations = [observation for notice in notices if (observation := self._track(*notice))]
         capture = self._settings.current.capture
         by_checkout: dict[Checkout, dict[str, list[_Observation]]] = defaultdict(lambda: defaultdict(list))
         for observation in observations if capture.editor else []:
@@ -127,32 +129,36 @@ class EditorSession:
             except SidecarError as error:
                 _log.error("could not store an editor's events: %s", error)
 
-    def _track(self, notice: Notice) -> _Observation | None:
+    def _track(self, notice: Notice, now: datetime) -> _Observation | None:
         path = notice.path
         event_id = new_global_id()
         tracker = self._opened.get(path) or self._unopened.pop(path, None)
         observation = None
         match notice:
-            case Opened(text=text):
-                if _is_source(text):
-                    self._opened[path] = tracker if tracker and tracker.saved == text else FileTracker(text)
+            case Opened(text=text) if _is_source(text):
+                self._opened[path] = tracker if tracker and tracker.saved == text else FileTracker(text)
             case Closed():
                 self._opened.pop(path, None)
                 return None
             case Saved(text=given):
                 saved = _read(path) if given is None else given
                 if saved is not None and _is_source(saved):
-                    fix = tracker.save(saved, event_id) if tracker else None
-                    observation = _Observation(path, event_id, EventType.SAVE, (), fix)
-            case Diagnosed(errors=errors, unsaved=unsaved):
+                    tracker = tracker or FileTracker(saved)
+                    verdict = tracker.save(saved, event_id, now)
+                    observation = _Observation(
+                        path, Event(id=event_id, type=EventType.SAVE, time=now), verdict
+                    )
+            case Diagnosed(errors=errors, unsaved=unsaved) if _is_source(unsaved or ""):
                 if tracker is None and errors and (on_disk := _read(path)) is not None:
                     tracker = FileTracker(on_disk)
-                if tracker is not None and tracker.differs(errors) and _is_source(unsaved or ""):
-                    fix = tracker.diagnosed(errors, unsaved, event_id)
-                    hidden = hidden_words(unsaved or tracker.saved) if errors else frozenset()
-                    shown = tuple(_redacted(error, hidden) for error in errors[:_DIAGNOSTICS_PER_EVENT])
-                    observation = _Observation(path, event_id, EventType.DIAGNOSTICS, shown, fix)
-        if path not in self._opened and tracker is not None and not tracker.is_idle:
+                if tracker is not None:
+                    is_news = tracker.differs(errors)
+                    verdict = tracker.diagnosed(errors, unsaved, event_id, now)
+                    if is_news:
+                        shown = _redacted(errors[:_DIAGNOSTICS_PER_EVENT], unsaved or tracker.saved)
+                        event = Event(id=event_id, type=EventType.DIAGNOSTICS, time=now, diagnostics=shown)
+                        observation = _Observation(path, event, verdict)
+        if path not in self._opened and tracker is not None:
             self._unopened[path] = tracker
             if len(self._unopened) > _MAX_UNOPENED_FILES:
                 del self._unopened[next(iter(self._unopened))]
@@ -178,30 +184,42 @@ class EditorSession:
         project_id = self._projects.identify(checkout, create=True) if by_file else None
         if project_id is None:
             return
-        now = self._now()
-        events, memories = [], []
-        for file, observations in by_file.items():
-            for seen in observations:
-                events.append(
-                    Event(
-                        id=seen.event_id, type=seen.type, time=now, file=redact(file), diagnostics=seen.errors
-                    )
-                )
-                if seen.fix and (entry := describe(seen.fix, file)):
-                    memories.append(draft(entry, None, now))
         project = self._projects.acquire(project_id)
         try:
-            project.bank.add([memories] if memories else [], Source.EDITOR, events=events)
+            events = [
+                replace(seen.event, file=redact(file))
+                for file, all_seen in by_file.items()
+                for seen in all_seen
+            ]
+            project.bank.add([], Source.EDITOR, events=events)
+            for file, observations in by_file.items():
+                for seen in observations:
+                    if seen.verdict and (entry := describe(seen.verdict.fix, file)):
+                        _apply(project.bank, draft(entry, None, seen.event.time), seen.verdict)
         finally:
             self._projects.release(project)
 
 
-def _redacted(error: Diagnostic, hidden: frozenset[str]) -> Diagnostic:
-    message, source, code = (
-        redact_quoting(valid_unicode(text), hidden)[:_MAX_MESSAGE_CHARS]
-        for text in (error.message, error.source, error.code)
+def _apply(bank: Bank, fix: Memory, verdict: Verdict) -> None:
+    with bank.store.lock:
+        twin = find_twin(bank.store, fix)
+        if twin is None:
+            bank.add([[fix]] if verdict.holds else [], Source.EDITOR)
+        elif verdict.is_reinstated or not verdict.holds:
+            state = State.ACTIVE if verdict.holds else State.ARCHIVED
+            bank.write([replace(twin, state=state, updated=fix.updated)], Source.EDITOR)
+
+
+def _redacted(errors: Sequence[Diagnostic], source: str) -> tuple[Diagnostic, ...]:
+    hidden = hidden_words(source) if errors else frozenset()
+
+    def clean(text: str) -> str:
+        return redact_quoting(valid_unicode(text), hidden)[:_MAX_MESSAGE_CHARS]
+
+    return tuple(
+        replace(error, message=clean(error.message), source=clean(error.source), code=clean(error.code))
+        for error in errors
     )
-    return Diagnostic(message=message, source=source, code=code, line=error.line)
 
 
 def _read(path: Path) -> str | None:
