@@ -75,6 +75,7 @@ def print_report(report: "Report") -> None:
     for name, label in _LABELS.items():
         if times := report.latency_ms.get(name):
             output.say(f"{label:24}{times.p50:9.1f}{times.p95:9.1f}{times.p99:9.1f}{times.samples:9}")
+    peak = f" (at its peak, {report.daemon_peak_mb:.0f})" if report.daemon_peak_mb else ""
     output.say(
-        f"\nResident memory: daemon {report.daemon_mb:.0f} MB, each forwarder {report.forwarder_mb:.0f} MB"
+        f"\nResident MB: daemon {report.daemon_mb:.0f}{peak}, each forwarder {report.forwarder_mb:.0f}"
     )

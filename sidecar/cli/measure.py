@@ -6,6 +6,7 @@ import time
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 
 import psutil
 from msgspec import Struct
@@ -31,6 +32,8 @@ class Report(Struct, frozen=True, kw_only=True):
     latency_ms: dict[str, Latency]
     daemon_mb: float
     """Resident, in the daemon that did the import and then served every request."""
+    daemon_peak_mb: float | None
+    """None where the system does not say."""
     forwarder_mb: float
 
 
@@ -63,6 +66,7 @@ def measure(sandbox: Sandbox, queries: Sequence[str], starts: int, on_step: Call
         daemon_mb, forwarder_mb = (
             round(psutil.Process(pid).memory_info().rss / _MB, 1) for pid in (status.pid, agent.process.pid)
         )
+        peak_mb = _peak_mb(status.pid)
 
     for start in range(starts):
         sandbox.stop()
@@ -80,8 +84,15 @@ def measure(sandbox: Sandbox, queries: Sequence[str], starts: int, on_step: Call
         model=None if status.model.problem else status.model.name,
         latency_ms={name: _latency(times) for name, times in samples.items()},
         daemon_mb=daemon_mb,
+        daemon_peak_mb=peak_mb,
         forwarder_mb=forwarder_mb,
     )
+
+
+def _peak_mb(pid: int) -> float | None:
+    status = Path(f"/proc/{pid}/status")
+    peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
+    return round(int(peak[1]) * 1024 / _MB, 1) if peak else None
 
 
 def _latency(times_ms: list[float]) -> Latency:
