@@ -48,7 +48,7 @@ def find(name: str) -> ModelFiles | None:
 def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
     """Fetch the model, reporting the bytes done and expected of the file in hand."""
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import hf_hub_download
+    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
     from tqdm import tqdm
 
@@ -60,33 +60,30 @@ def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
             self.n += n or 0
             on_progress(int(self.n), int(self.total or 0))
 
+    repository = _repository(name)
+    token = False if name in SHORT_NAMES else None  # The built-in models are public.
+
     def fetch(filename: str, progress: bool = False) -> bool:
         try:
-            hf_hub_download(
-                _repository(name),
-                filename,
-                tqdm_class=Progress if progress else None,
-                # The built-in models are public, so the user's token stays at home.
-                token=False if name in SHORT_NAMES else None,
-            )
+            hf_hub_download(repository, filename, tqdm_class=Progress if progress else None, token=token)
         except RemoteEntryNotFoundError:
             return False
         return True
 
     try:
+        # One try first: offline, a download would spend half a minute on retries before it said so.
+        get_hf_file_metadata(hf_hub_url(repository, _TOKENIZER), token=token, timeout=10)
         # The graph comes last, because its presence is what marks a download as complete.
         if fetch(_TOKENIZER):
             if name not in SHORT_NAMES:
                 fetch(_POOLING)
             any(fetch(graph, progress=True) for graph in _GRAPHS)
-    except ModelUnavailable:
-        raise
     except Exception as error:  # The hub's client passes on those of HTTP, TLS and the file system.
         cause = str(error.__cause__ or error).strip().splitlines()[:1] or [type(error).__name__]
-        raise ModelUnavailable(f"cannot download {_repository(name)}: {cause[0][:200]}") from error
+        raise ModelUnavailable(f"cannot download {repository}: {cause[0][:200]}") from error
     if files := find(name):
         return files
-    raise ModelUnavailable(f"{_repository(name)} has no ONNX model with a {_TOKENIZER}")
+    raise ModelUnavailable(f"{repository} has no ONNX model with a {_TOKENIZER}")
 
 
 def cache_folder() -> Path:

@@ -152,6 +152,7 @@ class Service:
             partial(checks.attempt, "git", partial(checks.check_git, self._home), essential=False),
         ]
         async with self._workspace(caller, request) as workspace:
+            await self._level_with_git(workspace)
             for held in workspace.held:
                 name = f"{held.bank.store.scope} store"
                 attempts.append(partial(checks.attempt, name, partial(checks.check_store, held.bank)))
