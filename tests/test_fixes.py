@@ -70,6 +70,7 @@ async def play(api, path, script, texts=TEXTS, errors=ERRORS):
         "write broken, error, save fixed, clear",
         "write broken, error, open broken, save fixed, clear",
         "save broken, error, save fixed, clear",
+        "open good, type broken, error, save unrelated, error, save fixed, clear",
         "open broken, error, save fixed, wait, clear",
         "open broken, error, save fixed, clear, error, clear",
         "open broken, error, save unrelated, syntax, save fixed, clear",
@@ -99,7 +100,7 @@ async def test_an_error_that_a_save_clears_is_one_fix(api, repo, script):
         "open good, type broken, error, type completed, clear, save",
         "open broken, error, save commented, clear",
         "open broken, error, save unrelated, wait, clear",
-        "open broken, error, save unrelated, error, clear",
+        "open broken, error, save unrelated, error, wait, clear",
         "open broken, error, save unrelated, clear, error",
         "open broken, error, type unrelated, clear, save, wait, error",
         "open broken, error, save unrelated, syntax",
@@ -118,6 +119,34 @@ async def test_a_syntax_error_that_was_saved_counts(api, repo):
 )
 async def test_an_edit_elsewhere_counts_if_it_names_the_error_or_clears_it_promptly(api, repo, script):
     assert len(await play(api, repo.path / "a.ts", script)) == 1
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        "expected `i32`, found `&str`",
+        "Expected '===' and instead saw '=='.",
+        "Cannot find 'syntax-highlighter'",
+    ],
+)
+async def test_another_ordinary_error_does_not_hold_a_fix_back(api, repo, message):
+    other = Diagnostic(message=message, code="no-restricted-syntax", line=2)
+    errors = {"error": [*ERRORS["error"], other], "clear": [other]}
+    assert len(await play(api, repo.path / "a.ts", STORY, TEXTS, errors)) == 1
+
+
+@pytest.mark.parametrize(
+    ("broken", "fixed", "message"),
+    [
+        ('x = (1\n  * "2")', "x = (1\n  * 2)", "bad operand"),
+        ("a\n# a long comment", "a\n# short", "line too long"),
+        ("package a\nfmt.Println()", 'import "fmt"\npackage a\nfmt.Println()', "undefined: fmt"),
+    ],
+)
+async def test_fixes_that_a_slow_checker_confirms(api, repo, broken, fixed, message):
+    errors = ERRORS | {"error": [Diagnostic(message=message, line=1)]}
+    script = "open broken, error, save fixed, error, wait, clear"
+    assert len(await play(api, repo.path / "a", script, {"broken": broken, "fixed": fixed}, errors)) == 1
 
 
 STORY = "open broken, error, save fixed, clear"

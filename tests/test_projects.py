@@ -98,6 +98,20 @@ async def test_two_projects_made_from_one_template_part_ways(api, repo, tmp_path
         assert await api.at(tmp_path / name).titles() == [f"Commit in {name}", f"In {name}", "Template"]
 
 
+@pytest.mark.parametrize("url", ["git@work-alias:org/shop", "git@host.test:org/renamed"])
+async def test_a_later_clone_keeps_its_project_under_an_alias_or_as_the_last_one(api, repo, tmp_path, url):
+    repo.git("remote", "add", "origin", "git@host.test:org/shop")
+    await api.record("Kept")
+    second = Repo.init(tmp_path / "second")
+    assert await notes(api, second.path) == []
+    second.git("remote", "add", "origin", "https://host.test/org/shop")
+    assert await notes(api, second.path) == ["Kept"]
+    if url.endswith("renamed"):
+        shutil.rmtree(repo.path)
+    second.git("remote", "set-url", "origin", url)
+    assert await notes(api, second.path) == ["Kept"]
+
+
 async def test_a_lone_clone_keeps_its_project_under_a_new_remote(api, repo):
     repo.git("remote", "add", "origin", "git@host.test:old/name")
     await api.record("Renamed")
@@ -106,6 +120,7 @@ async def test_a_lone_clone_keeps_its_project_under_a_new_remote(api, repo):
 
 
 async def test_a_watched_repository_that_cannot_be_reached_harms_nothing(api, repo, tmp_path):
+    repo.commit("First")
     await api.settle()
     shutil.rmtree(repo.path)
     repo.path.symlink_to("x" * 300)  # Every look at it now fails, as on a lost mount.

@@ -88,6 +88,15 @@ SECRETS = [
         (template, TAIL)
         for template in ("STRIPE_KEY={}", "**API key**: `{}`", "API key for Datadog: {}", '"auth": "{}"')
     ),
+    ("jwt_secret: {}", "supersecretvalue"),
+    ("define('DB_PASSWORD', '{}');", "swordfish"),
+    ("CREATE USER a WITH PASSWORD '{}';", "swordfish"),
+    ('<add key="Password" value="{}" />', "swordfish"),
+    ('passwordProd = "{}"', "Hunter2xyz"),
+    ('stripeKey = "{}"', TAIL),
+    ("DBPASS={}", "hunter2x"),
+    ('password = "{}"', "$uperSecret"),
+    ("cut off: {} and so on", KEY_BLOCK.partition("\n-----END")[0]),
     ("<password>{}</password>", "swordfish"),
 ]
 
@@ -120,6 +129,12 @@ def test_a_secret_goes_and_its_surroundings_stay(template, secret):
         "commit 3f786850e387550fdab836ed7e6dc881de23001b",
         "postgres://app:${DB_PASSWORD}@db/shop",
         "Token::Identifier",
+        "Add --password option to login",
+        "Authorization: Bearer header is now required",
+        'fetch(url, { credentials: "include" })',
+        "ssh://git@github.com:org/repo.git@v1",
+        "Parse -----BEGIN " + "PRIVATE KEY----- headers in PKCS8\n\nAnd test them",
+        'tokenUrl = "https://auth.example/v2"',
         "SyntaxError: Unexpected token: 'import'",
         "We moved the password to argon2id",
         "fix(auth): forgot password: send the email once",

@@ -56,13 +56,15 @@ def earlier_sighting(checkout: Checkout, known: Mapping[str, Hints]) -> tuple[st
 
 
 def has_left(path: str, seen: Clone, hints: Hints) -> bool:
-    """Whether a clone was given a remote of its own, as one made from a template or a fork is.
+    """Whether a clone was given a repository of its own, as one made from a template is.
 
-    The project stays with the clone that began it.
+    The project stays with its oldest clone. A change of host or owner alone is more often an SSH
+    alias or a move than a parting, and a wrong parting would hide the clone's memories.
     """
-    others = {clone.remote for other, clone in hints.items() if other != path and clone.remote}
+    present = [other for other in hints if other == path or os.path.exists(other)]
+    others = {_name(hints[other].remote) for other in present if other != path} - {None}
     changed = seen.remote not in (None, hints[path].remote)
-    return changed and path != next(iter(hints)) and bool(others) and seen.remote not in others
+    return changed and path != present[0] and bool(others) and _name(seen.remote) not in others
 
 
 def recognise(checkout: Checkout, seen: Clone, known: Mapping[str, Hints]) -> str | None:
@@ -90,6 +92,10 @@ def normalise_remote(url: str) -> str | None:
         return None
     path = match["path"].strip("/").removesuffix(".git")
     return f"{match['host'] or match['scp_host']}/{path}".lower()
+
+
+def _name(remote: str | None) -> str | None:
+    return remote and remote.rsplit("/", 1)[-1]
 
 
 def _main_remote(root: Path) -> str | None:

@@ -21,14 +21,18 @@ _EVENTS_KEPT = 5
 # How soon after an edit an error must clear for the timing alone to tie the two.
 _PROMPTLY = timedelta(seconds=5)
 _SYNTAX_ERROR = re.compile(
-    r"syntax|pars(?:e|ing) error|unterminated|unexpected (?:token|eof|end|indent)|was not closed"
-    r"|expected\.?$|^expected (?:an? )?(?:expression|statement|identifier|indented|\W)",
+    r"^syntax$|syntax ?error|invalid.syntax|pars(?:e|ing) error|unterminated|was not closed| expected\.?$"
+    r"|unexpected (?:token|eof|end|indent)"
+    r"|^expected (?:an? )?(?:expression|statement|identifier|indented|one of|['\"`][;,:(){}\[\]]['\"`])",
     re.IGNORECASE,
 )
-_QUOTED_NAME = re.compile(r"['\"`‘“]([\w.$]{1,80})['\"`’”]")
+# A name in quotes, or after a colon at the end, as Go gives it.
+_NAME = re.compile(r"['\"`‘“]([\w.$]{1,80})['\"`’”]|: ([\w.]{1,80})$")
 _COMMENT = re.compile(r"\s*(?:$|#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s|<!--)")
-_SUPPRESSION = re.compile(
-    r"ignore|disable|noqa|nolint|expect-error|nocheck|suppress|reference", re.IGNORECASE
+# Comments that a checker reads.
+_DIRECTIVE = re.compile(
+    r"ignore|disable|noqa|nolint|expect-error|nocheck|suppress|<reference|//go:|@(?:type|param|return)|type:",
+    re.IGNORECASE,
 )
 
 
@@ -40,6 +44,11 @@ class _Error(Struct):
     """What was saved then. The same as `text` once the error itself has been saved."""
     event: str
     last_seen_in: str
+
+    def seen_in(self, text: str, saved: str) -> None:
+        self.last_seen_in = text
+        if text == saved:
+            self.on_disk = self.text
 
 
 class Verdict(Struct, frozen=True):
@@ -84,7 +93,7 @@ class FileTracker:
             if same := known[_identity(diagnostic)]:
                 distances = [abs(error.diagnostic.line - diagnostic.line) for error in same]
                 self._open.append(same.pop(distances.index(min(distances))))
-                self._open[-1].last_seen_in = text
+                self._open[-1].seen_in(text, self.saved)
             else:
                 appeared.add(_place(diagnostic))
                 self._open.append(_Error(diagnostic, text, self.saved, event, text))
@@ -106,8 +115,7 @@ class FileTracker:
             self._last_save = event, now
         self.saved = text
         for error in self._open:
-            if error.text == text:
-                error.on_disk = text
+            error.seen_in(error.last_seen_in, text)
         return self._settle([], now)
 
     def _settle(self, events: list[str], now: datetime) -> Verdict | None:
@@ -124,11 +132,7 @@ class FileTracker:
             error
             for error in cleared
             if self.saved not in (error.text, error.on_disk)
-            and _explains(
-                edit_since(error.text),
-                error,
-                now - saved_at <= _PROMPTLY and error.last_seen_in != self.saved,
-            )
+            and _explains(edit_since(error.text), error, is_prompt=now - saved_at <= _PROMPTLY)
         ]
         if not fixed:
             return None
@@ -150,29 +154,29 @@ class FileTracker:
         return Verdict(fix, holds=False)
 
 
-def _explains(edit: Sequence[Hunk], error: _Error, is_prompt: bool) -> bool:
-    """Whether the edit is why the error cleared. `is_prompt`: it did so at the very next check."""
-    changed = [line for hunk in edit for sign in "+-" for line in hunk.signed(sign)]
-    code = [line for line in changed if not _COMMENT.match(line) or _SUPPRESSION.search(line)]
-    on_its_line = [hunk for hunk in edit if error.diagnostic.line in hunk.touched]
-    if error.text != error.on_disk and (
-        _is_syntax_error(error.diagnostic) or _was_typing(on_its_line, error)
-    ):
+def _explains(edit: Sequence[Hunk], error: _Error, *, is_prompt: bool) -> bool:
+    """Whether the edit is why the error cleared."""
+    number = error.diagnostic.line
+    line = "".join(re.split(r"\r\n?|\n", error.text)[number : number + 1])
+    at_line = [hunk for hunk in edit if number in hunk.touched]
+    if error.text != error.on_disk and (_is_syntax_error(error.diagnostic) or _was_typing(at_line, line)):
         return False
-    names = {part for name in _QUOTED_NAME.findall(error.diagnostic.message) for part in name.split(".")}
-    names_it = any(names.intersection(re.findall(r"[\w$]+", line)) for line in code)
-    return bool(code) and (is_prompt or names_it or bool(on_its_line))
+    if any(line in hunk.signed("-") for hunk in at_line):
+        return True
+    changed = [changed for hunk in edit for sign in "+-" for changed in hunk.signed(sign)]
+    code = "\n".join(text for text in changed if not _COMMENT.match(text) or _DIRECTIVE.search(text))
+    names = {part for found in _NAME.findall(error.diagnostic.message) for part in "".join(found).split(".")}
+    return bool(code and (is_prompt or at_line or names.intersection(re.findall(r"[\w$]+", code))))
 
 
-def _was_typing(hunks: Sequence[Hunk], error: _Error) -> bool:
-    """Whether the error's line only had a word completed, or more typed at its end."""
-    old = "".join(re.split(r"\r\n?|\n", error.text)[error.diagnostic.line : error.diagnostic.line + 1])
+def _was_typing(hunks: Sequence[Hunk], old: str) -> bool:
+    """Whether the line only had a word completed, or more typed at its end."""
     for new in (line for hunk in hunks for line in hunk.signed("+")):
         kept = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
         if kept and new.endswith(old[kept:]) and len(new) > len(old):
             continues_word = re.fullmatch(r"\w\w", new[kept - 1 : kept + 1])
             if continues_word or not old[kept:].strip(" )]};"):
-                return not _SUPPRESSION.search(new[kept:])
+                return not _DIRECTIVE.search(new[kept:])
     return False
 
 

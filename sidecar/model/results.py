@@ -101,7 +101,7 @@ class ModelStatus(Struct, frozen=True, kw_only=True):
 
 class ProjectStatus(Struct, frozen=True, kw_only=True):
     id: str | None
-    """None until something is stored for a folder outside git."""
+    """None until something is stored, for a folder with no commit or remote."""
     root: str
     events: int = 0
     last_event: datetime | None = None

@@ -63,7 +63,7 @@ class Projects:
         self._gates: dict[str, threading.Lock] = {}
 
     def identify(self, checkout: Checkout, *, create: bool) -> str | None:
-        """The project's id. A repository always has one, and a plain folder once something is stored."""
+        """The project's id. A folder with no commit or remote gets one only to store something."""
         known = dict(self.registry.hints)
         if project_id := identity.unchanged_project(checkout, known):
             return project_id
@@ -130,7 +130,7 @@ class Projects:
             project_id = identity.unchanged_project(checkout, known) or identity.recognise(
                 checkout, seen, known
             )
-            if project_id is None and checkout.git_folder is None and not create:
+            if project_id is None and not (seen.root or seen.remote or create):
                 return None
             return self.registry.save(project_id, known.get(project_id or "", {}) | {here: seen})
 

@@ -16,7 +16,7 @@ _MIN_PREFIX_CHARS = 4
 class Workspace(Struct, frozen=True):
     checkout: Checkout | None
     project: Project | None
-    """None without a checkout, and for a plain folder where nothing has been stored."""
+    """None without a checkout, and for a folder with no history where nothing has been stored."""
     user: Project
 
     @property
