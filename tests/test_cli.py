@@ -117,11 +117,12 @@ def test_no_way_in_lets_a_secret_reach_disk(sidecar, repo):
     assert ("Updated [redacted]" in stored, TAIL in stored) == (True, False)
 
 
-def test_doctor_tells_healthy_from_broken(model, sidecar, tmp_path):
+def test_doctor_tells_healthy_from_broken(model, sidecar, repo, tmp_path):
+    repo.commit("First")
     report = sidecar.json("doctor")
     assert all(check["ok"] for check in report["checks"])
     assert {check["name"] for check in report["checks"]} >= {"project store", "recall", "model", "mcp", "lsp"}
-    assert sidecar.memories() == []
+    assert [memory["title"] for memory in sidecar.memories()] == ["First"]
     sidecar.configure("[daemon\n")
     assert "line 1" in sidecar.run("doctor", code=1).out
     sidecar.configure("")
