@@ -27,11 +27,11 @@ class Hunk(Struct, frozen=True):
 
 def compare(before: str, after: str, near: Sequence[int]) -> list[Hunk]:
     """The hunks, in order. Of a vast change, only the one nearest to the lines in `near`."""
-    old, new = (re.split(r"\r\n?|\n", text) for text in (before, after))
+    old, new = lines_of(before), lines_of(after)
     # difflib is quadratic at worst, so it gets only the stretch that differs, and only so much of that.
     shortest = min(len(old), len(new))
-    head = next((n for n in range(shortest) if old[n] != new[n]), shortest)
-    tail = next((n for n in range(shortest - head) if old[-1 - n] != new[-1 - n]), shortest - head)
+    head = shared_start(old, new)
+    tail = shared_start(old[head:][::-1], new[head:][::-1])
     start, spare = max(0, head - _CONTEXT_LINES), max(0, tail - _CONTEXT_LINES)
     is_cut = max(len(old), len(new)) - spare - start > _MAX_COMPARED_LINES
     if is_cut:
@@ -63,3 +63,14 @@ def excerpt(hunks: Sequence[Hunk], near: Sequence[int]) -> list[str]:
             kept[hunk.touched[0]] = hunk.lines if len(hunk.lines) <= room else [*hunk.lines[:room], "…"]
             room -= len(hunk.lines)
     return [line[:_MAX_LINE_CHARS].rstrip() or " " for start in sorted(kept) for line in kept[start]]
+
+
+def lines_of(text: str) -> list[str]:
+    """As LSP counts them. `splitlines` also breaks at form feeds, which would shift the numbers."""
+    return re.split(r"\r\n?|\n", text)
+
+
+def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
+    """How many lines, or characters, the two begin with in common."""
+    shortest = min(len(one), len(other))
+    return next((n for n in range(shortest) if one[n] != other[n]), shortest)

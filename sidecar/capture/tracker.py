@@ -12,7 +12,7 @@ from functools import cache
 
 from msgspec import Struct
 
-from sidecar.capture.edits import Hunk, compare
+from sidecar.capture.edits import Hunk, compare, lines_of, shared_start
 from sidecar.capture.fixes import Fix
 from sidecar.model.events import Diagnostic
 
@@ -157,7 +157,7 @@ class FileTracker:
 def _explains(edit: Sequence[Hunk], error: _Error, *, is_prompt: bool) -> bool:
     """Whether the edit is why the error cleared."""
     number = error.diagnostic.line
-    line = "".join(re.split(r"\r\n?|\n", error.text)[number : number + 1])
+    line = "".join(lines_of(error.text)[number : number + 1])
     at_line = [hunk for hunk in edit if number in hunk.touched]
     if error.text != error.on_disk and (_is_syntax_error(error.diagnostic) or _was_typing(at_line, line)):
         return False
@@ -172,7 +172,7 @@ def _explains(edit: Sequence[Hunk], error: _Error, *, is_prompt: bool) -> bool:
 def _was_typing(hunks: Sequence[Hunk], old: str) -> bool:
     """Whether the line only had a word completed, or more typed at its end."""
     for new in (line for hunk in hunks for line in hunk.signed("+")):
-        kept = next((n for n, (a, b) in enumerate(zip(old, new, strict=False)) if a != b), len(old))
+        kept = shared_start(old, new)
         if kept and new.endswith(old[kept:]) and len(new) > len(old):
             continues_word = re.fullmatch(r"\w\w", new[kept - 1 : kept + 1])
             if continues_word or not old[kept:].strip(" )]};"):

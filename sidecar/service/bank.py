@@ -8,7 +8,6 @@ from pathlib import Path
 
 from sidecar.client.system import return_free_memory
 from sidecar.embed.encoder import Encoder
-from sidecar.model.events import Event
 from sidecar.model.memory import Memory, Scope, Source
 from sidecar.recall.keywords import KeywordIndex
 from sidecar.recall.meaning import MeaningIndex
@@ -52,7 +51,6 @@ class Bank:
         actor: Source,
         *,
         restored: Container[str] = (),
-        events: Sequence[Event] = (),
         marks: Mapping[str, str] | None = None,
     ) -> Counter[Outcome]:
         """Store, all or none, those that are neither here already nor forgotten.
@@ -62,7 +60,7 @@ class Bank:
         with self.store.lock:
             sieve = Sieve(self.store, restored)
             first_key = self.store.catalog.next_key
-            self.store.write(map(sieve.new_among, batches), actor, events=events, marks=marks)
+            self.store.write(map(sieve.new_among, batches), actor, marks=marks)
             keys = range(first_key, self.store.catalog.next_key)
             self.keywords.add(self.store.read(keys))
             if len(keys) <= _VECTORS_PER_STEP:

@@ -184,27 +184,25 @@ class EditorSession:
         project_id = self._projects.identify(checkout, create=True) if by_file else None
         if project_id is None:
             return
-        project = self._projects.acquire(project_id)
-        try:
+        with self._projects.using(project_id) as project:
             events = [
                 replace(seen.event, file=redact(file))
                 for file, all_seen in by_file.items()
                 for seen in all_seen
             ]
-            project.bank.add([], Source.EDITOR, events=events)
+            project.bank.store.write([], Source.EDITOR, events=events)
             for file, observations in by_file.items():
                 for seen in observations:
                     if seen.verdict and (entry := describe(seen.verdict.fix, file)):
                         _apply(project.bank, draft(entry, None, seen.event.time), seen.verdict)
-        finally:
-            self._projects.release(project)
 
 
 def _apply(bank: Bank, fix: Memory, verdict: Verdict) -> None:
     with bank.store.lock:
         twin = find_twin(bank.store, fix)
         if twin is None:
-            bank.add([[fix]] if verdict.holds else [], Source.EDITOR)
+            if verdict.holds:
+                bank.add([[fix]], Source.EDITOR)
         elif verdict.is_reinstated or not verdict.holds:
             state = State.ACTIVE if verdict.holds else State.ARCHIVED
             bank.write([replace(twin, state=state, updated=fix.updated)], Source.EDITOR)

@@ -4,7 +4,8 @@ import logging
 import os
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -93,6 +94,14 @@ class Projects:
                 project.holders += 1
                 project.used_at = time.monotonic()
             return project
+
+    @contextmanager
+    def using(self, project_id: str) -> Iterator[Project]:
+        project = self.acquire(project_id)
+        try:
+            yield project
+        finally:
+            self.release(project)
 
     def is_open(self, project_id: str) -> bool:
         return project_id in self._open

@@ -168,12 +168,9 @@ class Upkeep:
         self.wake()
 
     def _catch_up(self, history: CloneHistory) -> None:
-        project = self._projects.acquire(history.project_id)
-        try:
+        with self._projects.using(history.project_id) as project:
             while history.is_behind:
                 history.catch_up(project, self._projects, self._settings.current.capture, self._now)
-        finally:
-            self._projects.release(project)
 
     def _may_try(self, job: _Job) -> bool:
         return time.monotonic() >= self._failures.get(job, (0.0, ""))[0]
