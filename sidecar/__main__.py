@@ -5,6 +5,11 @@ import sys
 
 def main() -> None:
     # Agents and editors start the forwarders all day, so these skip the command-line framework.
+    if sys.argv[1:3] == ["tap", "--"] and sys.argv[3:]:
+        from sidecar.client.tap import tap
+
+        tap(sys.argv[3:])
+
     # Many editors add `--stdio` to whatever language server they launch.
     arguments = [argument for argument in sys.argv[1:] if argument != "--stdio"]
     if arguments in (["mcp"], ["lsp"]):

@@ -25,7 +25,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         transfer.import_file,
         transfer.export,
     ],
-    "Serve agents and editors": [daemon.mcp, daemon.lsp],
+    "Serve agents and editors": [daemon.mcp, daemon.lsp, daemon.tap],
     "Look after it": [daemon.status, doctor.doctor, daemon.logs, daemon.stop],
     "Try it": [demo.demo, bench.bench],
 }

@@ -14,6 +14,7 @@ from sidecar.cli.session import json_option, project_option, read_status
 from sidecar.client import autostart
 from sidecar.client.forwarder import forward
 from sidecar.client.home import Home
+from sidecar.client.tap import tap as run_tapped
 from sidecar.model.results import ModelState, ModelStatus, ProjectStatus, Status
 from sidecar.model.text import plural, visible
 from sidecar.model.times import age, utc_now
@@ -32,6 +33,18 @@ def lsp() -> None:
     Options that editors add of their own accord, such as --stdio, are ignored.
     """
     forward("lsp")
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("server", nargs=-1, required=True, metavar="-- SERVER...")
+def tap(server: tuple[str, ...]) -> None:
+    """Run a language server, and learn from the errors it reports.
+
+    For editors that cannot forward diagnostics. Give the editor this in place of the server's own
+    command, as in `sidecar tap -- ruff server`. Every byte passes through unchanged, and the server
+    carries on if sidecar fails.
+    """
+    run_tapped(server)
 
 
 @click.command()

@@ -19,13 +19,17 @@ from sidecar.client import framing
 from sidecar.client.home import Home
 from sidecar.client.link import Link
 from sidecar.client.replay import Replay
-from sidecar.client.transport import INTERNAL_ERROR, Message, encode, error_reply
+from sidecar.client.transport import INTERNAL_ERROR, Message, encode, error_reply, notification, reply
 
 _REQUEST_TIMEOUT_S = 50.0  # Most hosts give up at 60.
 _ATTEMPTS = 4
 _PAUSE_AFTER_FAILURE_S = 2.0
 _FLUSH_TIMEOUT_S = 5.0
 _REPLAY_ID = "sidecar-replay"
+# Editors send these unasked, wait for every server's answer, and show any error in a pop-up.
+_PASSIVE = {"textDocument/hover", "textDocument/codeLens", "textDocument/codeAction", "workspace/symbol"}
+_PASSIVE_TIMEOUT_S = 1.0
+_PUBLISH = "textDocument/publishDiagnostics"
 
 
 def forward(channel: str) -> NoReturn:
@@ -36,7 +40,7 @@ def forward(channel: str) -> NoReturn:
         sys.stdout.buffer.flush()
 
     with suppress(BrokenPipeError, KeyboardInterrupt):
-        _Forwarder(Home.from_environment(), channel, write).run(read(sys.stdin.buffer))
+        Forwarder(Home.from_environment(), channel, write).run(read(sys.stdin.buffer))
     # A normal exit would wait for the thread that is still reading standard input.
     os._exit(0)
 
@@ -44,11 +48,12 @@ def forward(channel: str) -> NoReturn:
 class _Request:
     def __init__(self, message: Message) -> None:
         self.message = message
-        self.deadline = time.monotonic() + _REQUEST_TIMEOUT_S
+        self.is_passive = message["method"] in _PASSIVE
+        self.deadline = time.monotonic() + (_PASSIVE_TIMEOUT_S if self.is_passive else _REQUEST_TIMEOUT_S)
         self.attempts = 1
 
 
-class _Forwarder:
+class Forwarder:
     """All state belongs to the thread in `run`; other threads only queue calls for it."""
 
     def __init__(self, home: Home, channel: str, write: Callable[[bytes], None]) -> None:
@@ -58,6 +63,7 @@ class _Forwarder:
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._replay = Replay()
         self._pending: dict[object, _Request] = {}
+        self._hinted: set[str] = set()
         self._link: Link | None = None
         self._failure = ""
         self._retry_at = 0.0
@@ -99,10 +105,9 @@ class _Forwarder:
             self._write(encode(message.reply))
             return
         method, request_id = message.get("method"), message.get("id")
-        if self._link is None and method in ("ping", "shutdown") and request_id is not None:
-            # Not worth starting a daemon that the user may just have stopped.
-            result: Message | None = {} if method == "ping" else None
-            self._write(encode({"jsonrpc": "2.0", "id": request_id, "result": result}))
+        if self._link is None and not _is_worth_a_daemon(method):
+            if method is not None and request_id is not None:
+                self._write(encode(reply(request_id, {} if method == "ping" else None)))
             return
         if self._link is None and time.monotonic() >= self._retry_at:
             self._reconnect()
@@ -125,17 +130,24 @@ class _Forwarder:
                 return  # The replayed handshake, or a request that was given up.
             if "error" in message and request.message is self._replay.initialize:
                 self._replay.initialize = None
+            if "error" in message and request.is_passive:
+                line = encode(reply(message["id"], None))
+        elif message.get("method") == _PUBLISH:
+            note = self._hinted.add if message["params"]["diagnostics"] else self._hinted.discard
+            note(message["params"]["uri"])
         self._write(line)
 
     def _link_ended(self, failure: str | None) -> None:
         self._link = None
+        while self._hinted:  # The next daemon would not know to take them back.
+            self._write(encode(notification(_PUBLISH, {"uri": self._hinted.pop(), "diagnostics": []})))
         if failure is not None:
             print(f"sidecar: {failure}", file=sys.stderr, flush=True)
             self._failure, self._retry_at = failure, time.monotonic() + _PAUSE_AFTER_FAILURE_S
             self._fail(lambda _: True, failure)
             return
         self._fail(
-            lambda request: request.attempts >= _ATTEMPTS,
+            lambda request: request.is_passive or request.attempts >= _ATTEMPTS,
             "the daemon keeps exiting before it answers; see `sidecar logs`",
         )
         # With nothing pending, wait for the client's next message: `sidecar stop` should stick.
@@ -163,5 +175,12 @@ class _Forwarder:
 
     def _fail(self, condition: Callable[[_Request], bool], reason: str) -> None:
         for request_id in [key for key, request in self._pending.items() if condition(request)]:
-            del self._pending[request_id]
-            self._write(encode(error_reply(request_id, INTERNAL_ERROR, f"sidecar: {reason}")))
+            if self._pending.pop(request_id).is_passive:
+                self._write(encode(reply(request_id, None)))
+            else:
+                self._write(encode(error_reply(request_id, INTERNAL_ERROR, f"sidecar: {reason}")))
+
+
+def _is_worth_a_daemon(method: str | None) -> bool:
+    """The user may just have stopped it. A message with no method answers a daemon that is gone."""
+    return not (method is None or method in ("ping", "shutdown", *_PASSIVE) or method.startswith("$/"))

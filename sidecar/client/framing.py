@@ -31,30 +31,73 @@ def read_lines(stream: IO[bytes]) -> Iterator[Message | BadMessage]:
                 line = stream.readline(_CHUNK_BYTES)
             yield refusal
         elif line.strip():
-            yield _parse(line)
+            yield parse(line)
 
 
 def read_frames(stream: IO[bytes]) -> Iterator[Message | BadMessage]:
+    splitter = FrameSplitter()
+    while chunk := (
+        stream.read(min(splitter.awaited_bytes, _CHUNK_BYTES))
+        if splitter.awaited_bytes
+        else stream.readline(_CHUNK_BYTES)
+    ):
+        for body in splitter.feed(chunk):
+            yield parse(body) if isinstance(body, bytes) else body
+    if splitter.awaited_bytes:
+        yield BadMessage(PARSE_ERROR, "the message is shorter than its Content-Length")
+
+
+class FrameSplitter:
     """LSP: headers, a blank line, then as many bytes as `Content-Length` says."""
-    length = None
-    in_headers = False
-    while line := stream.readline(_CHUNK_BYTES):
+
+    def __init__(self) -> None:
+        self.awaited_bytes = 0
+        """How much of a body is still to come."""
+        self._line = b""
+        self._in_headers = False
+        self._length: int | None = None
+        self._pieces: list[bytes] | None = None
+        """None while a body that is too large goes by."""
+
+    def feed(self, chunk: bytes) -> Iterator[bytes | BadMessage]:
+        """The bodies that this chunk completes."""
+        start = 0
+        while start < len(chunk):
+            if self.awaited_bytes:
+                end = start + self.awaited_bytes
+                yield from self._take_body(chunk[start:end])
+            else:
+                end = chunk.find(b"\n", start) + 1 or len(chunk)
+                self._line = (self._line + chunk[start:end])[-_CHUNK_BYTES:]
+                if self._line.endswith(b"\n"):
+                    yield from self._take_header()
+            start = end
+
+    def _take_header(self) -> Iterator[bytes | BadMessage]:
+        line, self._line = self._line, b""
         if line.strip():
-            in_headers = True
+            self._in_headers = True
             if match := _CONTENT_LENGTH.search(line):
-                length = int(match[1])
-            continue
-        if length is None:
-            if in_headers:
-                yield BadMessage(PARSE_ERROR, "the message has no Content-Length header")
-        elif length > MAX_MESSAGE_BYTES:
-            chunk = stream.read(_CHUNK_BYTES)
-            yield _too_large(chunk)
-            while chunk and (length := length - len(chunk)):
-                chunk = stream.read(min(length, _CHUNK_BYTES))
-        else:
-            yield _parse(stream.read(length))
-        length, in_headers = None, False
+                self._length = int(match[1])
+            return
+        if self._length:
+            self.awaited_bytes, self._pieces = self._length, []
+        elif self._length == 0:
+            yield b""
+        elif self._in_headers:
+            yield BadMessage(PARSE_ERROR, "the message has no Content-Length header")
+        self._length, self._in_headers = None, False
+
+    def _take_body(self, piece: bytes) -> Iterator[bytes | BadMessage]:
+        if self._pieces is not None and self.awaited_bytes > MAX_MESSAGE_BYTES:
+            self._pieces = None
+            yield _too_large(piece)
+        self.awaited_bytes -= len(piece)
+        if self._pieces is not None:
+            self._pieces.append(piece)
+            if not self.awaited_bytes:
+                body, self._pieces = b"".join(self._pieces), None
+                yield body
 
 
 def as_line(body: bytes) -> bytes:
@@ -69,7 +112,7 @@ def as_frame(body: bytes) -> bytes:
 FRAMINGS = {"mcp": (read_lines, as_line), "lsp": (read_frames, as_frame)}
 
 
-def _parse(body: bytes) -> Message | BadMessage:
+def parse(body: bytes) -> Message | BadMessage:
     try:
         message = json.loads(body.decode("utf-8-sig", "replace"), parse_constant=_refuse_constant)
         _check_depth(message)

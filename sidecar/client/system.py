@@ -6,6 +6,12 @@ import socket
 import stat
 import sys
 import time
+from collections.abc import Callable
+from contextlib import suppress
+from typing import TYPE_CHECKING, NoReturn
+
+if TYPE_CHECKING:
+    from subprocess import Popen
 
 HAS_UNIX_SOCKETS = sys.platform != "win32"
 # macOS allows 104 bytes and Linux 108, the terminator included.
@@ -46,6 +52,7 @@ if sys.platform == "win32":
 
     # DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP
     DETACHED_PROCESS_FLAGS = 0x008 | 0x200
+    TERMINATION_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
 
     def _try_lock(descriptor: int) -> bool:
         try:
@@ -75,10 +82,21 @@ if sys.platform == "win32":
     def flush_folder(folder: str) -> None:
         """NTFS journals a rename, and a folder cannot be opened to flush it."""
 
+    def set_blocking(*descriptors: int) -> None:
+        """Pipes always block here."""
+
+    def pass_signal(process: "Popen[bytes]", number: int) -> None:
+        process.terminate()
+
+    def exit_as(code: int) -> NoReturn:
+        """Exit codes are unsigned, and `_exit` takes a signed number."""
+        os._exit(code - 2**32 if code >= 2**31 else code)
+
 else:
     import fcntl
 
     DETACHED_PROCESS_FLAGS = 0
+    TERMINATION_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
     def _try_lock(descriptor: int) -> bool:
         try:
@@ -126,6 +144,36 @@ else:
             os.fsync(descriptor)
         finally:
             os.close(descriptor)
+
+    def set_blocking(*descriptors: int) -> None:
+        for descriptor in descriptors:
+            os.set_blocking(descriptor, True)
+
+    def pass_signal(process: "Popen[bytes]", number: int) -> None:
+        process.send_signal(number)
+
+    def exit_as(code: int) -> NoReturn:
+        """End at once as a child did: with its code or, if that is negative, by its signal."""
+        if code < 0:
+            with suppress(OSError):  # SIGKILL has no handler to reset.
+                signal.signal(-code, signal.SIG_DFL)
+            os.kill(os.getpid(), -code)
+        os._exit(code if code >= 0 else 128 - code)
+
+
+def die_with_parent() -> Callable[[], object] | None:
+    """A `preexec_fn` for a child that must not outlive this process, even if that is killed.
+
+    Only Linux has one. Elsewhere the child is left to notice that its input has ended.
+    """
+    ask = None
+    if sys.platform == "linux":
+        import ctypes
+        from functools import partial
+
+        set_death_signal = 1  # PR_SET_PDEATHSIG
+        ask = partial(ctypes.CDLL(None).prctl, set_death_signal, signal.SIGKILL.value)
+    return ask
 
 
 def return_free_memory() -> None:

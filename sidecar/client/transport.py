@@ -104,6 +104,14 @@ def encode(message: Message) -> bytes:
     return json.dumps(message, separators=(",", ":")).encode() + b"\n"
 
 
+def notification(method: str, params: object) -> Message:
+    return {"jsonrpc": "2.0", "method": method, "params": params}
+
+
+def reply(request_id: object, result: object) -> Message:
+    return {"jsonrpc": "2.0", "id": request_id, "result": result}
+
+
 def error_reply(request_id: object, code: int, message: str) -> Message:
     return {"jsonrpc": "2.0", "id": request_id, "error": {"code": code, "message": message}}
 
