@@ -1,0 +1,30 @@
+-- The :Sidecar command.
+
+local M = {}
+
+local NAMES = { 'search', 'remember', 'file', 'pause', 'resume', 'status' }
+
+function M.run(command)
+  local sidecar = require('sidecar')
+  local name, text = command.args:match('^(%S*)%s*(.*)$')
+  if name == 'search' then
+    sidecar.search(text)
+  elseif name == 'remember' then
+    sidecar.remember(text, command.range > 0 and vim.fn.getline(command.line1, command.line2) or nil)
+  elseif name == '' or vim.list_contains(NAMES, name) then
+    sidecar[name == '' and 'status' or name]()
+  else
+    vim.notify('sidecar: expected one of ' .. table.concat(NAMES, ', '), vim.log.levels.ERROR)
+  end
+end
+
+function M.complete(lead, line)
+  if line:match('Sid%a*%s+%S+%s') then
+    return {}
+  end
+  return vim.tbl_filter(function(name)
+    return vim.startswith(name, lead)
+  end, NAMES)
+end
+
+return M

@@ -1,0 +1,120 @@
+-- What a user can ask for. See `:help sidecar`.
+
+local preview = require('sidecar.preview')
+local server = require('sidecar.server')
+local status = require('sidecar.status')
+
+local M = { statusline = status.line }
+
+local MOST_LISTED = 50
+
+local function say(message)
+  vim.notify('sidecar: ' .. message)
+end
+
+local function with_text(given, prompt, use)
+  if given and given ~= '' then
+    return use(given)
+  end
+  vim.ui.input({ prompt = prompt }, function(typed)
+    if typed and vim.trim(typed) ~= '' then
+      use(typed)
+    end
+  end)
+end
+
+local function label(memory)
+  local text = ('[%s] %s%s'):format(memory.kind, memory.title, memory.note and ' (' .. memory.note .. ')' or '')
+  return (text:gsub('%c', ' '))
+end
+
+local function pick(memories, notices, project, when_empty)
+  vim.iter(notices):each(say)
+  if #memories == 0 then
+    return say(when_empty)
+  end
+  vim.ui.select(memories, { prompt = 'Memories', kind = 'sidecar', format_item = label }, function(chosen)
+    if chosen then
+      M.show(chosen.id, project)
+    end
+  end)
+end
+
+local function fenced(lines, language)
+  local code, fence = table.concat(lines, '\n'), '```'
+  while code:find(fence, 1, true) do
+    fence = fence .. '`'
+  end
+  return table.concat({ fence .. language, code, fence }, '\n')
+end
+
+---@param query? string Asked for if absent.
+function M.search(query)
+  local project = server.project()
+  with_text(query, 'Search memories: ', function(text)
+    server.request('sidecar/recall', { query = text, project = project }, function(result)
+      pick(result.hits, result.notices, project, 'nothing found')
+    end)
+  end)
+end
+
+---@param sentence? string Asked for if absent.
+---@param lines? string[] Code to keep with it.
+function M.remember(sentence, lines)
+  local project, file, language = server.project(), server.file(), vim.bo.filetype
+  local buffer = vim.api.nvim_get_current_buf()
+  with_text(sentence, 'Remember: ', function(text)
+    local params = { text = text, files = { file }, project = project }
+    if lines then
+      params.text = text .. '\n\n' .. fenced(lines, language)
+    end
+    server.request('sidecar/record', params, function(written)
+      say((written.changed and 'remembered: ' or 'already known: ') .. written.title)
+      status.refresh(buffer)
+    end)
+  end)
+end
+
+---@param path? string By default, the current file.
+function M.file(path)
+  path = path or server.file()
+  if not path then
+    return say('this buffer is not a file')
+  end
+  local project = vim.fs.dirname(path)
+  server.request('sidecar/lookup', { file = path, limit = MOST_LISTED, project = project }, function(result)
+    pick(result.memories, result.notices, project, 'no memories of this file')
+  end)
+end
+
+function M.show(id, project)
+  project = project or server.project()
+  server.request('sidecar/page', { id = id, project = project }, function(page)
+    preview.open(page.markdown, project)
+  end)
+end
+
+local function switch(method)
+  server.request(method, vim.empty_dict(), function(result)
+    status.set_paused(result.paused)
+    say(result.paused and 'capture is paused, for every editor and agent' or 'capture is on')
+  end)
+end
+
+function M.pause()
+  switch('sidecar/pause')
+end
+
+function M.resume()
+  switch('sidecar/resume')
+end
+
+function M.status()
+  local buffer = vim.api.nvim_get_current_buf()
+  server.request('sidecar/status', { project = server.project() }, function(current)
+    status.note(buffer, current)
+    say(table.concat(vim.list_extend({ status.describe(current) }, current.problems), '\n'))
+  end)
+end
+
+return M
