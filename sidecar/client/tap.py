@@ -9,6 +9,7 @@ import signal
 import subprocess
 import sys
 import threading
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from functools import partial
@@ -27,6 +28,8 @@ _QUIET_S = 0.2
 _FLUSH_TIMEOUT_S = 2.0
 # By default a pump could wait 5 ms for the copying thread to let go of the interpreter.
 _SWITCH_INTERVAL_S = 0.0001
+# Parsing JSON never lets go of it, so the rest of a message, and a quick reply, are left to pass first.
+_HEAD_START_S = 0.01
 
 
 def tap(command: Sequence[str]) -> NoReturn:
@@ -126,8 +129,12 @@ class _Copy:
             self._is_open = False
 
     def _take(self) -> Iterator[tuple[Side, bytes]]:
+        was_idle = True
         while (item := self._queue.get()) is not None:
+            if was_idle:
+                time.sleep(_HEAD_START_S)
             self._taken_bytes += len(item[1])
             yield item
+            was_idle = self._queue.empty()
         if not self._is_open:
             print("sidecar: the tap fell behind; restart this server to capture again", file=sys.stderr)
