@@ -24,8 +24,8 @@ local function with_text(given, prompt, use)
 end
 
 local function label(memory)
-  local text = ('[%s] %s%s'):format(memory.kind, memory.title, memory.note and ' (' .. memory.note .. ')' or '')
-  return (text:gsub('%c', ' '))
+  local note = type(memory.note) == 'string' and (' (%s)'):format(memory.note) or '' -- Null may be vim.NIL.
+  return (('[%s] %s%s'):format(memory.kind, memory.title, note):gsub('%c', ' '))
 end
 
 local function pick(memories, notices, project, when_empty)

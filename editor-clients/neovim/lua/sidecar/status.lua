@@ -20,7 +20,7 @@ function M.describe(status)
   return ('%d %s in %s; capture is %s; the model is %s'):format(
     status.memories,
     status.memories == 1 and 'memory' or 'memories',
-    status.project and status.project.root or 'the user scope',
+    type(status.project) == 'table' and status.project.root or 'the user scope',
     status.paused and 'paused' or 'on',
     status.model.state
   )
