@@ -8,7 +8,7 @@ import pytest
 
 from sidecar.model.events import Diagnostic
 from sidecar.model.times import utc_now
-from sidecar.service.editor import Closed, Diagnosed, Opened, Saved
+from sidecar.service.editor import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import open_service
 from tests.helpers import PATIENCE_S, Api, everything_stored
 from tests.test_redaction import KEY_BLOCK, TAIL
@@ -21,6 +21,7 @@ TEXTS = {
     "fixed": "a\nb?.()\nc\n",
     "commented": "a\nb()\nc\n// later\n",
     "unrelated": "a\nb()\nc\nd = 1\n",
+    "failed": "a\nbb()\nc\n",
     "completed": "a\nbeta()\nc\n",
     "imported": "import { b } from 'x'\na\nb()\nc\n",
 }
@@ -35,8 +36,8 @@ ERRORS = {
 
 async def play(api, path, script, texts=TEXTS, errors=ERRORS):
     """Runs steps such as "open good, type broken, error, save", and returns the project's fixes."""
-    buffer = unsaved = None
-    async with api.service.editor(api.caller) as editor:
+    buffer = None
+    async with api.service.editors.session(api.caller) as editor:
         editor.folders = [Path(api.caller.folder)]
         for step in script.split(", "):
             verb, _, name = step.partition(" ")
@@ -44,13 +45,14 @@ async def play(api, path, script, texts=TEXTS, errors=ERRORS):
             if verb in ("open", "save", "write"):
                 path.parent.mkdir(parents=True, exist_ok=True)
                 path.write_text(buffer)
-                unsaved = None
             if verb == "wait":
-                api.service.now.advance(60)
+                api.service.now.advance(400)
+            elif verb == "delete":
+                path.unlink()
             elif verb == "type":
-                unsaved = buffer
+                editor.tell(Edited(path, buffer))
             elif verb in errors:
-                editor.tell(Diagnosed(path, errors[verb], unsaved))
+                editor.tell(Diagnosed(path, errors[verb]))
             elif verb != "write":
                 editor.tell(
                     {"open": Opened(path, buffer), "save": Saved(path, None), "close": Closed(path)}[verb]
@@ -67,6 +69,15 @@ async def play(api, path, script, texts=TEXTS, errors=ERRORS):
         "open broken, error, type fixed, error, save, error, clear",
         "open good, type broken, error, type fixed, clear, save",
         "open broken, error, clear, error, save fixed, clear",
+        "open broken, error, clear, save fixed",
+        "open broken, error, write fixed, clear",
+        "open broken, error, write fixed, type fixed, clear",
+        "open broken, error, type fixed, clear, write",
+        "write broken, error, write fixed, clear",
+        "open broken, error, save fixed, clear, type broken, error, close",
+        "open broken, error, save fixed, clear, type broken, error, type fixed, clear, save",
+        "open broken, error, save fixed, clear, wait, wait, save broken, error",
+        "open broken, error, save failed, other, save fixed, clear",
         "write broken, error, save fixed, clear",
         "write broken, error, open broken, save fixed, clear",
         "save broken, error, save fixed, clear",
@@ -80,7 +91,7 @@ async def play(api, path, script, texts=TEXTS, errors=ERRORS):
 async def test_an_error_that_a_save_clears_is_one_fix(api, repo, script):
     [fix] = await play(api, repo.path / "src/a.ts", script)
     assert fix.title == "Fixed in a.ts: b is possibly undefined (ts 1)"
-    assert "```diff\n@@ -1,4 +1,4 @@\n a\n-b()\n+b?.()\n c\n" in fix.text
+    assert "```diff\n@@ -1,3 +1,3 @@\n a\n-b()\n+b?.()\n c\n" in fix.text
     assert (fix.files, fix.source) == (("src/a.ts",), "editor")
 
 
@@ -89,7 +100,13 @@ async def test_an_error_that_a_save_clears_is_one_fix(api, repo, script):
     [
         "open broken, error, save fixed, error",
         "open broken, error, clear",
-        "open broken, error, clear, save fixed",
+        "open broken, error, clear, wait, save fixed",
+        "open broken, error, save unrelated, clear",
+        "open good, save broken, syntax, save fixed, clear",
+        "open good, save broken, error, save good, clear",
+        "open broken, error, save fixed, clear, save broken, error",
+        "open broken, error, save fixed, clear, type broken, error, save",
+        "open broken, error, delete, clear",
         "open broken, error, type fixed, clear",
         "open broken, error, type fixed, clear, type broken, error, save",
         "open broken, error, type fixed, clear, close, open fixed, save",
@@ -108,17 +125,11 @@ async def test_an_error_that_a_save_clears_is_one_fix(api, repo, script):
 )
 async def test_these_are_no_fix(api, repo, script):
     assert await play(api, repo.path / "a.ts", script) == []
+    assert await api.memories(state="archived") == []
 
 
-async def test_a_syntax_error_that_was_saved_counts(api, repo):
-    assert len(await play(api, repo.path / "a.ts", "open good, save broken, syntax, save fixed, clear")) == 1
-
-
-@pytest.mark.parametrize(
-    "script", ["open broken, named, save imported, wait, clear", "open broken, error, save unrelated, clear"]
-)
-async def test_an_edit_elsewhere_counts_if_it_names_the_error_or_clears_it_promptly(api, repo, script):
-    assert len(await play(api, repo.path / "a.ts", script)) == 1
+async def test_an_edit_elsewhere_counts_if_it_names_the_error(api, repo):
+    assert len(await play(api, repo.path / "a.ts", "open broken, named, save imported, wait, clear")) == 1
 
 
 @pytest.mark.parametrize(
@@ -212,9 +223,9 @@ async def test_erasing_a_fix_takes_its_events_and_blocks_it(home, repo):
     async with open_service(home) as service:
         api = Api(service, repo.path)
         [fix] = await play(api, repo.path / "a.ts", STORY)
-        assert (await api.status()).project.events == len(fix.events) == 3
+        assert (await api.status()).project.events == len(fix.events) + 1 == 3
         await api.forget(fix.id, erase=True)
-        assert (await api.settle()).project.events == 0
+        assert (await api.settle()).project.events == 1  # The empty list of errors.
     assert "possibly undefined" not in everything_stored(home)
     async with open_service(home) as service:
         assert await play(Api(service, repo.path), repo.path / "a.ts", STORY) == []

@@ -122,7 +122,7 @@ def test_malformed_messages_are_answered_or_ignored_and_never_logged(sidecar, re
             {"textDocument": {"uri": "file:///no", "version": 1}, "contentChanges": []},
         )
         for method, complaint in (
-            ("textDocument/hover", "not as the protocol"),
+            ("textDocument/definition", "not as the protocol"),
             ("no/such", "Method Not Found"),
         ):
             with pytest.raises(PeerFailed, match=complaint):

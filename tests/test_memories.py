@@ -10,7 +10,7 @@ import pytest
 
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
-from sidecar.service import upkeep
+from sidecar.service import failures
 from sidecar.service.service import open_service
 from sidecar.store import migrations
 from tests.helpers import Api, everything_stored
@@ -212,7 +212,7 @@ async def test_one_damaged_project_does_not_take_down_another(session, home, tmp
 
 
 async def test_background_work_that_fails_is_reported_and_tried_again(api, home, tmp_path, monkeypatch):
-    monkeypatch.setattr(upkeep, "_RETRY_S", 0.1)
+    monkeypatch.setattr(failures, "_RETRY_S", 0.1)
     doomed = await api.record("Doomed")
     obstacle = project_file(home, "memory.duckdb").with_name("memory.duckdb.draft")
     obstacle.mkdir()

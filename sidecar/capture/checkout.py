@@ -19,6 +19,11 @@ class Checkout(Struct, frozen=True):
             return self.root
         return self.git_folder.parent if self.git_folder.name == ".git" else self.git_folder
 
+    @property
+    def worktree_folder(self) -> Path | None:
+        """Where git keeps this working tree's own HEAD, index and log."""
+        return _worktree_folder(self.root) if self.git_folder else None
+
     def stamp(self) -> str:
         """Survives a move, and differs for a repository made anew in the same place."""
         if self.git_folder is None:
@@ -53,15 +58,21 @@ def is_catch_all(folder: Path) -> bool:
     return folder == folder.parent or folder == Path(os.path.expanduser("~")).resolve()
 
 
-def _git_folder(root: Path) -> Path | None:
+def _worktree_folder(root: Path) -> Path | None:
     folder = root / ".git"
     try:
         if folder.is_file():  # A worktree or a submodule.
             folder = root / os.fsdecode(folder.read_bytes().removeprefix(b"gitdir:").strip())
-        if not (folder / "HEAD").is_file():
-            return None
-        if (folder / "commondir").is_file():
+        return folder if (folder / "HEAD").is_file() else None
+    except (OSError, ValueError):
+        return None
+
+
+def _git_folder(root: Path) -> Path | None:
+    folder = _worktree_folder(root)
+    try:
+        if folder and (folder / "commondir").is_file():
             folder /= os.fsdecode((folder / "commondir").read_bytes().strip())
-        return folder.resolve()
+        return folder and folder.resolve()
     except (OSError, ValueError):
         return None

@@ -59,6 +59,13 @@ def read_tips(clone: Path) -> list[str]:
     return sorted({*branches, *heads})
 
 
+def read_lost(clone: Path, tips: Sequence[str], seen: Sequence[str], limit: int) -> list[str]:
+    """The commits that `seen` reach and `tips` no longer do: amended, rebased, squashed or dropped."""
+    asked = "\n".join([*seen, *(f"^{tip}" for tip in tips)]).encode()
+    options = ["--ignore-missing", "--stdin", f"--max-count={limit}"]
+    return git(clone, "rev-list", *options, stdin=asked).decode().split() if seen else []
+
+
 def read_commits(
     clone: Path, tips: Sequence[str], seen: Sequence[str], limit: int, exclude: Sequence[str]
 ) -> Iterator[Entry]:

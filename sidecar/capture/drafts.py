@@ -6,10 +6,12 @@ from collections.abc import Iterable
 from datetime import datetime
 from pathlib import Path
 
+import msgspec
 from msgspec.structs import replace
 
 from sidecar.client.redaction import PRIVATE, SECRET, redact
 from sidecar.model.errors import InvalidInput
+from sidecar.model.grounds import Grounds
 from sidecar.model.ids import is_memory_id, new_memory_id
 from sidecar.model.memory import MAX_FILES, MAX_NAME_CHARS, MAX_TEXT_CHARS, MAX_TITLE_CHARS, Memory, Source
 from sidecar.model.requests import Entry, Update
@@ -41,6 +43,7 @@ def draft(entry: Entry, root: Path | None, now: datetime) -> Memory:
         events=_names(entry.events, "event"),
         ref=entry.ref and _name(entry.ref, "ref"),
         session=entry.session and _name(entry.session, "session"),
+        grounds=entry.grounds and _redacted(entry.grounds),
     )
 
 
@@ -85,6 +88,17 @@ def relative_path(path: str, root: Path | None) -> str:
                 path = spelling.relative_to(root).as_posix()
                 break
     return posixpath.normpath(valid_unicode(path).replace("\\", "/"))
+
+
+def _redacted(grounds: Grounds) -> Grounds:
+    def clean(value: object) -> object:
+        if isinstance(value, dict):
+            return {name: clean(item) for name, item in value.items()}
+        if isinstance(value, list | tuple):
+            return list(map(clean, value))
+        return redact(value)[:MAX_NAME_CHARS] if isinstance(value, str) else value
+
+    return msgspec.convert(clean(msgspec.to_builtins(grounds)), Grounds)
 
 
 def _text(text: str) -> str:

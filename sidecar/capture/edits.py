@@ -1,76 +1,111 @@
-"""Comparing two versions of a file."""
+"""Comparing two versions of a file, seeing past what a formatter changes."""
 
-import difflib
 import re
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from difflib import SequenceMatcher
+from functools import cached_property
 
-from msgspec import Struct
-
-_MAX_DIFF_LINES = 80
 _MAX_COMPARED_LINES = 2000
-_MAX_LINE_CHARS = 300
-_CONTEXT_LINES = 2
+_MAX_COMPARED_TOKENS = 1000
+_TOKEN = re.compile(r"[\w$]+|\(\)|[^\s\w]")
+_WORD = re.compile(r"[^\W\d][\w$]*")
+_QUOTES = str.maketrans("'`", '""')
+_LAYOUT = frozenset(',;()"\\')
 
 
-class Hunk(Struct, frozen=True):
-    lines: list[str]
-    """As in a unified diff, header first."""
-    touched: list[int]
-    """The old lines that were changed, or that something was put before."""
+class Change:
+    """Lines of one version that gave way to lines of another."""
 
-    def distance_to(self, lines: Sequence[int]) -> int:
-        return min(abs(line - end) for line in lines for end in (self.touched[0], self.touched[-1]))
+    def __init__(self, before: str, old: range, new: range, removed: list[str], added: list[str]) -> None:
+        self.before = before
+        self.old = old
+        self.new = new
+        self.removed = removed
+        self.added = added
 
-    def signed(self, sign: str) -> list[str]:
-        return [line[1:] for line in self.lines if line.startswith(sign)]
+    @cached_property
+    def swaps(self) -> list[tuple[list[str], list[str]]]:
+        """Each run of tokens that went, with the run that took its place."""
+        old, new = (
+            tokens_of("\n".join(lines))[:_MAX_COMPARED_TOKENS] for lines in (self.removed, self.added)
+        )
+        opcodes = SequenceMatcher(None, old, new).get_opcodes()
+        return [(old[i:j], new[k:m]) for operation, i, j, k, m in opcodes if operation != "equal"]
+
+    @property
+    def lost(self) -> list[str]:
+        return [token for old, _ in self.swaps for token in old]
+
+    @property
+    def gained(self) -> list[str]:
+        return [token for _, new in self.swaps for token in new]
+
+    @property
+    def is_cosmetic(self) -> bool:
+        return _LAYOUT.issuperset(self.lost + self.gained)
+
+    def distance_to(self, line: int) -> int:
+        """From a line of the old version. An insertion is at the line that it was put before."""
+        return max(0, self.old.start - line, line - max(self.old.start, self.old.stop - 1))
+
+    def overlaps(self, other: "Change") -> bool:
+        return self.new.start == other.new.start or max(self.new.start, other.new.start) < min(
+            self.new.stop, other.new.stop
+        )
+
+    def stands_in(self, text: str, after: str) -> bool:
+        """Whether the text has these lines, and their neighbours, as the version `after` has them."""
+        return _surrounded(after, self.new) in plain(text)
+
+    def is_undone_in(self, text: str, after: str) -> bool:
+        return _surrounded(self.before, self.old) in plain(text) and not self.stands_in(text, after)
 
 
-def compare(before: str, after: str, near: Sequence[int]) -> list[Hunk]:
-    """The hunks, in order. Of a vast change, only the one nearest to the lines in `near`."""
-    old, new = lines_of(before), lines_of(after)
+def plain(text: str) -> str:
+    """Without the spaces, quote styles, commas and semicolons that formatters differ on."""
+    return "".join(text.split()).translate(_QUOTES).replace(",", "").replace(";", "")
+
+
+def compare(before: str, after: str, near: int, key: Callable[[str], str] = plain) -> list[Change]:
+    """The changes, in order. Of a vast edit, only those around the line `near`."""
+    old, new = before.split("\n"), after.split("\n")
     # difflib is quadratic at worst, so it gets only the stretch that differs, and only so much of that.
-    shortest = min(len(old), len(new))
-    head = shared_start(old, new)
-    tail = shared_start(old[head:][::-1], new[head:][::-1])
-    start, spare = max(0, head - _CONTEXT_LINES), max(0, tail - _CONTEXT_LINES)
-    is_cut = max(len(old), len(new)) - spare - start > _MAX_COMPARED_LINES
+    start = shared_start(old, new)
+    tail = shared_start(old[start:][::-1], new[start:][::-1])
+    is_cut = max(len(old), len(new)) - tail - start > _MAX_COMPARED_LINES
     if is_cut:
-        start = max(start, min(shortest - spare, *near) - _MAX_COMPARED_LINES // 2)
-    old, new = (lines[start : len(lines) - spare][:_MAX_COMPARED_LINES] for lines in (old, new))
-
-    hunks = []
-    for group in difflib.SequenceMatcher(None, old, new).get_grouped_opcodes(_CONTEXT_LINES):
-        (_, old_start, _, new_start, _), (_, _, old_end, _, new_end) = group[0], group[-1]
-        old_range = f"{start + old_start + 1},{old_end - old_start}"
-        hunk = Hunk([f"@@ -{old_range} +{start + new_start + 1},{new_end - new_start} @@"], [])
-        for operation, i, j, k, m in group:
-            if operation == "equal":
-                hunk.lines.extend(f" {line}" for line in old[i:j])
-            else:
-                hunk.lines.extend([*(f"-{line}" for line in old[i:j]), *(f"+{line}" for line in new[k:m])])
-                hunk.touched.extend(range(start + i, start + max(j, i + 1)))
-        hunks.append(hunk)
-    # At the edges of a cut the two sides need not line up.
-    return [min(hunks, key=lambda hunk: hunk.distance_to(near))] if is_cut and hunks else hunks
+        start = max(start, min(len(old) - tail, len(new) - tail, near) - _MAX_COMPARED_LINES // 2)
+    keys = [list(map(key, lines[start : len(lines) - tail][:_MAX_COMPARED_LINES])) for lines in (old, new)]
+    changes = []
+    for operation, *bounds in SequenceMatcher(None, keys[0], keys[1]).get_opcodes():
+        i, j, k, m = (start + bound for bound in bounds)
+        # At the edges of a cut the two sides need not line up.
+        is_edge = is_cut and (i == start or max(bounds) == _MAX_COMPARED_LINES) and not i <= near <= j
+        if operation != "equal" and not is_edge:
+            changes.append(Change(before, range(i, j), range(k, m), old[i:j], new[k:m]))
+    return changes
 
 
-def excerpt(hunks: Sequence[Hunk], near: Sequence[int]) -> list[str]:
-    """A diff short enough to remember. When the hunks are too many, the nearest are kept."""
-    kept: dict[int, list[str]] = {}
-    room = _MAX_DIFF_LINES
-    for hunk in sorted(hunks, key=lambda hunk: hunk.distance_to(near)):
-        if len(hunk.lines) <= room or not kept:
-            kept[hunk.touched[0]] = hunk.lines if len(hunk.lines) <= room else [*hunk.lines[:room], "…"]
-            room -= len(hunk.lines)
-    return [line[:_MAX_LINE_CHARS].rstrip() or " " for start in sorted(kept) for line in kept[start]]
+def tokens_of(text: str) -> list[str]:
+    return _TOKEN.findall(text.translate(_QUOTES))
 
 
-def lines_of(text: str) -> list[str]:
-    """As LSP counts them. `splitlines` also breaks at form feeds, which would shift the numbers."""
-    return re.split(r"\r\n?|\n", text)
+def words_of(*texts: str) -> set[str]:
+    return {word for text in texts for word in _WORD.findall(text)}
+
+
+def line_of(text: str, number: int) -> str:
+    return "".join(text.split("\n", number + 1)[number : number + 1]) if 0 <= number <= len(text) else ""
 
 
 def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
     """How many lines, or characters, the two begin with in common."""
     shortest = min(len(one), len(other))
     return next((n for n in range(shortest) if one[n] != other[n]), shortest)
+
+
+def _surrounded(text: str, span: range) -> str:
+    lines = text.split("\n")
+    above = next((line for line in reversed(lines[: span.start]) if line.strip()), "")
+    below = next((line for line in lines[span.stop :] if line.strip()), "")
+    return plain("".join([above, *lines[span.start : span.stop], below]))

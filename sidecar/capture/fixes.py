@@ -1,49 +1,177 @@
-"""A fix as a memory: the errors, and the edit that cleared them."""
+"""A fix as a memory: the errors, and the smallest edit that cleared them."""
 
+import hashlib
 import re
+from collections.abc import Iterable, Mapping, Sequence
+from datetime import datetime
+from functools import cache
+from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from sidecar.capture.edits import compare, excerpt
+from sidecar.capture.causes import Sighting, is_suppression
+from sidecar.capture.edits import Change, words_of
+from sidecar.capture.signatures import names_in, signature_of
+from sidecar.capture.syntax import Outline
+from sidecar.capture.trail import Save
 from sidecar.client.redaction import hidden_words, redact_quoting, redact_source
 from sidecar.model.events import Diagnostic
+from sidecar.model.grounds import Grounds, Remedy
 from sidecar.model.memory import Kind, Source
 from sidecar.model.requests import Entry
-from sidecar.model.text import plural, shorten
+from sidecar.model.text import fenced, plural, shorten
 
 _ERRORS_SHOWN = 5
+_MAX_SIGNATURES = 10
+_MAX_FILES = 20
+_MAX_DIFF_LINES = 60
+_MAX_LINE_CHARS = 300
+_CONTEXT_LINES = 2
+_CONFIDENCE = 0.7
+_SUPPRESSION_CONFIDENCE = 0.4
+_KEYWORDS = words_of(
+    "if else not is return throw raise await async import from as None null undefined new const let"
+)
 
 
-class Fix(Struct, frozen=True):
-    errors: list[Diagnostic]
-    before: str
+class Fix(Struct, frozen=True, eq=False):
+    path: Path
+    """The file that was edited."""
     after: str
-    events: list[str]
+    changes: list[Change]
+    sightings: list[tuple[Path, Sighting]]
+    save: Save
+    time: datetime
+
+    @property
+    def signatures(self) -> list[str]:
+        return list(dict.fromkeys(signature_of(sighting.error) for _, sighting in self.sightings))
+
+    def is_one_with(self, other: "Fix") -> bool:
+        """Whether both are the same saved edit, seen through different errors."""
+        if (self.path, self.after) != (other.path, other.after):
+            return False
+        return not set(self.signatures).isdisjoint(other.signatures) or any(
+            mine.overlaps(theirs) for mine in self.changes for theirs in other.changes
+        )
 
 
-def describe(fix: Fix, file: str) -> Entry | None:
-    """The errors and the diff as a memory, or None if only secrets or line ends changed."""
-    # Whole files are redacted, because a hunk can start in the middle of a key or a private span.
-    near = [error.line for error in fix.errors]
-    diff = excerpt(compare(redact_source(fix.before), redact_source(fix.after), near), near)
-    if not diff:
+def merged(fixes: Iterable[Fix]) -> list[Fix]:
+    """One fix for each edit, however many errors it cleared."""
+    whole: list[Fix] = []
+    for fix in fixes:
+        for earlier in [other for other in whole if other.is_one_with(fix)]:
+            whole.remove(earlier)
+            new = [change for change in fix.changes if not any(map(change.overlaps, earlier.changes))]
+            fix = replace(earlier, changes=earlier.changes + new, sightings=earlier.sightings + fix.sightings)
+        whole.append(fix)
+    return whole
+
+
+def describe(fix: Fix, files: Mapping[Path, str]) -> Entry | None:
+    """The memory, or None if only secrets changed. Errors in a file not among `files` are left out."""
+    sightings = [(files[path], sighting) for path, sighting in fix.sightings if path in files]
+    diff = _diff(fix)
+    if not diff or not sightings:
         return None
-    hidden = hidden_words(fix.before) | hidden_words(fix.after)
-    errors = list(dict.fromkeys(_spell(error, hidden) for error in fix.errors))
-    lines = [f"Error: {error}" for error in errors[:_ERRORS_SHOWN]]
-    if len(errors) > _ERRORS_SHOWN:
-        lines.append(f"and {plural(len(errors) - _ERRORS_SHOWN, 'more error')}")
-    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", "\n".join(diff)))])
+    file = files[fix.path]
+    texts = {fix.after, *(change.before for change in fix.changes), *(seen.text for _, seen in sightings)}
+    hidden = frozenset[str]().union(*map(hidden_words, texts))
+    errors = [(_spell(sighting.error, hidden), place) for place, sighting in sightings]
+    shown = list(dict.fromkeys(errors))[:_ERRORS_SHOWN]
+    lines = [f"Error: {error}" if place == file else f"Error in {place}: {error}" for error, place in shown]
+    if (more := len(set(errors)) - len(shown)) > 0:
+        lines.append(f"and {plural(more, 'more error')}")
+    symbol = enclosing_symbol(fix)
+    suppresses = all(map(is_suppression, fix.changes))
+    how = "Suppressed, not fixed, by this comment in" if suppresses else "Cleared by this edit to"
+    signatures = [redact_quoting(signature, hidden) for signature in fix.signatures[:_MAX_SIGNATURES]]
+    events = [*(sighting.event for _, sighting in sightings[:_ERRORS_SHOWN]), fix.save.event]
     return Entry(
-        title=shorten(f"Fixed in {file.rsplit('/', 1)[-1]}: {errors[0]}", 150),
-        text="\n".join([*lines, "", f"Cleared by this edit to {file}:", f"{fence}diff", *diff, fence]),
+        title=shorten(f"{'Suppressed' if suppresses else 'Fixed'} in {fix.path.name}: {errors[0][0]}", 150),
+        text="\n".join(
+            [
+                *lines,
+                "",
+                f"{how} {file}{f', in {symbol}' if symbol else ''}:",
+                fenced("\n".join(diff), "diff"),
+            ]
+        ),
         kind=Kind.FIX,
         source=Source.EDITOR,
-        files=(file,),
-        events=tuple(fix.events),
+        confidence=_SUPPRESSION_CONFIDENCE if suppresses else _CONFIDENCE,
+        files=tuple(dict.fromkeys([file, *(place for place, _ in sightings)]))[:_MAX_FILES],
+        events=tuple(dict.fromkeys(events)),
+        grounds=Grounds(
+            remedy=Remedy(
+                signatures=tuple(signatures), pattern=_pattern(fix, hidden), is_suppression=suppresses
+            )
+        ),
     )
 
 
-def _spell(diagnostic: Diagnostic, hidden: frozenset[str]) -> str:
-    origin = " ".join(filter(None, [diagnostic.source, diagnostic.code]))
-    return shorten(redact_quoting(diagnostic.message, hidden), 600) + (f" ({origin})" if origin else "")
+def enclosing_symbol(fix: Fix) -> str:
+    """The one that was changed or, for an edit outside any such as an import, the one that had the error."""
+    after = Outline(fix.path.name, fix.after)
+    changed = (after.enclosing(change.new.start) for change in fix.changes)
+    erring = (
+        Outline(path.name, sighting.text).enclosing(sighting.error.line)
+        for path, sighting in fix.sightings[:1]
+        if path == fix.path
+    )
+    symbol = next(filter(None, changed), None) or next(filter(None, erring), None)
+    return symbol.path if symbol else ""
+
+
+def _spell(error: Diagnostic, hidden: frozenset[str]) -> str:
+    origin = " ".join(filter(None, [error.source, error.code]))
+    return shorten(redact_quoting(error.message, hidden), 600) + (f" ({origin})" if origin else "")
+
+
+def _pattern(fix: Fix, hidden: frozenset[str]) -> str:
+    """A hash of the tokens that went and came, with the names that the errors are about left out."""
+    particular = {
+        word for _, sighting in fix.sightings for word in names_in(sighting.error) | words_of(sighting.line)
+    }
+    particular = (particular - _KEYWORDS) | hidden
+
+    def general(tokens: Sequence[str]) -> str:
+        return " ".join("_" if token in particular else token for token in tokens if token not in ",;")
+
+    swaps = sorted({(general(change.lost), general(change.gained)) for change in fix.changes})
+    return hashlib.blake2b(repr(swaps).encode(errors="replace"), digest_size=6).hexdigest()
+
+
+def _diff(fix: Fix) -> list[str]:
+    # Whole files are redacted, because a hunk can start in the middle of a key or a private span.
+    @cache
+    def lines_of(text: str) -> list[str]:
+        return re.sub(r"\n\Z", "", redact_source(text)).split("\n")
+
+    after = lines_of(fix.after)
+    hunks: list[list[Change]] = []
+    for change in sorted(fix.changes, key=lambda change: change.new.start):
+        if (
+            lines_of(change.before)[change.old.start : change.old.stop]
+            == after[change.new.start : change.new.stop]
+        ):
+            continue
+        if not hunks or change.new.start - hunks[-1][-1].new.stop > 2 * _CONTEXT_LINES:
+            hunks.append([])
+        hunks[-1].append(change)
+    diff: list[str] = []
+    for hunk in hunks:
+        start = position = max(0, hunk[0].new.start - _CONTEXT_LINES)
+        body = []
+        for change in hunk:
+            body += [f" {line}" for line in after[position : change.new.start]]
+            body += [f"-{line}" for line in lines_of(change.before)[change.old.start : change.old.stop]]
+            body += [f"+{line}" for line in after[change.new.start : change.new.stop]]
+            position = change.new.stop
+        body += [f" {line}" for line in after[position : position + _CONTEXT_LINES]]
+        old_start = max(0, hunk[0].old.start - (hunk[0].new.start - start))
+        old, new = (sum(not line.startswith(sign) for line in body) for sign in "+-")
+        diff += [f"@@ -{old_start + 1},{old} +{start + 1},{new} @@", *body]
+    cut = ["…"] if len(diff) > _MAX_DIFF_LINES else []
+    return [line[:_MAX_LINE_CHARS].rstrip() or " " for line in diff[:_MAX_DIFF_LINES]] + cut

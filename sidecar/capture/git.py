@@ -13,13 +13,19 @@ _OPTIONS = ("-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "--no-op
 _ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 
 
-def git(folder: Path, *arguments: str, stdin: bytes = b"", ok: Container[int] = (0,)) -> bytes:
+def git(
+    folder: Path,
+    *arguments: str,
+    stdin: bytes = b"",
+    ok: Container[int] = (0,),
+    timeout_s: float = _TIMEOUT_S,
+) -> bytes:
     try:
         result = subprocess.run(
             ["git", "-C", folder, *_OPTIONS, *arguments],
             input=stdin,
             capture_output=True,
-            timeout=_TIMEOUT_S,
+            timeout=timeout_s,
             env=os.environ | _ENVIRONMENT,
         )
     except FileNotFoundError:

@@ -64,7 +64,7 @@ def _drop_foreign(fields: dict[str, Any]) -> None:
     is_export = isinstance(given_id, str) and is_memory_id(given_id) and fields["created"] is not None
     if not is_export:
         fields["ref"] = fields.get("ref") or given_id
-        fields["id"] = None
+        fields["id"] = fields["grounds"] = None
         fields["source"] = Source.IMPORT
         fields["scope"] = Scope.USER if str(fields.get("scope")).strip().lower() == "user" else Scope.PROJECT
 

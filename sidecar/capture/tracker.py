@@ -1,192 +1,265 @@
-"""Following a file's errors from appearing to clearing, and judging whether an edit did it.
+"""Putting cleared errors down to the edits that cleared them, across one editor's files.
 
-Errors also clear when a server restarts, a buffer is unloaded, a syntax error hides them or
-another file changes, so an empty list alone proves nothing.
+Errors also clear when a server restarts, a buffer is unloaded or a syntax error hides them, so an
+empty list alone proves nothing.
 """
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Sequence
+from collections import defaultdict
+from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
-from functools import cache
+from pathlib import Path
 
 from msgspec import Struct
 
-from sidecar.capture.edits import Hunk, compare, lines_of, shared_start
-from sidecar.capture.fixes import Fix
-from sidecar.model.events import Diagnostic
+from sidecar.capture import causes
+from sidecar.capture.causes import Edit, Sighting
+from sidecar.capture.edits import Change
+from sidecar.capture.fixes import Fix, merged
+from sidecar.capture.sources import read_source, stamp_of
+from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Trail, identity
+from sidecar.model.events import Diagnostic, Event, EventType
+from sidecar.model.ids import new_global_id
 
-_MAX_ERRORS = 200
-_EVENTS_KEPT = 5
-# How soon after an edit an error must clear for the timing alone to tie the two.
-_PROMPTLY = timedelta(seconds=5)
-_SYNTAX_ERROR = re.compile(
-    r"^syntax$|syntax ?error|invalid.syntax|pars(?:e|ing) error|unterminated|was not closed| expected\.?$"
-    r"|unexpected (?:token|eof|end|indent)"
-    r"|^expected (?:an? )?(?:expression|statement|identifier|indented|one of|['\"`][;,:(){}\[\]]['\"`])",
-    re.IGNORECASE,
-)
-# A name in quotes, or after a colon at the end, as Go gives it.
-_NAME = re.compile(r"['\"`‘“]([\w.$]{1,80})['\"`’”]|: ([\w.]{1,80})$")
-_COMMENT = re.compile(r"\s*(?:$|#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s|<!--)")
-# Comments that a checker reads.
-_DIRECTIVE = re.compile(
-    r"ignore|disable|noqa|nolint|expect-error|nocheck|suppress|<reference|//go:|@(?:type|param|return)|type:",
-    re.IGNORECASE,
-)
+_MAX_UNOPENED_FILES = 300
+_MAX_SUSPECTS = 10
+_MAX_RECENT_FIXES = 100
+# How long a cleared error waits for a save, with no unsaved edit in sight and with one.
+_WAIT = timedelta(seconds=10)
+_WAIT_FOR_UNSAVED = timedelta(hours=1)
+_ONE_EDIT = timedelta(seconds=10)  # Auto-save cuts an edit into saves this close together.
+WITHDRAWAL_WINDOW = timedelta(minutes=10)
+
+Unseen = Callable[[Path, datetime], Sequence[tuple[Path, str, datetime]]]
+"""Files of a path's project that were written since a time: each with its committed text, and when."""
 
 
-class _Error(Struct):
-    diagnostic: Diagnostic
+class Seen(Struct, frozen=True):
+    path: Path
+    event: Event
     text: str
-    """The file when the error first appeared."""
-    on_disk: str
-    """What was saved then. The same as `text` once the error itself has been saved."""
-    event: str
-    last_seen_in: str
-
-    def seen_in(self, text: str, saved: str) -> None:
-        self.last_seen_in = text
-        if text == saved:
-            self.on_disk = self.text
 
 
 class Verdict(Struct, frozen=True):
     fix: Fix
     holds: bool
-    """False if the errors came back with no further edit, so that the fix must be withdrawn."""
-    is_reinstated: bool = False
+    """False if it was undone, or its errors came back by themselves."""
+
+    @property
+    def path(self) -> Path:
+        return self.fix.path
 
 
-class FileTracker:
-    """An error is fixed once it has cleared and an edit that explains that is saved, in either order."""
+class Tracker:
+    """An error is fixed once it has cleared and an edit that explains that is saved, in either order.
 
-    def __init__(self, saved: str) -> None:
-        self.saved = saved
-        self._shown: Counter[tuple[str, str, str]] = Counter()
-        self._open: list[_Error] = []
-        self._cleared: list[_Error] = []
-        self._last_save: tuple[str, datetime] | None = None
-        self._last_fix: tuple[Fix, list[_Error]] | None = None
-        self._withdrawn: Fix | None = None
+    What it finds collects in `findings`, for the caller to take.
+    """
 
-    def differs(self, diagnostics: Sequence[Diagnostic]) -> bool:
-        """Editors repeat an unchanged list often, and move its lines with every keystroke."""
-        return Counter(map(_identity, diagnostics[:_MAX_ERRORS])) != self._shown
+    def __init__(self, unseen: Unseen) -> None:
+        self.findings: list[Seen | Verdict] = []
+        self._unseen = unseen
+        self._trails: dict[Path, Trail] = {}
+        self._opened: set[Path] = set()
+        self._recent: list[Fix] = []
 
-    def diagnosed(
-        self, diagnostics: Sequence[Diagnostic], unsaved: str | None, event: str, now: datetime
-    ) -> Verdict | None:
-        """Take the file's whole current list. `unsaved` is the buffer, if it has been edited."""
-        text = self.saved if unsaved is None else unsaved
-        differs = self.differs(diagnostics)
-        diagnostics = diagnostics[:_MAX_ERRORS]
-        withdrawal = self._withdraw_if_back(diagnostics, text)
-        self._shown = Counter(map(_identity, diagnostics))
-        # An error that comes back before a save was never fixed.
-        known = defaultdict(list)
-        for error in self._open + self._cleared:
-            known[_identity(error.diagnostic)].append(error)
-        self._open = []
-        appeared = set()
-        for diagnostic in diagnostics:
-            if same := known[_identity(diagnostic)]:
-                distances = [abs(error.diagnostic.line - diagnostic.line) for error in same]
-                self._open.append(same.pop(distances.index(min(distances))))
-                self._open[-1].seen_in(text, self.saved)
-            else:
-                appeared.add(_place(diagnostic))
-                self._open.append(_Error(diagnostic, text, self.saved, event, text))
-        # Nor was one that gave way to another of its kind on the same line.
-        gone = [
-            error for errors in known.values() for error in errors if _place(error.diagnostic) not in appeared
-        ]
-        self._cleared = gone[:_MAX_ERRORS]
-        if any(map(_is_syntax_error, diagnostics)):
-            # Many servers check nothing else in a file that does not parse.
-            self._open[:0] = [error for error in self._cleared if not _is_syntax_error(error.diagnostic)]
-            self._cleared = [error for error in self._cleared if _is_syntax_error(error.diagnostic)]
-        if not differs or withdrawal:
-            return withdrawal
-        return self._settle([event], now) if text == self.saved else None
+    @property
+    def is_waiting(self) -> bool:
+        """Whether some error has cleared, and a write to disk might yet explain it."""
+        return any(trail.cleared for trail in list(self._trails.values()))
 
-    def save(self, text: str, event: str, now: datetime) -> Verdict | None:
-        if text != self.saved:
-            self._last_save = event, now
-        self.saved = text
-        for error in self._open:
-            error.seen_in(error.last_seen_in, text)
-        return self._settle([], now)
+    def follows(self, path: Path) -> bool:
+        return path in self._trails
 
-    def _settle(self, events: list[str], now: datetime) -> Verdict | None:
-        cleared, self._cleared = self._cleared, []
-        if self._last_save is None:
-            return None
-        save_event, saved_at = self._last_save
+    def open(self, path: Path, text: str, now: datetime) -> None:
+        self._opened.add(path)
+        if trail := self._trails.get(path):
+            self._save(path, trail, text, now, by_editor=False)
+        else:
+            self._trails[path] = Trail(text, stamp_of(path))
 
-        @cache
-        def edit_since(text: str) -> list[Hunk]:
-            return compare(text, self.saved, [error.diagnostic.line for error in cleared])
+    def close(self, path: Path) -> None:
+        self._opened.discard(path)
+        self._trails.pop(path, None)
 
-        fixed = [
-            error
-            for error in cleared
-            if self.saved not in (error.text, error.on_disk)
-            and _explains(edit_since(error.text), error, is_prompt=now - saved_at <= _PROMPTLY)
-        ]
-        if not fixed:
-            return None
-        events = list(dict.fromkeys([*(error.event for error in fixed[:_EVENTS_KEPT]), save_event, *events]))
-        fix = Fix([error.diagnostic for error in fixed], fixed[0].text, self.saved, events)
-        self._last_fix = fix, fixed
-        withdrawn, self._withdrawn = self._withdrawn, None
-        return Verdict(fix, holds=True, is_reinstated=withdrawn is not None and withdrawn.after == fix.after)
+    def edit(self, path: Path, text: str, now: datetime) -> None:
+        if trail := self._trails.get(path):
+            trail.edit(text, now)
+            # An editor reloads a file that another program wrote, and sends no save.
+            self._look_at_disk(path, trail, now)
 
-    def _withdraw_if_back(self, diagnostics: Sequence[Diagnostic], text: str) -> Verdict | None:
-        if self._last_fix is None:
-            return None
-        fix, errors = self._last_fix
-        new = Counter(map(_identity, diagnostics)) - self._shown
-        if text != fix.after or not all(_identity(error) in new for error in fix.errors):
-            return None
-        self._open += errors
-        self._last_fix, self._withdrawn = None, fix
-        return Verdict(fix, holds=False)
+    def save(self, path: Path, text: str, now: datetime) -> None:
+        if trail := self._trails.get(path) or self._follow(path, text):
+            trail.stamp = stamp_of(path)
+            self._save(path, trail, text, now, by_editor=True)
+            self.settle(now)
 
+    def diagnose(self, path: Path, errors: Sequence[Diagnostic], now: datetime) -> None:
+        errors = errors[:MAX_ERRORS]
+        trail = self._trails.get(path) or (self._follow(path, None) if errors else None)
+        if trail is None:
+            return
+        if path not in self._opened:
+            self._look_at_disk(path, trail, now)
+        shown = trail.shown
+        event = Event(id=new_global_id(), type=EventType.DIAGNOSTICS, time=now, diagnostics=tuple(errors))
+        appeared = trail.diagnose(errors, event.id, now)
+        # Editors repeat an unchanged list often, and move its lines with every keystroke.
+        if trail.shown != shown:
+            self.findings.append(Seen(path, event, trail.text))
+            self._withdraw_if_back(path, trail, appeared, now)
+            self._settle(path, trail, now)
 
-def _explains(edit: Sequence[Hunk], error: _Error, *, is_prompt: bool) -> bool:
-    """Whether the edit is why the error cleared."""
-    number = error.diagnostic.line
-    line = "".join(lines_of(error.text)[number : number + 1])
-    at_line = [hunk for hunk in edit if number in hunk.touched]
-    if error.text != error.on_disk and (_is_syntax_error(error.diagnostic) or _was_typing(at_line, line)):
-        return False
-    if any(line in hunk.signed("-") for hunk in at_line):
-        return True
-    changed = [changed for hunk in edit for sign in "+-" for changed in hunk.signed(sign)]
-    code = "\n".join(text for text in changed if not _COMMENT.match(text) or _DIRECTIVE.search(text))
-    names = {part for found in _NAME.findall(error.diagnostic.message) for part in "".join(found).split(".")}
-    return bool(code and (is_prompt or at_line or names.intersection(re.findall(r"[\w$]+", code))))
+    def settle(self, now: datetime) -> None:
+        for path, trail in list(self._trails.items()):
+            self._settle(path, trail, now)
 
+    def _follow(self, path: Path, text: str | None) -> Trail | None:
+        """Begin to follow a file that is not open, if there is room."""
+        if len(self._trails) - len(self._opened) >= _MAX_UNOPENED_FILES:
+            idle = (
+                other for other, trail in self._trails.items() if not (trail.open or other in self._opened)
+            )
+            if self._trails.pop(next(idle, path), None) is None:
+                return None
+        stamp = stamp_of(path)
+        text = read_source(path) if text is None else text
+        return None if text is None else self._trails.setdefault(path, Trail(text, stamp))
 
-def _was_typing(hunks: Sequence[Hunk], old: str) -> bool:
-    """Whether the line only had a word completed, or more typed at its end."""
-    for new in (line for hunk in hunks for line in hunk.signed("+")):
-        kept = shared_start(old, new)
-        if kept and new.endswith(old[kept:]) and len(new) > len(old):
-            continues_word = re.fullmatch(r"\w\w", new[kept - 1 : kept + 1])
-            if continues_word or not old[kept:].strip(" )]};"):
-                return not _DIRECTIVE.search(new[kept:])
-    return False
+    def _look_at_disk(self, path: Path, trail: Trail, now: datetime) -> None:
+        stamp = stamp_of(path)
+        if stamp is None and trail.stamp is not None:
+            trail.cleared = []  # Deleted, with its errors.
+        # A write later than the notice in hand waits for its own turn.
+        if stamp is None or stamp == trail.stamp or stamp[0] > now.timestamp() * 1e9:
+            return
+        text = read_source(path)
+        if text is not None and (text == trail.text or not trail.is_dirty):
+            trail.stamp = stamp
+            if text != trail.saved:
+                self._save(path, trail, text, now, by_editor=False)
 
+    def _save(self, path: Path, trail: Trail, text: str, now: datetime, *, by_editor: bool) -> None:
+        if text == trail.saved and not by_editor:
+            return
+        event = Event(id=new_global_id(), type=EventType.SAVE, time=now)
+        trail.save(text, event.id, now, by_editor=by_editor)
+        self.findings.append(Seen(path, event, text))
+        for fix in self._withdrawable(now):
+            if fix.path == path and all(change.is_undone_in(text, fix.after) for change in fix.changes):
+                trail.disown(fix.after)
+                self._withdraw(fix)
 
-def _identity(diagnostic: Diagnostic) -> tuple[str, str, str]:
-    return diagnostic.source, diagnostic.code, diagnostic.message
+    def _settle(self, path: Path, trail: Trail, now: datetime) -> None:
+        if trail.cleared:
+            self._look_at_disk(path, trail, now)
+        found: list[Fix] = []
+        edits: dict[tuple[Path, str], Edit] = {}
+        waiting = []
+        for sighting in trail.cleared:
+            fix, is_explained = self._explain(path, trail, sighting, edits, now)
+            found += [fix] if fix else []
+            if not is_explained and self._may_yet_be_explained(sighting, now):
+                waiting.append(sighting)
+        trail.cleared = waiting
+        for fix in merged(found):
+            self._recent = [*self._recent[-_MAX_RECENT_FIXES:], fix]
+            self.findings.append(Verdict(fix, holds=True))
 
+    def _explain(
+        self, path: Path, trail: Trail, sighting: Sighting, edits: dict[tuple[Path, str], Edit], now: datetime
+    ) -> tuple[Fix | None, bool]:
+        """The fix if there is one, and whether the cause is known, which it also is for noise."""
 
-def _place(diagnostic: Diagnostic) -> tuple[str, str, int]:
-    return diagnostic.source, diagnostic.code, diagnostic.line
+        def edit_of(edited: Path, before: str, after: str, near: int) -> Edit:
+            if (edited, before) not in edits:
+                edits[edited, before] = Edit(edited, before, after, near)
+            return edits[edited, before]
 
+        def judge(
+            edit: Edit, changes: list[Change], save: Save, earlier: Sequence[str]
+        ) -> tuple[Fix | None, bool]:
+            if causes.is_undo(edit, changes, earlier) or causes.is_noise(sighting, edit, changes):
+                return None, True
+            return Fix(edit.path, edit.after.text, changes, [(path, sighting)], save, now), True
 
-def _is_syntax_error(diagnostic: Diagnostic) -> bool:
-    return any(_SYNTAX_ERROR.search(part) for part in (diagnostic.code, diagnostic.message))
+        if trail.is_dirty and trail.text != sighting.text:
+            return None, False
+        if trail.saves and trail.saves[-1].time >= sighting.since and trail.saved != sighting.text:
+            edit = edit_of(path, sighting.text, trail.saved, sighting.error.line)
+            if changes := causes.cause_in_own_file(sighting, edit):
+                return judge(edit, changes, trail.saves[-1], sighting.earlier)
+        if trail.saved in sighting.earlier:
+            return None, True
+        for other, before, after, save, earlier in self._suspects(path, sighting, now):
+            edit = edit_of(other, before, after, 0)
+            if changes := causes.cause_in_other_file(sighting, edit):
+                return judge(edit, changes, save, earlier)
+        return None, False
+
+    def _suspects(
+        self, path: Path, sighting: Sighting, now: datetime
+    ) -> Iterator[tuple[Path, str, str, Save, list[str]]]:
+        """Edits to other files since the error was last shown for sure, the latest first."""
+        assert sighting.cleared_at is not None
+        since = max(sighting.since, sighting.cleared_at - PROMPTLY)
+        saved: dict[Path, list[Save]] = defaultdict(list)
+        for other, trail in self._trails.items():
+            if other != path:
+                if sighting.cleared_at == now or trail.is_dirty:
+                    self._look_at_disk(other, trail, now)
+                for save in reversed(trail.saves):
+                    is_same_edit = saved[other] and saved[other][-1].time - save.time <= _ONE_EDIT
+                    if save.time >= sighting.since and (
+                        is_same_edit or (not saved[other] and save.time >= since)
+                    ):
+                        saved[other].append(save)
+        latest = sorted((saves[0].time, other) for other, saves in saved.items() if saves)
+        for _, other in reversed(latest[-_MAX_SUSPECTS:]):
+            trail, saves = self._trails[other], saved[other]
+            yield other, saves[-1].before, trail.saved, saves[0], trail.versions_before(sighting.since, now)
+        if sighting.cleared_at == now:
+            for other, before, time in self._unseen(path, since):
+                if other not in self._trails and (after := read_source(other)) is not None:
+                    yield other, before, after, Save(before, time, sighting.event, by_editor=False), []
+
+    def _may_yet_be_explained(self, sighting: Sighting, now: datetime) -> bool:
+        assert sighting.cleared_at is not None
+        is_unsaved = any(trail.was_dirty_at(sighting.cleared_at) for trail in self._trails.values())
+        return now - sighting.cleared_at <= (_WAIT_FOR_UNSAVED if is_unsaved else _WAIT)
+
+    def _withdraw_if_back(
+        self, path: Path, trail: Trail, appeared: Sequence[Sighting], now: datetime
+    ) -> None:
+        back = {(identity(sighting.error), sighting.line): sighting for sighting in appeared}
+        for fix in self._withdrawable(now) if back else []:
+            edited = self._trails.get(fix.path)
+            text = edited.text if edited else fix.after
+            if not all(change.stands_in(text, fix.after) for change in fix.changes):
+                continue
+            ours = [old for place, old in fix.sightings if place == path]
+            same_text = (
+                {key[0]: new for key, new in back.items()} if fix.path == path and text == fix.after else {}
+            )
+            again = [
+                same_text.get(identity(old.error))
+                or (
+                    back.get((identity(old.error), old.line))
+                    if fix.path != path or old.line in fix.after
+                    else None
+                )
+                for old in ours
+            ]
+            if ours and all(again):
+                # They are the same errors, so that a slow server's late word can still confirm the fix.
+                trail.open = [sighting for sighting in trail.open if sighting not in again] + ours
+                for old in ours:
+                    old.cleared_at = None
+                self._withdraw(fix)
+
+    def _withdrawable(self, now: datetime) -> list[Fix]:
+        self._recent = [fix for fix in self._recent if now - fix.time <= WITHDRAWAL_WINDOW]
+        return list(self._recent)
+
+    def _withdraw(self, fix: Fix) -> None:
+        self._recent.remove(fix)
+        self.findings.append(Verdict(fix, holds=False))

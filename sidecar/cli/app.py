@@ -26,7 +26,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         transfer.export,
     ],
     "Serve agents and editors": [daemon.mcp, daemon.lsp, daemon.tap],
-    "Look after it": [daemon.status, doctor.doctor, daemon.logs, daemon.stop],
+    "Look after it": [daemon.status, daemon.pause, daemon.resume, doctor.doctor, daemon.logs, daemon.stop],
     "Try it": [demo.demo, bench.bench],
 }
 

@@ -10,12 +10,13 @@ import click
 import msgspec
 
 from sidecar.cli import output, progress
-from sidecar.cli.session import json_option, project_option, read_status
+from sidecar.cli.session import call, json_option, project_option, read_status
 from sidecar.client import autostart
 from sidecar.client.forwarder import forward
 from sidecar.client.home import Home
 from sidecar.client.tap import tap as run_tapped
-from sidecar.model.results import ModelState, ModelStatus, ProjectStatus, Status
+from sidecar.model.requests import Request
+from sidecar.model.results import ModelState, ModelStatus, Paused, ProjectStatus, Status
 from sidecar.model.text import plural, visible
 from sidecar.model.times import age, utc_now
 
@@ -61,6 +62,25 @@ def status(wait: bool, project: str | None, as_json: bool) -> None:
         return
     output.table([output.styled((name, "dim")), output.styled(value)] for name, value in _describe(current))
     output.notices(current.problems)
+
+
+@click.command()
+@json_option
+def pause(as_json: bool) -> None:
+    """Stop learning from editors and commits, until `resume`.
+
+    It holds for every project, and outlasts the daemon. Recall, hints and `record` still work.
+    """
+    paused = call("pause", Request(), Paused)
+    output.print_json(paused) if as_json else output.say("Paused. `sidecar resume` starts capture again.")
+
+
+@click.command()
+@json_option
+def resume(as_json: bool) -> None:
+    """Learn from editors and commits again."""
+    paused = call("resume", Request(), Paused)
+    output.print_json(paused) if as_json else output.say("Capture is on.")
 
 
 @click.command()
@@ -128,6 +148,7 @@ def _describe(status: Status) -> list[tuple[str, str]]:
         ("Project", status.project.root if status.project else "none here; showing the user scope"),
         ("Memories", f"{status.memories:,}" + (f" ({kinds})" if kinds else "")),
         *([("Editor", describe_capture(status.project))] if status.project else []),
+        *([("Capture", "paused; `sidecar resume` starts it again")] if status.paused else []),
         ("Pending", work or "nothing"),
         ("Model", describe_model(status.model)),
         ("Daemon", f"version {status.version}, pid {status.pid}"),

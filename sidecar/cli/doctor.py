@@ -74,6 +74,10 @@ def _checks(project: str | None) -> Iterator[Check]:
                 yield Check(name=name, ok=True, detail=f"`sidecar {name}` answers its handshake")
         except PeerFailed as error:
             yield Check(name=name, ok=False, detail=str(error))
+    if status.paused:
+        yield Check(
+            name="capture", ok=False, detail="paused; `sidecar resume` starts it again", essential=False
+        )
     if status.project is not None:
         yield Check(name="editor", ok=True, detail=describe_capture(status.project))
 

@@ -14,7 +14,7 @@ from sidecar.model.memory import Kind, Memory, Revision, Scope, State, opens_wit
 from sidecar.model.results import Hit
 from sidecar.model.text import visible
 from sidecar.model.times import age, utc_now
-from sidecar.recall.render import labels, some_files
+from sidecar.recall.render import labels, some_files, standing_of
 from sidecar.recall.summary import headline
 
 _KIND_COLOURS = {Kind.FIX: "green", Kind.RISK: "red", Kind.COMMIT: "yellow", Kind.TASK: "magenta"}
@@ -72,33 +72,36 @@ def table(rows: Iterable[Sequence[RenderableType]]) -> None:
 
 def print_hit(hit: Hit) -> None:
     title, summary = headline(hit.title, hit.summary)
-    details = [*labels(hit, utc_now())[1:], *([some_files(hit.files)] if hit.files else [])]
+    details = [*_details(hit), *([some_files(hit.files)] if hit.files else [])]
     mark = ("  weak match", "yellow") if hit.weak else ""
     say((hit.id, "cyan"), "  ", _kind(hit.kind), (f"  {' · '.join(details)}", "dim"), mark)
     indented(styled((title, "none" if hit.weak else "bold")))
     if summary:
         indented(styled(summary))
+    if standing := standing_of(hit):
+        indented(styled((standing, "yellow")))
 
 
 def print_list(memories: Sequence[Memory]) -> None:
     for memory in memories:
-        notes = [memory.state] * (memory.state is not State.ACTIVE) + [Scope.USER] * (
-            memory.scope is Scope.USER
-        )
         line = styled(
             (memory.id, "cyan"),
             "  ",
             _kind(memory.kind, max(len(other.kind) for other in memories)),
             (f"  {age(memory.time, utc_now()):>8}  ", "dim"),
-            (f"({', '.join(notes)}) " if notes else "", "yellow"),
+            (f"({memory.state}) " if memory.state is not State.ACTIVE else "", "yellow"),
+            ("(user) " if memory.scope is Scope.USER else "", "yellow"),
             memory.title,
+            (f"  {memory.note}" if memory.note else "", "yellow"),
         )
         console().print(line, no_wrap=True, overflow="ellipsis")
 
 
 def print_memory(memory: Memory) -> None:
-    details = [*labels(memory, utc_now())[1:], f"{memory.time.astimezone():%Y-%m-%d %H:%M}"]
+    details = [*_details(memory), f"{memory.time.astimezone():%Y-%m-%d %H:%M}"]
     say((memory.id, "cyan"), "  ", _kind(memory.kind), (f"  {' · '.join(details)}", "dim"))
+    if standing := standing_of(memory):
+        say((standing, "yellow"))
     for name, values in (("files", memory.files), ("commit", memory.commits)):
         if values:
             say((f"{name}: {', '.join(values)}", "dim"))
@@ -131,6 +134,11 @@ def coloured_text(text: str) -> Text:
         else:
             lines.append(styled((line, _DIFF_COLOURS.get(line[:1], "none") if in_diff else "none")))
     return Text("\n").join(lines)
+
+
+def _details(memory: Memory | Hit) -> list[str]:
+    """The labels, but for the kind and the standing, which are printed apart."""
+    return [label for label in labels(memory, utc_now())[1:] if label != standing_of(memory)]
 
 
 def _kind(kind: Kind, columns: int = 0) -> tuple[str, str]:

@@ -4,8 +4,9 @@ import json
 import logging
 import math
 from collections.abc import Callable
+from contextlib import suppress
 from functools import cache
-from typing import Any
+from typing import Any, TypeVar
 
 import anyio
 from anyio.streams.memory import MemoryObjectSendStream
@@ -17,9 +18,11 @@ from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageS
 
 from sidecar import __version__
 from sidecar.client.transport import INVALID_PARAMS, INVALID_REQUEST, encode, error_reply
+from sidecar.model.errors import InvalidInput
 from sidecar.service.channel import Channel
 
 _SERVER_NOT_INITIALIZED = -32002
+_T = TypeVar("_T")
 _log = logging.getLogger(__name__)
 
 
@@ -62,7 +65,23 @@ class Server(LanguageServer):
             reply(encode(error_reply(request_id, *refusal)))
 
 
+def structure(value: object, into: type[_T]) -> _T:
+    try:
+        return _converter().structure(value, into)
+    except Exception:
+        raise InvalidInput(f"an argument is not a valid {into.__name__}") from None
+
+
 class _Protocol(LanguageServerProtocol):
+    @lsp_method(types.TEXT_DOCUMENT_DID_OPEN)
+    def lsp_text_document__did_open(self, params: Any) -> Any:
+        """The handlers keep the documents: see `documents`."""
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_OPEN], (params,), None
+
+    @lsp_method(types.TEXT_DOCUMENT_DID_CHANGE)
+    def lsp_text_document__did_change(self, params: Any) -> Any:
+        yield self.fm.features[types.TEXT_DOCUMENT_DID_CHANGE], (params,), None
+
     @lsp_method(types.EXIT)
     def lsp_exit(self, *args: Any) -> None:  # type: ignore[override]
         """Stock pygls calls `sys.exit`, which would end the daemon for everyone."""
@@ -80,7 +99,8 @@ class _Writer:
         self._outbox = outbox
 
     def write(self, data: bytes) -> None:
-        self._outbox.send_nowait(data + b"\n")
+        with suppress(anyio.ClosedResourceError):  # The editor left before its answer was ready.
+            self._outbox.send_nowait(data + b"\n")
 
     def close(self) -> None:
         """The connection belongs to the daemon."""

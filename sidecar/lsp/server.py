@@ -1,7 +1,6 @@
 """One editor's connection: its documents go to the service, and its requests are answered."""
 
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -10,72 +9,57 @@ import anyio
 import msgspec
 from anyio.abc import TaskGroup
 from lsprotocol import types
-from msgspec import Struct
 from pygls.exceptions import JsonRpcException
 
+from sidecar.lsp.connection import Connection
+from sidecar.lsp.diagnostics import read_errors
+from sidecar.lsp.documents import Document
+from sidecar.lsp.features import Features
 from sidecar.lsp.protocol import Server
 from sidecar.model import requests
-from sidecar.model.events import Diagnostic
 from sidecar.model.requests import Caller
 from sidecar.model.uris import path_of
 from sidecar.service.channel import Channel, explain
-from sidecar.service.editor import Closed, Diagnosed, EditorSession, Opened, Saved
+from sidecar.service.editor import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import Service
 
+_MAX_DOCUMENT_CHARS = 2_000_000
 _Handler = Callable[[Service, Caller, Any], Awaitable[object]]
 REQUESTS: dict[str, tuple[type[requests.Request], _Handler]] = {
     "sidecar/recall": (requests.Recall, Service.recall),
     "sidecar/fetch": (requests.Fetch, Service.fetch),
     "sidecar/record": (requests.Record, Service.record),
+    "sidecar/lookup": (requests.Lookup, Service.lookup),
+    "sidecar/page": (requests.Page, Service.page),
+    "sidecar/status": (requests.Request, Service.status),
+    "sidecar/pause": (requests.Request, Service.pause),
+    "sidecar/resume": (requests.Request, Service.resume),
 }
 
 
-class _Position(Struct):
-    line: int = 0
-
-
-class _Range(Struct):
-    start: _Position
-
-
-class _Code(Struct):
-    """How VS Code spells a code that has a link."""
-
-    value: int | str
-
-
-class _Diagnostic(Struct):
-    message: str
-    range: _Range | None = None
-    severity: int | None = None
-    code: int | str | _Code | None = None
-    source: str | None = None
-
-
 async def serve(channel: Channel, service: Service, caller: Caller) -> None:
-    async with service.editor(caller) as editor, anyio.create_task_group() as tasks:
-        server = Server()
-        _Session(server, service, caller, editor, tasks).register()
-        await server.serve(channel)
+    editors = service.editors
+    async with editors.session(caller) as editor, anyio.create_task_group() as tasks:
+        connection = Connection(Server(), service, caller, editor)
+        features = Features(connection)
+        features.register()
+        _Session(connection, features, tasks).register()
+        with editors.hints.listening(features.publish_hints), editors.listening(features.refresh_lenses):
+            await connection.server.serve(channel)
 
 
 class _Session:
-    def __init__(
-        self, server: Server, service: Service, caller: Caller, editor: EditorSession, tasks: TaskGroup
-    ) -> None:
-        self._server = server
-        self._service = service
-        self._caller = caller
-        self._editor = editor
+    def __init__(self, connection: Connection, features: Features, tasks: TaskGroup) -> None:
+        self._connection = connection
+        self._features = features
         self._tasks = tasks
-        self._edited: set[Path] = set()
-        self._uris: dict[Path, str] = {}
+        self._server = connection.server
+        self._service = connection.service
+        self._editor = connection.editor
+        self._documents = connection.documents
 
     def register(self) -> None:
-        # pygls sets attributes on a handler, which a bound method does not allow and a partial does.
-        def on(method: str, handler: Callable[..., object], options: object = None) -> None:
-            self._server.feature(method, options)(partial(handler))
-
+        on = self._connection.on
         on(types.INITIALIZE, self._initialize)
         on(types.WORKSPACE_DID_CHANGE_WORKSPACE_FOLDERS, self._folders_changed)
         on(types.TEXT_DOCUMENT_DID_OPEN, self._opened)
@@ -91,6 +75,8 @@ class _Session:
         workspace = self._server.workspace
         uris = list(workspace.folders) or [workspace.root_uri or ""]
         self._editor.folders = [path for uri in uris if (path := path_of(uri))]
+        if isinstance(params.initialization_options, dict):
+            self._connection.options = params.initialization_options
         self._watch_folders()
 
     def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
@@ -100,54 +86,54 @@ class _Session:
         self._watch_folders()
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
-        if path := path_of(params.text_document.uri):
-            self._uris[path] = params.text_document.uri
-            self._edited.discard(path)
-            self._editor.tell(Opened(path, params.text_document.text))
+        uri, text = params.text_document.uri, params.text_document.text
+        if (path := path_of(uri)) is None:
+            return
+        if len(text) <= _MAX_DOCUMENT_CHARS:
+            self._documents[path] = Document(uri, text, position_codec=self._server.workspace.position_codec)
+        self._editor.tell(Opened(path, text))
+        # Even if there are none: the editor may still show those of a daemon that has since exited.
+        self._features.publish_hints(path)
 
     def _changed(self, params: types.DidChangeTextDocumentParams) -> None:
-        if (path := path_of(params.text_document.uri)) and path in self._uris:
-            self._edited.add(path)
+        if (path := path_of(params.text_document.uri)) and (document := self._documents.get(path)):
+            for change in params.content_changes:
+                document.apply_change(change)
+            self._editor.tell(Edited(path, document.source))
 
     def _saved(self, params: types.DidSaveTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
-            self._editor.tell(Saved(path, self._unsaved(path) if params.text is None else params.text))
-            self._edited.discard(path)
+            document = self._documents.get(path)
+            unsaved = document.mark_saved(params.text) if document else None
+            self._editor.tell(Saved(path, unsaved if params.text is None else params.text))
             self._watch(self._editor.folders or [path.parent])
 
     def _closed(self, params: types.DidCloseTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
-            self._uris.pop(path, None)
-            self._edited.discard(path)
+            self._features.withdraw_hints(path)
+            self._documents.pop(path, None)
             self._editor.tell(Closed(path))
 
     def _diagnosed(self, params: Any) -> None:
         match params:
             case {"uri": str(uri), "diagnostics": list(listed)} if path := path_of(uri):
-                # A list that cannot be read must not pass for an empty one, which would be a fix.
-                with suppress(msgspec.ValidationError):
-                    diagnostics = msgspec.convert(listed, list[_Diagnostic], strict=False)
-                    errors = [_error(entry) for entry in diagnostics if _is_error(entry)]
-                    self._editor.tell(Diagnosed(path, errors, self._unsaved(path)))
+                errors = read_errors(listed, with_warnings=self._service.settings.capture.warnings)
+                if errors is not None:
+                    self._features.expect_hints(path, uri, has_errors=bool(errors))
+                    self._editor.tell(
+                        Diagnosed(path, errors, self._server.workspace.position_encoding or "utf-16")
+                    )
 
     async def _answer(self, method: str, params: Any) -> object:
         request_type, handle = REQUESTS[method]
         try:
             request = requests.decode(params, request_type)
             await self._editor.flush()
-            caller = self._caller_in(next(iter(self._editor.folders), None))
+            caller = self._connection.caller_in(next(iter(self._editor.folders), None))
             return msgspec.to_builtins(await handle(self._service, caller, request))
         except Exception as error:
             code, message = explain(error, method)
             raise JsonRpcException(message, code) from None
-
-    def _unsaved(self, path: Path) -> str | None:
-        if path not in self._edited:
-            return None
-        return self._server.workspace.get_text_document(self._uris[path]).source
-
-    def _caller_in(self, folder: Path | None) -> Caller:
-        return self._caller if folder is None else msgspec.structs.replace(self._caller, folder=str(folder))
 
     def _watch_folders(self, params: object = None) -> None:
         self._watch(self._editor.folders or [None])
@@ -160,18 +146,4 @@ class _Session:
                 explain(error, "watching a workspace")
 
         for folder in folders:
-            self._tasks.start_soon(watch, self._caller_in(folder))
-
-
-def _is_error(diagnostic: _Diagnostic) -> bool:
-    return diagnostic.severity in (None, types.DiagnosticSeverity.Error) and diagnostic.source != "sidecar"
-
-
-def _error(diagnostic: _Diagnostic) -> Diagnostic:
-    code = diagnostic.code.value if isinstance(diagnostic.code, _Code) else diagnostic.code
-    return Diagnostic(
-        message=diagnostic.message,
-        source=diagnostic.source or "",
-        code="" if code is None else str(code),
-        line=diagnostic.range.start.line if diagnostic.range else 0,
-    )
+            self._tasks.start_soon(watch, self._connection.caller_in(folder))

@@ -6,7 +6,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 
-class Diagnostic(Struct, frozen=True, kw_only=True):
+class Diagnostic(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """An error that an editor shows."""
 
     message: str
@@ -14,6 +14,9 @@ class Diagnostic(Struct, frozen=True, kw_only=True):
     code: str = ""
     line: int = 0
     """Counted from zero."""
+    column: int = 0
+    end_line: int = 0
+    end_column: int = 0
 
 
 class EventType(StrEnum):

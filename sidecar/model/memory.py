@@ -1,10 +1,13 @@
 """A memory, and the audit records that change it."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from enum import StrEnum
 from typing import Self
 
 from msgspec import Struct
+
+from sidecar.model.grounds import Grounds, Remedy
 
 MAX_TEXT_CHARS = 100_000
 MAX_TITLE_CHARS = 200
@@ -33,6 +36,10 @@ class Kind(_Word):
     COMMAND = "command"
     COMMIT = "commit"
     SESSION = "session"
+
+
+# All but the record of what happened, which git and the conversations keep anyway.
+WRITTEN_KINDS = frozenset(Kind) - {Kind.COMMIT, Kind.SESSION}
 
 
 class State(_Word):
@@ -65,6 +72,8 @@ class Action(StrEnum):
     CREATE = "create"
     UPDATE = "update"
     FORGET = "forget"
+    RETRACT = "retract"
+    """Sidecar took back something that it had captured. Unlike forgetting, this blocks nothing."""
 
 
 class Memory(Struct, frozen=True, kw_only=True):
@@ -87,6 +96,21 @@ class Memory(Struct, frozen=True, kw_only=True):
     ref: str | None = None
     """Its name in the system it was imported from."""
     session: str | None = None
+    grounds: Grounds | None = None
+    note: str | None = None
+    """Why it is stale, or which unmerged branch it is from. Never stored."""
+
+    @property
+    def remedy(self) -> Remedy | None:
+        return self.grounds.remedy if self.grounds else None
+
+    @property
+    def repeats(self) -> int:
+        return self.remedy.repeats if self.remedy else 0
+
+    @property
+    def is_suppression(self) -> bool:
+        return self.remedy is not None and self.remedy.is_suppression
 
 
 class Revision(Struct, frozen=True, kw_only=True):
@@ -109,6 +133,10 @@ class Filter(Struct, frozen=True, kw_only=True):
     commit: str | None = None
     since: datetime | None = None
     until: datetime | None = None
+    derived_states: Mapping[str, State] = {}
+    """By id, what to take an active memory's state to be."""
+    anchored_in_file: frozenset[str] = frozenset()
+    """Ids that match `file` though they do not list it."""
 
 
 def opens_with_title(text: str, title: str) -> bool:

@@ -13,6 +13,7 @@ import msgspec
 from msgspec import Meta, Struct
 
 from sidecar.model.errors import InvalidInput
+from sidecar.model.grounds import Grounds
 from sidecar.model.memory import Kind, Scope, Source, State
 
 MAX_QUERY_CHARS = 20_000
@@ -65,6 +66,10 @@ class History(Request, frozen=True, kw_only=True):
     id: str
 
 
+class Page(Request, frozen=True, kw_only=True):
+    id: str
+
+
 class Context(Request, frozen=True, kw_only=True):
     task: Annotated[str, Meta(description="What you are about to do")] | None = None
     role: Annotated[str, Meta(description="architect, reviewer, tester, or your own")] | None = None
@@ -112,6 +117,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     events: tuple[str, ...] = ()
     ref: str | None = None
     session: str | None = None
+    grounds: Grounds | None = None
 
 
 class Import(Request, frozen=True, kw_only=True):

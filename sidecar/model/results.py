@@ -23,6 +23,9 @@ class Hit(Struct, frozen=True, kw_only=True):
     time: datetime
     files: tuple[str, ...]
     ref: str | None
+    note: str | None
+    repeats: int
+    """How often a fix was made again."""
 
 
 class Recalled(Struct, frozen=True, kw_only=True):
@@ -40,6 +43,18 @@ class Listed(Struct, frozen=True, kw_only=True):
 class Fetched(Struct, frozen=True, kw_only=True):
     memories: list[Memory]
     missing: list[str]
+
+
+class Page(Struct, frozen=True, kw_only=True):
+    """A memory written out for a person."""
+
+    id: str
+    title: str
+    markdown: str
+
+
+class Paused(Struct, frozen=True, kw_only=True):
+    paused: bool
 
 
 class Revisions(Struct, frozen=True, kw_only=True):
@@ -112,6 +127,7 @@ class Work(Struct, frozen=True, kw_only=True):
 
     events: int = 0
     commits: int = 0
+    staleness: int = 0
     vectors: int = 0
     index: int = 0
     erasure: int = 0
@@ -128,6 +144,7 @@ class Status(Struct, frozen=True, kw_only=True):
     kinds: dict[Kind, int]
     project: ProjectStatus | None
     model: ModelStatus
+    paused: bool
     version: str
     home: str
     problems: list[str]

@@ -29,6 +29,7 @@ class ModelSettings(_Section, frozen=True):
 
 class CaptureSettings(_Section, frozen=True):
     editor: Annotated[bool, Meta(description="Learn from saves and diagnostics.")] = True
+    warnings: Annotated[bool, Meta(description="Follow warnings as well as errors.")] = False
     commits: Annotated[bool, Meta(description="Learn from commits.")] = True
     history_commits: Annotated[
         int, Meta(ge=0, description="How many commits to load on first sight of a repository.")
@@ -42,6 +43,14 @@ class CaptureSettings(_Section, frozen=True):
     ] = 14
 
 
+class EditorSettings(_Section, frozen=True):
+    hints: Annotated[bool, Meta(description="Mark an error that was fixed before.")] = True
+    hover: Annotated[bool, Meta(description="Show a symbol's memories on hover.")] = True
+    code_lens: Annotated[bool, Meta(description="Count a file's memories above its first line.")] = True
+    symbols: Annotated[bool, Meta(description="List memories in workspace symbol search.")] = True
+    remember: Annotated[bool, Meta(description="Offer *Remember this* on a selection.")] = True
+
+
 class RecallSettings(_Section, frozen=True):
     budget_tokens: Annotated[
         int, Meta(ge=100, description="The size of a brief when the caller names none.")
@@ -52,4 +61,5 @@ class Settings(_Section, frozen=True):
     daemon: DaemonSettings = field(default_factory=DaemonSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     capture: CaptureSettings = field(default_factory=CaptureSettings)
+    editor: EditorSettings = field(default_factory=EditorSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)

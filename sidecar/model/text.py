@@ -40,6 +40,18 @@ def visible(text: str) -> str:
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
+def fenced(code: str, language: str = "") -> str:
+    """As a Markdown block that nothing in the code can close."""
+    fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
+    return f"{fence}{language}\n{code}\n{fence}"
+
+
+def diff_in(text: str) -> list[str]:
+    """The lines of the first fenced diff."""
+    match = re.search(r"^(`{3,})diff\n(.*?)(?:^\1|\Z)", text, re.MULTILINE | re.DOTALL)
+    return match[2].rstrip("\n").split("\n") if match else []
+
+
 def plural(count: int, noun: str) -> str:
     nouns = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
     return f"{count:,} {noun if count == 1 else nouns}"

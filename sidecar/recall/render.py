@@ -49,11 +49,17 @@ def full_text(memory: Memory, now: datetime) -> str:
 def labels(memory: Memory | Hit, now: datetime) -> list[str]:
     return [
         memory.kind,
-        *([memory.state] if memory.state is not State.ACTIVE else []),
+        *([standing] if (standing := standing_of(memory)) else []),
         _SOURCES[memory.source],
+        *([f"made {repeats + 1} times"] if (repeats := memory.repeats) else []),
         *(["all projects"] if memory.scope is Scope.USER else []),
         age(memory.time, now),
     ]
+
+
+def standing_of(memory: Memory | Hit) -> str:
+    """Such as "stale: parse was removed from a.py", or nothing for a memory that simply holds."""
+    return ": ".join(filter(None, [None if memory.state is State.ACTIVE else memory.state, memory.note]))
 
 
 def some_files(files: Sequence[str]) -> str:

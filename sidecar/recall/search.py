@@ -13,19 +13,26 @@ import numpy as np
 from msgspec import Struct
 
 from sidecar.embed.encoder import Encoder
-from sidecar.model.memory import Filter, State
+from sidecar.model.focus import Focus
+from sidecar.model.memory import Filter, Memory, State
 from sidecar.model.results import Hit
+from sidecar.model.standings import Standings
 from sidecar.recall.keywords import KeywordIndex, Scores, bm25, count_documents
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.recall.summary import summarize
 from sidecar.recall.terms import query_terms
-from sidecar.store.catalog import Mask
+from sidecar.store.catalog import Head, Mask
 from sidecar.store.memories import Store
 from sidecar.store.vectors import Vector
 
 _KEYWORD_SHORTLIST = 50
 _MEANING_SHORTLIST = 80
 _STALE_FACTOR = 0.6
+_LIFTABLE = 15
+_FILE_LIFT = 0.5
+_ERROR_LIFT = 0.8
+_REPEAT_LIFT = 0.05
+_REPEATS_COUNTED = 4
 # A hit below both is marked weak.
 _STRONG_KEYWORD = 0.25
 _STRONG_COSINE = 0.3
@@ -49,7 +56,13 @@ class _Candidate(Struct, frozen=True):
 
 
 def search(
-    banks: Sequence[Searchable], query: str, wanted: Filter, limit: int, encoder: Encoder | None
+    banks: Sequence[Searchable],
+    query: str,
+    wanted: Filter,
+    limit: int,
+    encoder: Encoder | None,
+    standings: Standings = Standings(),
+    focus: Focus = Focus(),
 ) -> list[Hit]:
     """The best hits, best first. Without an encoder, by keyword alone."""
     weights = query_terms(query)
@@ -63,7 +76,9 @@ def search(
         for candidate in _candidates(bank, keyword_scores, vector, weight, wanted, limit)
     ]
     candidates.sort(key=lambda candidate: (candidate.score, candidate.time), reverse=True)
-    return _hits(candidates[:limit], worth)
+    # What a memory is about shows only once it is read, so a few more are read than are asked for.
+    hits = _hits(candidates[: limit + (_LIFTABLE if focus.files else 0)], worth, standings, focus)
+    return hits[:limit]
 
 
 def _meaning_weight(memories: int) -> float:
@@ -90,9 +105,28 @@ def _candidates(
         score = (1 - weight) * keyword + weight * max(0.0, cosines.get(key, usual_cosine))
         if head is not None and score > 0:
             weak = keyword < _STRONG_KEYWORD and cosines.get(key, 0.0) < _STRONG_COSINE
-            score *= _STALE_FACTOR if head.state is State.STALE else 1.0
+            score *= _STALE_FACTOR if _state_of(head, wanted) is State.STALE else 1.0
             candidates.append(_Candidate(bank.store, key, score, weak, head.time))
     return candidates
+
+
+def _state_of(head: Head, wanted: Filter) -> State:
+    return wanted.derived_states.get(head.memory, head.state) if head.state is State.ACTIVE else head.state
+
+
+def _lifted(score: float, memory: Memory, standings: Standings, focus: Focus) -> float:
+    """Enough to decide between close matches, and never so much that a poor one beats a good one."""
+    near = [
+        freshness
+        for file, freshness in focus.files.items()
+        if file in memory.files or memory.id in standings.by_file.get(file, ())
+    ]
+    repeats = min(memory.repeats, _REPEATS_COUNTED)
+    lift = (
+        _FILE_LIFT * max(near, default=0) + _ERROR_LIFT * (memory.id in focus.fixes) + _REPEAT_LIFT * repeats
+    )
+    # The odds are raised, which keeps a score under 1.
+    return score * (1 + lift) / (1 + score * lift)
 
 
 def _best(scores: Scores, mask: Mask, size: int) -> set[int]:
@@ -102,27 +136,32 @@ def _best(scores: Scores, mask: Mask, size: int) -> set[int]:
     return set(keys.tolist())
 
 
-def _hits(candidates: Sequence[_Candidate], worth: Mapping[str, float]) -> list[Hit]:
+def _hits(
+    candidates: Sequence[_Candidate], worth: Mapping[str, float], standings: Standings, focus: Focus
+) -> list[Hit]:
     memories = {
-        (store, key): memory
+        (store, key): standings.apply(memory)
         for store in {candidate.store for candidate in candidates}
         for key, memory in store.read(candidate.key for candidate in candidates if candidate.store is store)
     }
-    return [
+    hits = [
         Hit(
             id=memory.id,
             title=memory.title,
             summary=summarize(memory, worth),
             kind=memory.kind,
             state=memory.state,
-            score=round(candidate.score, 4),
+            score=round(_lifted(candidate.score, memory, standings, focus), 4),
             weak=candidate.weak,
             scope=memory.scope,
             source=memory.source,
             time=memory.time,
             files=memory.files,
             ref=memory.ref,
+            note=memory.note,
+            repeats=memory.repeats,
         )
         for candidate in candidates
         if (memory := memories.get((candidate.store, candidate.key)))
     ]
+    return sorted(hits, key=lambda hit: hit.score, reverse=True)

@@ -4,7 +4,7 @@ import re
 from collections.abc import Mapping
 
 from sidecar.model.memory import Kind, Memory, opens_with_title
-from sidecar.model.text import shorten, width
+from sidecar.model.text import diff_in, shorten, width
 from sidecar.recall.terms import terms_of
 
 # With its title and labels, a summary comes to about 80 tokens.
@@ -47,7 +47,7 @@ def headline(title: str, summary: str) -> tuple[str, str]:
 
 def _edit_in(text: str) -> str:
     """The lines that a diff in the text adds or, failing that, those that it removes."""
-    diff = text.partition("```diff\n")[2].split("\n")
+    diff = diff_in(text)
     for sign, verb in (("+", "Now"), ("-", "Removed")):
         if lines := [line[1:].strip() for line in diff if line.startswith(sign) and line[1:].strip()]:
             return f"{verb}: {' '.join(lines)}"

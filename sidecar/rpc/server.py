@@ -21,8 +21,10 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "history": (requests.History, Service.history),
     "import": (requests.Import, Service.import_entries),
     "lookup": (requests.Lookup, Service.lookup),
+    "pause": (requests.Request, Service.pause),
     "recall": (requests.Recall, Service.recall),
     "record": (requests.Record, Service.record),
+    "resume": (requests.Request, Service.resume),
     "status": (requests.Request, Service.status),
     "update": (requests.Update, Service.update),
 }

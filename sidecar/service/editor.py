@@ -1,9 +1,12 @@
 """One editor's saves and diagnostics, turned into events and fixes."""
 
 import logging
+import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from datetime import datetime
+from datetime import UTC, datetime
+from functools import cache, lru_cache
+from itertools import groupby
 from pathlib import Path
 
 import anyio
@@ -12,31 +15,37 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
-from sidecar.capture.drafts import draft, relative_path
-from sidecar.capture.fixes import describe
+from sidecar.capture.drafts import relative_path
 from sidecar.capture.privacy import capturable, is_private
-from sidecar.capture.tracker import FileTracker, Verdict
+from sidecar.capture.sources import as_source, last_written, read_committed, read_source
+from sidecar.capture.tracker import Seen, Tracker, Verdict
+from sidecar.capture.trail import MAX_ERRORS
 from sidecar.client.redaction import hidden_words, redact, redact_quoting
 from sidecar.model.errors import SidecarError
 from sidecar.model.events import Diagnostic, Event, EventType
-from sidecar.model.ids import new_global_id
-from sidecar.model.memory import Memory, Source, State
+from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
 from sidecar.model.text import valid_unicode
-from sidecar.service.bank import Bank
+from sidecar.service.activity import Activity
+from sidecar.service.hints import HintBoard, Report
+from sidecar.service.keeper import FixKeeper
 from sidecar.service.projects import Projects, locate
 from sidecar.service.settings import SettingsFile
-from sidecar.service.sieve import find_twin
 
-MAX_FILE_CHARS = 1_000_000
 _MAX_BACKLOG = 10_000
-_MAX_UNOPENED_FILES = 100
 _DIAGNOSTICS_PER_EVENT = 20
 _MAX_MESSAGE_CHARS = 1000
+_MAX_UNSEEN_FILES = 10  # More at once is a checkout or a generator, not a fix.
+_DISK_POLL_S = 1.0
 _log = logging.getLogger(__name__)
 
 
 class Opened(Struct, frozen=True):
+    path: Path
+    text: str
+
+
+class Edited(Struct, frozen=True):
     path: Path
     text: str
 
@@ -50,122 +59,96 @@ class Saved(Struct, frozen=True):
 class Diagnosed(Struct, frozen=True):
     path: Path
     errors: Sequence[Diagnostic]
-    unsaved: str | None
-    """The buffer, if it was edited since it was last saved."""
+    encoding: str = "utf-16"
 
 
 class Closed(Struct, frozen=True):
     path: Path
 
 
-Notice = Opened | Saved | Diagnosed | Closed
+Notice = Opened | Edited | Saved | Diagnosed | Closed
 
 
-class _Observation(Struct, frozen=True):
-    path: Path
-    event: Event
-    verdict: Verdict | None
+class Shared(Struct, frozen=True):
+    projects: Projects
+    settings: SettingsFile
+    keeper: FixKeeper
+    hints: HintBoard
+    activity: Activity
+    now: Callable[[], datetime]
+    on_save: Callable[[], None]
+    on_fix: Callable[[], None]
 
 
 class EditorSession:
     """`tell` never waits: notices queue, and a thread takes them in order and in batches."""
 
-    def __init__(
-        self, caller: Caller, projects: Projects, settings: SettingsFile, now: Callable[[], datetime]
-    ) -> None:
+    def __init__(self, caller: Caller, shared: Shared) -> None:
         self.folders: list[Path] = []
         """The workspace. Files outside it are not captured."""
         self.pending = 0
         self._caller = caller
-        self._projects = projects
-        self._settings = settings
-        self._now = now
+        self._shared = shared
         self._backlog: list[tuple[Notice, datetime]] = []
         self._arrived = anyio.Event()
+        self._flushed = anyio.Event()
         self._flushing = anyio.Lock()
-        self._opened: dict[Path, FileTracker] = {}
-        self._unopened: dict[Path, FileTracker] = {}
+        # Both are emptied for each batch.
+        self._last_written = lru_cache(maxsize=8)(last_written)
+        self._committed = lru_cache(maxsize=_MAX_UNSEEN_FILES)(read_committed)
+        self._tracker = Tracker(self._unseen)
 
     def tell(self, notice: Notice) -> None:
+        match notice:
+            case Diagnosed(path, errors, encoding):
+                notice = Diagnosed(path, errors[:MAX_ERRORS])
+                self._shared.hints.report(self, path, Report(notice.errors, encoding, self.checkout_of))
+            case Closed(path):
+                self._shared.hints.report(self, path, None)
+            case Edited(path) if self._backlog and isinstance(last := self._backlog[-1][0], Edited):
+                if last.path == path:
+                    self._backlog.pop()
+                    self.pending -= 1
         if len(self._backlog) < _MAX_BACKLOG:
-            self._backlog.append((notice, self._now()))
+            self._backlog.append((notice, self._shared.now()))
             self.pending += 1
             self._arrived.set()
 
     async def run(self) -> None:
         while True:
-            await self._arrived.wait()
-            self._arrived = anyio.Event()
+            with anyio.move_on_after(_DISK_POLL_S if self._tracker.is_waiting else math.inf):
+                await self._arrived.wait()
+            self._arrived, flushed, self._flushed = anyio.Event(), self._flushed, anyio.Event()
             await self.flush()
+            flushed.set()
+
+    async def caught_up(self) -> None:
+        """As `flush`, but it can be cancelled."""
+        if self.pending or self._flushing.locked() or self._tracker.is_waiting:
+            self._arrived.set()
+            await self._flushed.wait()
 
     async def flush(self) -> None:
         """Return once everything told so far is stored."""
         async with self._flushing:
             batch, self._backlog = self._backlog, []
-            if not batch:
+            if not batch and not self._tracker.is_waiting:
                 return
             try:
                 with anyio.CancelScope(shield=True):
-                    await to_thread.run_sync(self._take, batch)
+                    findings = await to_thread.run_sync(self._take, batch)
+                if any(isinstance(found, Verdict) for found in findings):
+                    self._shared.on_fix()
+                if any(isinstance(found, Seen) and found.event.type is EventType.SAVE for found in findings):
+                    self._shared.on_save()
             except Exception:
                 _log.exception("could not take an editor's events")
             finally:
                 self.pending -= len(batch)
 
-    def _take(self, notices: Sequence[tuple[Notice, datetime]]) -> None:
-        observations = [observation for notice in notices if (observation := self._track(*notice))]
-        capture = self._settings.current.capture
-        by_checkout: dict[Checkout, dict[str, list[_Observation]]] = defaultdict(lambda: defaultdict(list))
-        for observation in observations if capture.editor else []:
-            # Judged by both names, since a link with a harmless name can lead to a file of secrets.
-            path = observation.path.resolve()
-            checkout = self._checkout_of(path)
-            if checkout is not None and not is_private(observation.path.name, ()):
-                by_checkout[checkout][relative_path(str(path), checkout.root)].append(observation)
-        for checkout, by_file in by_checkout.items():
-            try:
-                allowed = capturable(checkout, by_file, capture.exclude)
-                self._store(checkout, {file: seen for file, seen in by_file.items() if file in allowed})
-            except SidecarError as error:
-                _log.error("could not store an editor's events: %s", error)
-
-    def _track(self, notice: Notice, now: datetime) -> _Observation | None:
-        path = notice.path
-        event_id = new_global_id()
-        tracker = self._opened.get(path) or self._unopened.pop(path, None)
-        observation = None
-        match notice:
-            case Opened(text=text) if _is_source(text):
-                self._opened[path] = tracker if tracker and tracker.saved == text else FileTracker(text)
-            case Closed():
-                self._opened.pop(path, None)
-                return None
-            case Saved(text=given):
-                saved = _read(path) if given is None else given
-                if saved is not None and _is_source(saved):
-                    tracker = tracker or FileTracker(saved)
-                    verdict = tracker.save(saved, event_id, now)
-                    observation = _Observation(
-                        path, Event(id=event_id, type=EventType.SAVE, time=now), verdict
-                    )
-            case Diagnosed(errors=errors, unsaved=unsaved) if _is_source(unsaved or ""):
-                if tracker is None and errors and (on_disk := _read(path)) is not None:
-                    tracker = FileTracker(on_disk)
-                if tracker is not None:
-                    is_news = tracker.differs(errors)
-                    verdict = tracker.diagnosed(errors, unsaved, event_id, now)
-                    if is_news:
-                        shown = _redacted(errors[:_DIAGNOSTICS_PER_EVENT], unsaved or tracker.saved)
-                        event = Event(id=event_id, type=EventType.DIAGNOSTICS, time=now, diagnostics=shown)
-                        observation = _Observation(path, event, verdict)
-        if path not in self._opened and tracker is not None:
-            self._unopened[path] = tracker
-            if len(self._unopened) > _MAX_UNOPENED_FILES:
-                del self._unopened[next(iter(self._unopened))]
-        return observation
-
-    def _checkout_of(self, path: Path) -> Checkout | None:
-        """The repository that holds the file, or the workspace folder if none does."""
+    def checkout_of(self, path: Path) -> Checkout | None:
+        """The repository that holds the file, or the workspace folder if none does. Blocks."""
+        path = path.resolve()
         if self._caller.project:
             pinned = locate(self._caller, None)
             return pinned if pinned and path.is_relative_to(pinned.root) else None
@@ -180,55 +163,110 @@ class EditorSession:
         plain = [root for root in inside if not is_catch_all(root)]
         return Checkout(max(plain, key=lambda root: len(root.parts))) if plain else None
 
-    def _store(self, checkout: Checkout, by_file: dict[str, list[_Observation]]) -> None:
-        project_id = self._projects.identify(checkout, create=True) if by_file else None
+    def _take(self, notices: Sequence[tuple[Notice, datetime]]) -> list[Seen | Verdict]:
+        self._last_written.cache_clear()
+        self._committed.cache_clear()
+        for notice in notices:
+            self._track(*notice)
+        self._tracker.settle(self._shared.now())
+        findings, self._tracker.findings = self._tracker.findings, []
+        if self._shared.settings.captures_editor:
+            checkout_of = cache(self.checkout_of)
+            by_checkout: dict[Checkout, list[Seen | Verdict]] = defaultdict(list)
+            for found in findings:
+                if checkout := checkout_of(found.path):
+                    by_checkout[checkout].append(found)
+            for checkout, some in by_checkout.items():
+                try:
+                    self._store(checkout, some, self._capturable(checkout, some, checkout_of))
+                except SidecarError as error:
+                    _log.error("could not store an editor's events: %s", error)
+        for path in {notice.path for notice, _ in notices if isinstance(notice, Closed)}:
+            if not self._tracker.follows(path):
+                self._shared.activity.close(self, path)
+        return findings
+
+    def _track(self, notice: Notice, now: datetime) -> None:
+        tracker, path = self._tracker, notice.path
+        # Judged by this name too, since a link can lead to or from a file of secrets.
+        if is_private(path.name, ()):
+            return
+        match notice:
+            case Diagnosed(errors=errors):
+                tracker.diagnose(path, errors, now)
+            case Closed():
+                tracker.close(path)
+            case _:
+                text = read_source(path) if notice.text is None else as_source(notice.text)
+                take = {Opened: tracker.open, Edited: tracker.edit, Saved: tracker.save}[type(notice)]
+                if text is None:
+                    tracker.close(path)
+                else:
+                    take(path, text, now)
+
+    def _unseen(self, path: Path, since: datetime) -> list[tuple[Path, str, datetime]]:
+        try:
+            checkout = self.checkout_of(path)
+            if checkout is None or checkout.git_folder is None or not self._shared.settings.captures_editor:
+                return []
+            latest = self._last_written(checkout)[: _MAX_UNSEEN_FILES + 1]
+            written = {
+                file: time for ns, file in latest if (time := datetime.fromtimestamp(ns / 1e9, UTC)) >= since
+            }
+            return [
+                (checkout.root / file, self._committed(checkout, "HEAD", file) or "", time)
+                for file, time in written.items()
+                if len(written) <= _MAX_UNSEEN_FILES
+            ]
+        except SidecarError:
+            return []
+
+    def _capturable(
+        self,
+        checkout: Checkout,
+        findings: Sequence[Seen | Verdict],
+        checkout_of: Callable[[Path], Checkout | None],
+    ) -> dict[Path, str]:
+        paths = {found.path for found in findings}
+        paths |= {path for found in findings if isinstance(found, Verdict) for path, _ in found.fix.sightings}
+        files = {
+            path: relative_path(str(path.resolve()), checkout.root)
+            for path in paths
+            if checkout_of(path) == checkout
+        }
+        allowed = capturable(checkout, files.values(), self._shared.settings.current.capture.exclude)
+        return {path: file for path, file in files.items() if file in allowed}
+
+    def _store(self, checkout: Checkout, findings: Sequence[Seen | Verdict], files: dict[Path, str]) -> None:
+        shared = self._shared
+        findings = [found for found in findings if found.path in files]
+        project_id = shared.projects.identify(checkout, create=True) if findings else None
         if project_id is None:
             return
-        with self._projects.using(project_id) as project:
-            events = [
-                replace(seen.event, file=redact(file))
-                for file, all_seen in by_file.items()
-                for seen in all_seen
-            ]
-            project.bank.store.write([], Source.EDITOR, events=events)
-            for file, observations in by_file.items():
-                for seen in observations:
-                    if seen.verdict and (entry := describe(seen.verdict.fix, file)):
-                        _apply(project.bank, draft(entry, None, seen.event.time), seen.verdict)
+        events = [
+            (found.path, _redacted(found, files[found.path])) for found in findings if isinstance(found, Seen)
+        ]
+        shared.activity.note(self, checkout.root, events)
+        with shared.projects.using(project_id) as project:
+            project.bank.store.write([], Source.EDITOR, events=[event for _, event in events])
+            verdicts = [found for found in findings if isinstance(found, Verdict)]
+            for holds, run in groupby(verdicts, key=lambda verdict: verdict.holds):
+                fixes = [verdict.fix for verdict in run]
+                if holds:
+                    shared.keeper.keep(project.bank, checkout, fixes, files)
+                else:
+                    shared.keeper.withdraw(project.bank, checkout, fixes, shared.now())
 
 
-def _apply(bank: Bank, fix: Memory, verdict: Verdict) -> None:
-    with bank.store.lock:
-        twin = find_twin(bank.store, fix)
-        if twin is None:
-            if verdict.holds:
-                bank.add([[fix]], Source.EDITOR)
-        elif verdict.is_reinstated or not verdict.holds:
-            state = State.ACTIVE if verdict.holds else State.ARCHIVED
-            bank.write([replace(twin, state=state, updated=fix.updated)], Source.EDITOR)
-
-
-def _redacted(errors: Sequence[Diagnostic], source: str) -> tuple[Diagnostic, ...]:
-    hidden = hidden_words(source) if errors else frozenset()
+def _redacted(seen: Seen, file: str) -> Event:
+    errors = seen.event.diagnostics[:_DIAGNOSTICS_PER_EVENT]
+    hidden = hidden_words(seen.text) if errors else frozenset()
 
     def clean(text: str) -> str:
         return redact_quoting(valid_unicode(text), hidden)[:_MAX_MESSAGE_CHARS]
 
-    return tuple(
+    cleaned = tuple(
         replace(error, message=clean(error.message), source=clean(error.source), code=clean(error.code))
         for error in errors
     )
-
-
-def _read(path: Path) -> str | None:
-    try:
-        if not path.is_file() or path.stat().st_size > MAX_FILE_CHARS:
-            return None
-        text = path.read_bytes().decode("utf-8-sig", "replace")
-    except OSError:
-        return None
-    return text if _is_source(text) else None
-
-
-def _is_source(text: str) -> bool:
-    return len(text) <= MAX_FILE_CHARS and "\0" not in text
+    return replace(seen.event, file=redact(file), diagnostics=cleaned)

@@ -2,16 +2,20 @@
 
 import logging
 import os
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from sidecar.capture import commits
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.drafts import draft
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import Source
+from sidecar.model.ids import commit_memory_id
+from sidecar.model.memory import Source, State
 from sidecar.model.settings import CaptureSettings
 from sidecar.model.text import valid_unicode
+from sidecar.service.bank import Bank
 from sidecar.service.projects import Project, Projects
 from sidecar.service.sieve import Outcome
 
@@ -62,6 +66,10 @@ class CloneHistory:
                     memories.append(draft(entry, None, now()))
                 except InvalidInput as error:
                     _log.info("left out commit %s: %s", entry.ref, error)
+            lost = commits.read_lost(self._clone.root, tips, seen, _CATCH_UP_COMMITS)
+            # Before the mark moves on, so that a crash in between loses neither step.
+            _restate(project.bank, map(commit_memory_id, lost), State.ACTIVE, State.SUPERSEDED, now())
+            _restate(project.bank, (memory.id for memory in memories), State.SUPERSEDED, State.ACTIVE, now())
             outcomes = project.bank.add([memories], Source.GIT, marks={mark: " ".join(["seen", *tips])})
             _log.info("read %d new commits for %s", outcomes[Outcome.NEW], project.id)
         if self._read_at is None or not seen:
@@ -70,3 +78,10 @@ class CloneHistory:
 
     def _signature(self) -> object:
         return self._clone.config_ns(), commits.refs_signature(self._git_folder)
+
+
+def _restate(bank: Bank, ids: Iterable[str], old: State, new: State, now: datetime) -> None:
+    with bank.store.lock:
+        heads = (bank.store.catalog.head(memory_id) for memory_id in ids)
+        if memories := bank.store.get(head.memory for head in heads if head and head.state is old):
+            bank.write([replace(memory, state=new, updated=now) for memory in memories], Source.GIT)

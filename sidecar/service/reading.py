@@ -7,16 +7,17 @@ from sidecar.capture.drafts import relative_path
 from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import CURRENT_STATES, Filter, Kind, Memory
+from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, Scope
 from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Revisions
 from sidecar.model.text import valid_unicode
 from sidecar.model.times import parse_since, parse_until
 from sidecar.recall import brief
 from sidecar.recall.search import search
-from sidecar.service.bank import Bank
 from sidecar.service.workspace import Workspace
 
 _HITS_IN_BRIEF = 8
+_FILES_IN_BRIEF = 4
+_MEMORIES_PER_FILE = 3
 _EXPORT_PAGE = 1000
 
 
@@ -27,7 +28,7 @@ def recall(
         raise InvalidInput("the query is empty")
     wanted = _filter(workspace, request, None, now)
     limit = min(request.limit, requests.MAX_HITS)
-    return _search(workspace.banks(request.scope), request.query, wanted, limit, encoder)
+    return _search(workspace, request.scope, request.query, wanted, limit, encoder)
 
 
 def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> tuple[list[Memory], int]:
@@ -38,14 +39,14 @@ def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> tup
     wanted = _filter(workspace, request, commit, now)
     found = [bank.store.newest(wanted, request.limit) for bank in workspace.banks(request.scope)]
     memories = sorted((memory for some, _ in found for memory in some), key=lambda m: m.time, reverse=True)
-    return memories[: request.limit], sum(total for _, total in found)
+    return list(map(workspace.standings.apply, memories[: request.limit])), sum(total for _, total in found)
 
 
 def fetch(workspace: Workspace, request: requests.Fetch) -> Fetched:
     """Ids that are not found are named in the result, unless none is found."""
     places = {given: workspace.find(given) for given in request.ids}
     found = {
-        memory.id: memory
+        memory.id: workspace.standings.apply(memory)
         for held in workspace.held
         for memory in held.bank.store.get(
             place[1] for place in places.values() if place and place[0] is held.bank
@@ -79,9 +80,15 @@ def context(
     role = (request.role or "").strip().lower()
     # A role of the caller's own says what to look for, as a task does.
     query = f"{request.task or ''} {'' if role in brief.ROLES else role}".strip()
-    hits = _search(banks, query, Filter(), _HITS_IN_BRIEF, encoder) if query else []
-    relevant = [hit for hit in hits if not hit.weak]
-    return brief.compose([bank.store for bank in banks], relevant, role, budget, now)
+    wanted = workspace.among(Filter())
+    hits = _search(workspace, None, query, wanted, _HITS_IN_BRIEF, encoder) if query else []
+    situation = brief.Situation(
+        relevant=[hit for hit in hits if not hit.weak],
+        at_hand=_at_hand(workspace),
+        focus=workspace.focus,
+        standings=workspace.standings,
+    )
+    return brief.compose([bank.store for bank in banks], situation, role, budget, now)
 
 
 def export(workspace: Workspace, request: requests.Export) -> ExportPage:
@@ -91,20 +98,34 @@ def export(workspace: Workspace, request: requests.Export) -> ExportPage:
     return ExportPage(memories=[], next_offset=None)
 
 
-def _search(banks: list[Bank], query: str, wanted: Filter, limit: int, encoder: Encoder | None) -> list[Hit]:
+def _at_hand(workspace: Workspace) -> list[Memory]:
+    """Fixes for the errors on screen, then what is known of the files being worked on."""
+    if workspace.project is None:
+        return []
+    store, focus = workspace.project.bank.store, workspace.focus
+    found = sorted(store.get(focus.fixes), key=lambda fix: fix.updated, reverse=True)[:_MEMORIES_PER_FILE]
+    for file in list(focus.files)[:_FILES_IN_BRIEF]:
+        found += store.newest(workspace.among(Filter(kinds=WRITTEN_KINDS, file=file)), _MEMORIES_PER_FILE)[0]
+    return [memory for memory in map(workspace.standings.apply, found) if memory.state in CURRENT_STATES]
+
+
+def _search(
+    workspace: Workspace, scope: Scope | None, query: str, wanted: Filter, limit: int, encoder: Encoder | None
+) -> list[Hit]:
     if len(query) > requests.MAX_QUERY_CHARS:
         raise InvalidInput(
             f"the query is too long: {len(query):,} characters, and the limit is {requests.MAX_QUERY_CHARS:,}"
         )
+    banks = workspace.banks(scope)
     if encoder is not None:
         for bank in banks:
             bank.prepare_for_recall(encoder)
-    return search(banks, valid_unicode(query), wanted, limit, encoder)
+    return search(banks, valid_unicode(query), wanted, limit, encoder, workspace.standings, workspace.focus)
 
 
 def _filter(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:
     file = relative_path(request.file.strip(), workspace.root).strip("/") if request.file else "."
-    return Filter(
+    wanted = Filter(
         kinds=frozenset([request.kind] if request.kind else Kind),
         states=frozenset([request.state]) if request.state else CURRENT_STATES,
         file=None if file == "." else file,
@@ -112,3 +133,4 @@ def _filter(workspace: Workspace, request: requests.Filtered, commit: str | None
         since=parse_since(request.since, now) if request.since else None,
         until=parse_until(request.until, now) if request.until else None,
     )
+    return workspace.among(wanted)

@@ -1,4 +1,4 @@
-"""The settings file, read again whenever it changes."""
+"""The settings file, read again whenever it changes, and the pause that overrides it."""
 
 import tomllib
 from pathlib import Path
@@ -8,6 +8,7 @@ import msgspec
 from sidecar.model.errors import InvalidInput
 from sidecar.model.settings import CaptureSettings, ModelSettings, Settings
 from sidecar.model.text import decode_file
+from sidecar.store.files import write_atomically
 
 # A file that cannot be read may have forbidden any of these.
 _CAUTIOUS = Settings(
@@ -18,6 +19,8 @@ _CAUTIOUS = Settings(
 class SettingsFile:
     def __init__(self, path: Path) -> None:
         self.path = path
+        # A file of its own, so that it outlasts the daemon and leaves the user's settings alone.
+        self._pause = path.with_name("paused")
         self._read: tuple[object, Settings, str | None] = (None, Settings(), None)
 
     @property
@@ -27,6 +30,24 @@ class SettingsFile:
     @property
     def problem(self) -> str | None:
         return self._refresh()[2]
+
+    @property
+    def is_paused(self) -> bool:
+        return self._pause.exists()
+
+    @property
+    def captures_editor(self) -> bool:
+        return self.current.capture.editor and not self.is_paused
+
+    @property
+    def captures_commits(self) -> bool:
+        return self.current.capture.commits and not self.is_paused
+
+    def set_paused(self, paused: bool) -> None:
+        if paused:
+            write_atomically(self._pause, b"")
+        else:
+            self._pause.unlink(missing_ok=True)
 
     def _refresh(self) -> tuple[object, Settings, str | None]:
         try:

@@ -1,9 +1,7 @@
 """Background work: watching git, sealing, embedding, scrubbing, and closing what is idle."""
 
-import logging
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Callable
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -12,21 +10,16 @@ from anyio import to_thread
 from anyio.abc import TaskGroup
 
 from sidecar.capture.checkout import Checkout
-from sidecar.model.errors import BUG_MESSAGE, SidecarError
 from sidecar.model.results import ModelState, Work
 from sidecar.service.bank import Bank
 from sidecar.service.embedder import Embedder
+from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
 from sidecar.service.projects import Project, Projects
 from sidecar.service.settings import SettingsFile
 
 _TICK_S = 1.0
-_RETRY_S = 30.0
 _EXPIRE_EVERY_S = 3600.0
-_log = logging.getLogger(__name__)
-
-_Job = tuple[str | None, object]
-"""A project, if it is about one, and what is being done."""
 
 
 class Upkeep:
@@ -45,7 +38,7 @@ class Upkeep:
         self._now = now
         self._histories: dict[tuple[Path, str], CloneHistory] = {}
         self._reading: dict[CloneHistory, anyio.Event] = {}
-        self._failures: dict[_Job, tuple[float, str]] = {}
+        self.failures = Failures()
         self._expired_at: dict[str, float] = {}
         self._wake = anyio.Event()
         self._git_threads = anyio.CapacityLimiter(2)
@@ -57,17 +50,12 @@ class Upkeep:
     def is_busy(self) -> bool:
         return self._is_working or bool(self._reading)
 
-    @property
-    def problems(self) -> list[str]:
-        """Why background work last failed, for each job that has not succeeded since."""
-        return [problem for _, problem in list(self._failures.values())]
-
     def wake(self) -> None:
         self._wake.set()
 
     async def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
-        if checkout.git_folder is None or not self._settings.current.capture.commits:
+        if checkout.git_folder is None or not self._settings.captures_commits:
             return None
         history, is_behind = await to_thread.run_sync(self._history_of, checkout, project_id)
         if is_behind:
@@ -105,15 +93,15 @@ class Upkeep:
         worked = False
         for project in self._projects.hold_open():
             for job in (Bank.tidy, Bank.embed):
-                if not project.bank.failed and self._may_try((project.id, job)):
-                    with self._guarded((project.id, job)):
+                if not project.bank.failed and self.failures.may_try((project.id, job)):
+                    with self.failures.guarding((project.id, job)):
                         self._expire_events(project)
                         worked |= job(project.bank, self._embedder.encoder)
             self._projects.release(project)
-            if project.bank.failed and self._may_try((project.id, "reopen")):
-                with self._guarded((project.id, "reopen")):
+            if project.bank.failed and self.failures.may_try((project.id, "reopen")):
+                with self.failures.guarding((project.id, "reopen")):
                     self._projects.release(self._projects.acquire(project.id))
-        with self._guarded((None, "close")):
+        with self.failures.guarding((None, "close")):
             self._projects.close_idle(self._has_work)
         return worked
 
@@ -131,8 +119,8 @@ class Upkeep:
     async def _watch(self) -> None:
         while True:
             await anyio.sleep(_TICK_S)
-            if self._histories or self._failures:
-                with self._guarded((None, "watch")):
+            if self._histories or self.failures.problems:
+                with self.failures.guarding((None, "watch")):
                     for history in await to_thread.run_sync(self._look_at_clones):
                         self._start_reading(history)
 
@@ -148,21 +136,17 @@ class Upkeep:
             if history.is_gone or not self._projects.is_open(history.project_id):
                 self._histories.pop(place, None)
         watched = list(self._histories.values())
-        for project_id, job in list(self._failures):
-            is_dropped = isinstance(job, CloneHistory) and job not in watched
-            if is_dropped or (project_id and not self._projects.is_open(project_id)):
-                self._failures.pop((project_id, job), None)
-        return [
-            history for history in watched if self._settings.current.capture.commits and history.is_behind
-        ]
+        self.failures.drop(lambda job: isinstance(job[1], CloneHistory) and job[1] not in watched)
+        self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
+        return [history for history in watched if self._settings.captures_commits and history.is_behind]
 
     def _start_reading(self, history: CloneHistory) -> None:
-        if history not in self._reading and self._may_try((history.project_id, history)):
+        if history not in self._reading and self.failures.may_try((history.project_id, history)):
             self._reading[history] = anyio.Event()
             self._tasks.start_soon(self._read, history)
 
     async def _read(self, history: CloneHistory) -> None:
-        with self._guarded((history.project_id, history)):
+        with self.failures.guarding((history.project_id, history)):
             await to_thread.run_sync(self._catch_up, history, limiter=self._git_threads)
         self._reading.pop(history).set()
         self.wake()
@@ -171,21 +155,3 @@ class Upkeep:
         with self._projects.using(history.project_id) as project:
             while history.is_behind:
                 history.catch_up(project, self._projects, self._settings.current.capture, self._now)
-
-    def _may_try(self, job: _Job) -> bool:
-        return time.monotonic() >= self._failures.get(job, (0.0, ""))[0]
-
-    @contextmanager
-    def _guarded(self, job: _Job) -> Iterator[None]:
-        """A failed job is reported and tried again later. It never ends the daemon."""
-        try:
-            yield
-        except (SidecarError, OSError) as error:
-            if str(error) != self._failures.get(job, (0.0, ""))[1]:
-                _log.error("background work failed: %s", error)
-            self._failures[job] = time.monotonic() + _RETRY_S, str(error)
-        except Exception:
-            _log.exception("background work failed")
-            self._failures[job] = time.monotonic() + _RETRY_S, f"background work failed: {BUG_MESSAGE}"
-        else:
-            self._failures.pop(job, None)

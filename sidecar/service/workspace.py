@@ -3,10 +3,13 @@
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
 from sidecar.model.errors import InvalidInput, NoProject, UnknownMemory
-from sidecar.model.memory import Scope
+from sidecar.model.focus import Focus
+from sidecar.model.memory import Filter, Scope
+from sidecar.model.standings import Standings
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
 
@@ -18,6 +21,10 @@ class Workspace(Struct, frozen=True):
     project: Project | None
     """None without a checkout, and for a folder with no history where nothing has been stored."""
     user: Project
+    exclude: tuple[str, ...]
+    """Globs for the files that must not be looked into."""
+    standings: Standings = Standings()
+    focus: Focus = Focus()
 
     @property
     def root(self) -> Path | None:
@@ -32,6 +39,11 @@ class Workspace(Struct, frozen=True):
         if scope is not Scope.USER and self.checkout is None:
             raise no_project()
         return [held.bank for held in self.held if scope in (None, held.bank.store.scope)]
+
+    def among(self, wanted: Filter) -> Filter:
+        """The filter, taking states and files to be what they are in this working tree."""
+        anchored = self.standings.ids_under(wanted.file) if wanted.file else frozenset()
+        return replace(wanted, derived_states=self.standings.states, anchored_in_file=anchored)
 
     def find(self, given: str, *, or_forgotten: bool = False) -> tuple[Bank, str] | None:
         """The bank and whole id for an id, or for the start of one."""

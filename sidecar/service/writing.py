@@ -7,8 +7,10 @@ import msgspec
 from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft, revise, was_redacted
+from sidecar.curate.anchors import Anchorer
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
+from sidecar.model.grounds import Grounds
 from sidecar.model.memory import Memory, Source, State
 from sidecar.model.results import Forgotten, Imported, Written
 from sidecar.service.bank import Bank
@@ -28,11 +30,14 @@ def record(workspace: Workspace, request: requests.Record, actor: Source, now: d
     )
     memory = draft(entry, workspace.root, now)
     [bank] = workspace.banks(request.scope)
+    memory = _grounded(workspace, memory)
     with bank.store.lock:
         twin = find_twin(bank.store, memory)
         if twin is not None:
             # Saying it again brings it back, and the user's word outranks an agent's.
-            memory = replace(twin, state=State.ACTIVE, source=actor if actor is Source.USER else twin.source)
+            source = actor if actor is Source.USER else twin.source
+            grounds = twin.grounds if _says_the_same(twin.grounds, memory.grounds) else memory.grounds
+            memory = replace(twin, state=State.ACTIVE, source=source, grounds=grounds)
         if memory != twin:
             bank.write([replace(memory, updated=now)], actor)
     return _written(memory, memory != twin, f"{request.title} {request.text}")
@@ -47,6 +52,11 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
     with bank.store.lock:
         for memory in bank.store.get([memory_id]):
             revised = revise(memory, request, actor, workspace.root, now)
+            # Whoever rewords a memory, or calls it active, vouches for it against the code as it is now.
+            if (revised.text, revised.files) != (memory.text, memory.files) or request.state is State.ACTIVE:
+                grounds = _grounded(workspace, revised).grounds
+                if not _says_the_same(grounds, memory.grounds):
+                    revised = replace(revised, grounds=grounds, updated=now)
             if revised is not memory:
                 bank.write([revised], actor)
             return _written(revised, revised is not memory, f"{memory.text} {request.title} {request.text}")
@@ -81,14 +91,16 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
     """Every entry is checked before any is stored."""
     banks = {scope: bank for scope in request.pages for bank in workspace.banks(scope)}
     restored: set[str] = set()
+    anchorer = _anchorer(workspace)
 
     def checked(page: str) -> bytes:
         memories = []
         for line, entry in requests.read_page(page).items():
             try:
-                memories.append(draft(entry, None if entry.id else workspace.root, now))
+                memory = draft(entry, None if entry.id else workspace.root, now)
             except InvalidInput as error:
                 raise InvalidInput(f"line {line}: {error}") from None
+            memories.append(anchorer.ground_imported(memory) if anchorer and not entry.id else memory)
             if entry.id:
                 restored.add(entry.id)
         return msgspec.msgpack.encode(memories)
@@ -101,6 +113,20 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
     return Imported(
         imported=outcomes[Outcome.NEW], known=outcomes[Outcome.KNOWN], forgotten=outcomes[Outcome.FORGOTTEN]
     )
+
+
+def _anchorer(workspace: Workspace) -> Anchorer | None:
+    return Anchorer(workspace.checkout, workspace.exclude) if workspace.checkout else None
+
+
+def _grounded(workspace: Workspace, memory: Memory) -> Memory:
+    anchorer = _anchorer(workspace)
+    return anchorer.ground(memory) if anchorer else memory
+
+
+def _says_the_same(one: Grounds | None, other: Grounds | None) -> bool:
+    """A later commit on the same branch is no news."""
+    return replace(one or Grounds(), head=None) == replace(other or Grounds(), head=None)
 
 
 def _written(memory: Memory, changed: bool, given: str) -> Written:

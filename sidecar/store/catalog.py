@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import islice
 
 import numpy as np
@@ -44,6 +44,7 @@ class Catalog:
         self._lock = threading.Lock()
         # In order of creation. A forgotten memory keeps its place, as None.
         self._by_id: dict[str, Head | None] = {}
+        self._retracted: set[str] = set()
         self._by_key: list[Head | None] = []
         self._columns = np.zeros(0, _COLUMNS)
 
@@ -55,6 +56,7 @@ class Catalog:
         with self._lock:
             for head in heads:
                 self._retire(head)
+                self._retracted.discard(head.memory)
                 self._by_id[head.memory] = self._by_key[head.key] = head
                 self._columns[head.key] = (True, _KIND_CODES[head.kind], _STATE_CODES[head.state], head.time)
 
@@ -64,6 +66,10 @@ class Catalog:
                 self._retire(head)
                 self._by_id[head.memory] = None
 
+    def retract(self, heads: Sequence[Head]) -> None:
+        self._retracted.update(head.memory for head in heads)
+        self.forget(heads)
+
     def head(self, memory_id: str) -> Head | None:
         return self._by_id.get(memory_id)
 
@@ -71,7 +77,7 @@ class Catalog:
         return self._by_key[key]
 
     def is_forgotten(self, memory_id: str) -> bool:
-        return self._by_id.get(memory_id, True) is None
+        return self._by_id.get(memory_id, True) is None and memory_id not in self._retracted
 
     def ids_starting(self, prefix: str, *, or_forgotten: bool) -> list[str]:
         with self._lock:
@@ -99,7 +105,11 @@ class Catalog:
         states = np.array([state in wanted.states for state in State])
         with self._lock:
             columns = self._columns[: self.next_key]
-            mask: Mask = columns["live"] & kinds[columns["kind"]] & states[columns["state"]]
+            in_state = states[columns["state"]]
+            for memory_id, state in wanted.derived_states.items():
+                if (head := self._by_id.get(memory_id)) and head.state is State.ACTIVE:
+                    in_state[head.key] = state in wanted.states
+            mask: Mask = columns["live"] & kinds[columns["kind"]] & in_state
             if wanted.since is not None:
                 mask &= columns["time"] >= to_microseconds(wanted.since)
             if wanted.until is not None:

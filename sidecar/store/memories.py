@@ -12,17 +12,20 @@ import msgspec
 import numpy as np
 
 from sidecar.model.events import Event
+from sidecar.model.grounds import Grounds
 from sidecar.model.ids import new_global_id
 from sidecar.model.memory import Action, Filter, Kind, Memory, Revision, Scope, Source, State
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.database import Cursor, Database, as_json, delete_database, insert, key_list
 from sidecar.store.files import draft_of, write_atomically
+from sidecar.store.grounds import GroundsIndex
 from sidecar.store.migrations import migrate
 
-_CONTENT_FIELDS = ("title", "text", "files", "commits", "events", "ref", "session")
+_CONTENT_FIELDS = ("title", "text", "files", "commits", "events", "ref", "session", "grounds")
 _KEYS_PER_QUERY = 1000
 _ERASING = "erasing"
+_GROUNDS = msgspec.json.Decoder(Grounds)
 
 
 class Store:
@@ -37,9 +40,11 @@ class Store:
         self.scope = scope
         self.lock = threading.RLock()
         self.catalog = Catalog()
+        self.grounds = GroundsIndex()
         self.database = Database(path, memory_mb=1024)
         self._erasing = path.with_name(_ERASING)
         self._erasures = int(is_erasing(path.parent))
+        self._version = 0
         self._device = device
         self._now = now
         try:
@@ -51,6 +56,11 @@ class Store:
     @property
     def id(self) -> str:
         return self._marks["id"]
+
+    @property
+    def version(self) -> int:
+        """Changes once a change to any memory can be read."""
+        return self._version
 
     @property
     def needs_scrub(self) -> bool:
@@ -84,32 +94,33 @@ class Store:
         """Create or update memories, all or none. Only one batch at a time need be in RAM."""
         with self.lock:
             heads: list[Head] = []
+            grounds: list[tuple[str, Grounds | None]] = []
             new_keys = count(self.catalog.next_key)
             with self.database.transaction() as cursor:
                 for batch in batches:
                     heads += self._append_memories(cursor, batch, actor, new_keys)
+                    grounds += [(memory.id, memory.grounds) for memory in batch]
                 insert(cursor, "events", [_event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
             self._marks |= marks or {}
             self.catalog.put(heads)
+            self.grounds.put(grounds)
+            self._version += len(heads)
 
     def erase(self, memory_ids: Iterable[str], actor: Source) -> None:
         """Delete every version's content and its events. `scrub` then clears the file's bytes."""
         with self.lock:
             heads = [head for memory_id in memory_ids if (head := self.catalog.head(memory_id))]
-            versions = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
-            ids = [as_json([head.memory for head in heads])]
             # A file of its own, so that the next daemon sees it without opening every store.
             write_atomically(self._erasing, b"")
             self._erasures += 1
-            with self.database.transaction() as cursor:
-                cursor.execute(
-                    f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {versions})",
-                    ids,
-                )
-                cursor.execute(f"DELETE FROM contents WHERE {versions}", ids)
-                self._append_records(cursor, [(Action.FORGET, head) for head in heads], actor)
-            self.catalog.forget(heads)
+            self._delete(heads, Action.FORGET, actor)
+
+    def retract(self, memory_id: str, actor: Source) -> None:
+        """Delete a memory that should not have been made. The same may be stored again."""
+        with self.lock:
+            if head := self.catalog.head(memory_id):
+                self._delete([head], Action.RETRACT, actor)
 
     def scrub(self, scrub_indexes: Callable[[], None]) -> None:
         with self.lock:
@@ -135,7 +146,10 @@ class Store:
         mask = self.catalog.select(wanted)
         if wanted.file is not None:
             # The path itself, a path that ends in it, or anything under a folder of that name.
-            mask &= self._where(len(mask), "files", "contains('/' || item || '/', ?)", f"/{wanted.file}/")
+            named = self._where(len(mask), "files", "contains('/' || item || '/', ?)", f"/{wanted.file}/")
+            heads = map(self.catalog.head, wanted.anchored_in_file)
+            named[[head.key for head in heads if head and head.key < len(named)]] = True
+            mask &= named
         if wanted.commit is not None:
             mask &= self._where(len(mask), "commits", "starts_with(item, ?)", wanted.commit)
         return mask
@@ -198,7 +212,33 @@ class Store:
             while rows := cursor.fetchmany(_KEYS_PER_QUERY):
                 for action, memory, key, kind, state, source, *numbers in rows:
                     head = Head(memory, key, Kind(kind), State(state), Source(source), *numbers)
-                    (self.catalog.forget if action == Action.FORGET else self.catalog.put)([head])
+                    self._replay(Action(action), [head])
+            cursor.execute("SELECT key, grounds FROM contents WHERE grounds IS NOT NULL")
+            while rows := cursor.fetchmany(_KEYS_PER_QUERY):
+                current = ((self.catalog.head_at(key), grounds) for key, grounds in rows)
+                self.grounds.put((head.memory, _GROUNDS.decode(grounds)) for head, grounds in current if head)
+
+    def _delete(self, heads: Sequence[Head], action: Action, actor: Source) -> None:
+        versions = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
+        ids = [as_json([head.memory for head in heads])]
+        with self.database.transaction() as cursor:
+            cursor.execute(
+                f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {versions})", ids
+            )
+            cursor.execute(f"DELETE FROM contents WHERE {versions}", ids)
+            self._append_records(cursor, [(action, head) for head in heads], actor)
+        self._replay(action, heads)
+        self.grounds.put((head.memory, None) for head in heads)
+        self._version += len(heads)
+
+    def _replay(self, action: Action, heads: Sequence[Head]) -> None:
+        match action:
+            case Action.FORGET:
+                self.catalog.forget(heads)
+            case Action.RETRACT:
+                self.catalog.retract(heads)
+            case _:
+                self.catalog.put(heads)
 
     def _append_memories(
         self, cursor: Cursor, memories: Sequence[Memory], actor: Source, new_keys: Iterator[int]
@@ -265,7 +305,7 @@ class Store:
                     yield head.key, self._memory(head, contents[head.key])
 
     def _memory(self, head: Head, content: Sequence[Any]) -> Memory:
-        title, text, files, commits, events, ref, session = content
+        title, text, files, commits, events, ref, session, grounds = content
         return Memory(
             id=head.memory,
             title=title,
@@ -283,6 +323,7 @@ class Store:
             events=tuple(events),
             ref=ref,
             session=session,
+            grounds=grounds and _GROUNDS.decode(grounds),
         )
 
     def _where(self, size: int, column: str, condition: str, value: str) -> Mask:
@@ -300,7 +341,9 @@ def is_erasing(folder: Path) -> bool:
 
 
 def _content(memory: Memory) -> dict[str, object]:
-    return {name: getattr(memory, name) for name in _CONTENT_FIELDS}
+    return {name: getattr(memory, name) for name in _CONTENT_FIELDS} | {
+        "grounds": memory.grounds and as_json(memory.grounds)
+    }
 
 
 def _event_row(event: Event) -> dict[str, object]:

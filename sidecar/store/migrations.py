@@ -50,6 +50,7 @@ STEPS = [
 
     CREATE TABLE events (id TEXT NOT NULL, type TEXT NOT NULL, time BIGINT NOT NULL, body TEXT NOT NULL);
     """,
+    "ALTER TABLE contents ADD COLUMN grounds TEXT",  # As JSON.
 ]
 
 

@@ -1,0 +1,189 @@
+"""Anchoring a memory to the files and symbols that it names."""
+
+import os
+import re
+from collections.abc import Collection, Iterable, Sequence
+from contextlib import suppress
+from functools import cached_property, lru_cache
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sidecar.capture.checkout import Checkout
+from sidecar.capture.edits import words_of
+from sidecar.capture.git import git
+from sidecar.capture.privacy import capturable
+from sidecar.capture.sources import list_files, read_head, read_source
+from sidecar.capture.syntax import LOCAL, Outline, Symbol
+from sidecar.curate.shapes import shape_of, sketch_of
+from sidecar.model.errors import GitError
+from sidecar.model.grounds import MAX_ANCHORS, Anchor, Grounds
+from sidecar.model.memory import WRITTEN_KINDS, Memory, Scope
+
+_READ_CHARS = 4000
+_MAX_NAMES = 12
+_MAX_WORDS = 8
+_MAX_FILES_SEARCHED = 12
+_SEARCH_TIMEOUT_S = 2.0
+_PATH = re.compile(
+    r"(?<![\w/.@-])(?:[\w.@-]{1,80}/){0,12}[\w-][\w.-]{0,80}\.[A-Za-z]\w{0,5}\b(?![(/])", re.ASCII
+)
+_WORD = re.compile(r"[A-Za-z_$][\w$]*|\d+", re.ASCII)
+_MARKED_AS_CODE = re.compile(r"`([^`\n]{1,100})`|([\w$.]{1,100})\(", re.ASCII)
+_CODE_NAME = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|^_\w|^[A-Z]{2,}[a-z]{2}")
+_DEFINES = re.compile(
+    rb"\b(?:def|class|function|fn|func|fun|const|let|var|val|type|interface|struct|enum|trait|public|private|static)\b"
+    rb"|^\w[^(]*=|\{\s*$"
+)
+_ENGLISH = words_of(
+    "and are but can class const def else false for from function get has import int its let new none not"
+    " null return self set str string the then this true type use was when while with"
+)
+
+
+def looks_like_code(word: str) -> bool:
+    """Whether it is spelled as no ordinary word is."""
+    return bool(_CODE_NAME.search(word))
+
+
+def outline_of(root: Path, file: str) -> Outline | None:
+    """None for what cannot be read as source, and for whatever lies outside the root."""
+    path = root / file
+    try:
+        is_inside = path.resolve().is_relative_to(root)
+    except (OSError, ValueError, RuntimeError):
+        return None
+    text = read_source(path) if is_inside else None
+    return None if text is None else Outline(file, text)
+
+
+def anchor_to(file: str, symbol: Symbol, words: Iterable[str] = ()) -> Anchor:
+    held = tuple(sorted(set(words).intersection(symbol.tokens)))[:_MAX_WORDS]
+    return Anchor(file=file, symbol=symbol.path, sketch=sketch_of(shape_of(symbol.tokens)), words=held)
+
+
+def files_defining(checkout: Checkout, names: Collection[str]) -> list[str]:
+    """Those most likely to define one of the names. A search that takes too long finds nothing."""
+    patterns = [option for name in names for option in ("-e", name)]
+    scope = ["--untracked"] if checkout.git_folder else ["--no-index", "--exclude-standard"]
+    options = ["-I", "-w", "-F", "-z", "--no-color", "--no-line-number", "--no-column", *scope]
+    try:
+        found = git(checkout.root, "grep", *options, *patterns, ok=(0, 1), timeout_s=_SEARCH_TIMEOUT_S)
+    except GitError:
+        return []
+    lines = (line.partition(b"\0") for line in found.split(b"\n", 20_000))
+    files = dict.fromkeys(os.fsdecode(file) for file, _, text in lines if _DEFINES.search(text[:300]))
+    return list(files)[:_MAX_FILES_SEARCHED]
+
+
+class Anchorer:
+    """For one write: it keeps what it has read."""
+
+    def __init__(self, checkout: Checkout, exclude: Sequence[str]) -> None:
+        self._checkout = checkout
+        self._exclude = exclude
+        self._allowed: dict[str, bool] = {}
+        self._outline = lru_cache(maxsize=16)(lambda file: outline_of(checkout.root, file))
+
+    def ground(self, memory: Memory) -> Memory:
+        """As something said here and now. Without git, the memory is stored all the same."""
+        if memory.scope is not Scope.PROJECT or memory.kind not in WRITTEN_KINDS:
+            return memory
+        grounds = memory.grounds or Grounds()
+        with suppress(GitError):
+            branch, head = read_head(self._checkout)
+            anchors = (
+                self._refreshed(grounds.anchors) if grounds.remedy else self._anchors(memory, search=True)
+            )
+            grounds = replace(grounds, branch=branch, head=head, anchors=anchors)
+        return replace(memory, grounds=None if grounds == Grounds() else grounds)
+
+    def ground_imported(self, memory: Memory) -> Memory:
+        """It was said on no branch, and a bulk of them cannot afford a search each."""
+        if memory.scope is Scope.PROJECT and memory.kind in WRITTEN_KINDS:
+            with suppress(GitError):
+                if anchors := self._anchors(memory, search=False):
+                    return replace(memory, grounds=Grounds(anchors=anchors))
+        return memory
+
+    def _refreshed(self, anchors: Sequence[Anchor]) -> tuple[Anchor, ...]:
+        """A fix's text names much that it is not about, so it keeps to the code that it changed."""
+        outlines = {anchor: outline for anchor in anchors if (outline := self._outline(anchor.file))}
+        return tuple(
+            anchor_to(
+                anchor.file, next((s for s in outline.symbols if s.path == anchor.symbol), outline.whole)
+            )
+            for anchor, outline in outlines.items()
+        )
+
+    def _anchors(self, memory: Memory, *, search: bool) -> tuple[Anchor, ...]:
+        text = f"{memory.title}\n{memory.text[:_READ_CHARS]}"
+        paths = list(dict.fromkeys(_PATH.findall(text)))[:MAX_ANCHORS]
+        resolved = {path: file for path in paths if (file := self._resolve(path))}
+        files = self._readable([*memory.files[:MAX_ANCHORS], *resolved.values()])
+        prose = _PATH.sub(lambda match: " " if match[0] in resolved else match[0], text)
+        words = dict.fromkeys(_WORD.findall(prose))
+        marked = set(_WORD.findall(" ".join(map("".join, _MARKED_AS_CODE.findall(prose)))))
+        names = [word for word in words if len(word) > 2 and (word in marked or looks_like_code(word))]
+        names = [name for name in names if name not in _ENGLISH and not name.isdigit()][:_MAX_NAMES]
+
+        found = self._symbols(files, names, words) or self._symbols(files, set(words) - _ENGLISH, words)
+        elsewhere = set(names) - {symbol.name for _, symbol in found}
+        if search and elsewhere:
+            others = self._symbols(
+                self._readable(files_defining(self._checkout, elsewhere)), elsewhere, words
+            )
+            # A name that several files define could mean any of them.
+            found += [(f, s) for f, s in others if len({g for g, t in others if t.name == s.name}) == 1]
+
+        # Symbols are left out of the words, since each is followed through renames on its own.
+        defined = {name for file in {*files, *(file for file, _ in found)} for name in self._names_in(file)}
+        defined |= {symbol.name for _, symbol in found}
+        telling = {word for word in words if word.isdigit() or len(word) > 2} - _ENGLISH - defined - {LOCAL}
+        anchors = [anchor_to(file, symbol, telling) for file, symbol in found]
+        for file in files:
+            if (outline := self._outline(file)) and all(anchor.file != file for anchor in anchors):
+                anchors.append(anchor_to(file, outline.whole, telling.intersection(names)))
+        return tuple(dict.fromkeys(anchors))[:MAX_ANCHORS]
+
+    def _symbols(
+        self, files: Iterable[str], names: Collection[str], words: Collection[str]
+    ) -> list[tuple[str, Symbol]]:
+        found = []
+        for file in files:
+            outline = self._outline(file)
+            named = [s for s in outline.symbols if s.name in names and len(s.name) > 2] if outline else []
+            for symbol in named:
+                # Of two methods of one name, the one whose class is named too.
+                namesakes = [other for other in named if other.name == symbol.name]
+                best = max(namesakes, key=lambda other: sum(part in words for part in other.path.split(".")))
+                found += [(file, symbol)] if symbol is best else []
+        return found
+
+    def _names_in(self, file: str) -> list[str]:
+        outline = self._outline(file)
+        return [symbol.name for symbol in outline.symbols] if outline else []
+
+    def _resolve(self, path: str) -> str | None:
+        path = path.removeprefix("./")
+        if os.path.isfile(self._checkout.root / path):
+            return path
+        matches = [
+            file for file in self._by_name.get(path.rpartition("/")[2], []) if file.endswith(f"/{path}")
+        ]
+        return matches[0] if len(matches) == 1 else None
+
+    @cached_property
+    def _by_name(self) -> dict[str, list[str]]:
+        by_name: dict[str, list[str]] = {}
+        for file in list_files(self._checkout):
+            by_name.setdefault(file.rpartition("/")[2], []).append(file)
+        return by_name
+
+    def _readable(self, files: Iterable[str]) -> list[str]:
+        """Those that are source files here, and neither private nor ignored."""
+        present = [file for file in dict.fromkeys(files) if not os.path.isabs(file) and self._outline(file)]
+        if unknown := [file for file in present if file not in self._allowed]:
+            allowed = capturable(self._checkout, unknown, self._exclude)
+            self._allowed |= {file: file in allowed for file in unknown}
+        return [file for file in present if self._allowed[file]]

@@ -1,0 +1,197 @@
+"""Finding anchored code again in a working tree, or saying what became of it."""
+
+import os
+from collections.abc import Iterable
+from enum import Enum, auto
+from functools import cached_property, lru_cache, partial
+from pathlib import PurePosixPath
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sidecar.capture.checkout import Checkout
+from sidecar.capture.edits import words_of
+from sidecar.capture.git import git
+from sidecar.capture.sources import last_written, read_committed
+from sidecar.capture.syntax import Outline, Symbol
+from sidecar.curate.anchors import files_defining, outline_of
+from sidecar.curate.shapes import is_distinctive, shape_of, share_kept
+from sidecar.model.grounds import Anchor
+from sidecar.model.text import shorten
+
+# How much of the code must be left. Files change more than functions do while still being about the same.
+_SAME_SYMBOL = 0.5
+_SAME_FILE = 0.25
+_SAME_UNDER_ANOTHER_NAME = 0.7
+_MAX_CANDIDATES = 30
+_MAX_COMMITS_BLAMED = 30
+
+
+class _Fate(Enum):
+    KEPT = auto()
+    REMOVED = auto()
+    REWRITTEN = auto()
+
+
+class Finding(Struct, frozen=True):
+    file: str
+    symbol: str
+    """Where the code is now or, if it is gone, where it last was."""
+    problem: str | None = None
+    commit: str | None = None
+    """The one that caused the problem, with its subject, if it has been committed."""
+
+    @property
+    def reason(self) -> str:
+        return f"{self.problem}, in commit {self.commit}" if self.commit else f"{self.problem}"
+
+
+class Inspector:
+    """For one pass over a working tree: it keeps what it has read."""
+
+    def __init__(self, checkout: Checkout) -> None:
+        self._checkout = checkout
+        self._outline = lru_cache(maxsize=64)(partial(outline_of, checkout.root))
+        self._committed = lru_cache(maxsize=64)(self._read_committed)
+        self._history = lru_cache(maxsize=64)(self._read_history)
+
+    def inspect(self, anchor: Anchor, origin: str | None, last: Finding | None) -> Finding:
+        """`origin` is the commit that was checked out when it was anchored."""
+        places = dict.fromkeys([(anchor.file, anchor.symbol), *([(last.file, last.symbol)] if last else [])])
+        fates = {(file, symbol): self._fate_now(anchor, file, symbol) for file, symbol in places}
+        place = next((place for place, fate in fates.items() if fate is _Fate.KEPT), None)
+        if place is None:
+            place = self._search(anchor, origin, self._candidates(anchor, [file for file, _ in places]))
+        if place is not None:
+            return self._checked(anchor, *place)
+        file, symbol = next(
+            (place for place, fate in fates.items() if fate is _Fate.REWRITTEN), list(fates)[-1]
+        )
+        if fates[file, symbol] is _Fate.REWRITTEN:
+            problem = f"{symbol} in {file} was rewritten" if symbol else f"{file} was rewritten"
+        else:
+            problem = f"{symbol} was removed from {file}" if symbol else f"{file} was deleted"
+        return self.blamed(anchor, Finding(file, symbol, problem))
+
+    def look_for(self, anchor: Anchor, origin: str | None, since_ns: int) -> Finding | None:
+        """Missing code, in the files written lately. A move is often two saves."""
+        files = [file for time, file in self._written[:_MAX_CANDIDATES] if time >= since_ns]
+        place = self._search(anchor, origin, files)
+        return self._checked(anchor, *place) if place else None
+
+    def blamed(self, anchor: Anchor, finding: Finding) -> Finding:
+        """With the first of the latest run of commits in which the code is not as anchored."""
+        culprits: list[str] = []
+        for sha, subject in self._history(finding.file):
+            outline = self._committed(sha, finding.file)
+            symbol = _fate(anchor, outline, finding.symbol)[1]
+            if outline and symbol and not _lost_words(anchor, outline, symbol):
+                return replace(finding, commit=culprits[-1] if culprits else None)
+            culprits.append(f"{sha[:8]} ({shorten(subject, 60)})")
+        return finding
+
+    def _fate_now(self, anchor: Anchor, file: str, symbol: str) -> _Fate:
+        outline = self._outline(file)
+        if outline is None and os.path.lexists(self._checkout.root / file):
+            return _Fate.KEPT  # It has become too large to read, or is in another encoding.
+        return _fate(anchor, outline, symbol)[0]
+
+    def _checked(self, anchor: Anchor, file: str, path: str) -> Finding:
+        outline = self._outline(file)
+        symbol = _fate(anchor, outline, path)[1]
+        if outline and symbol and (lost := _lost_words(anchor, outline, symbol)):
+            where = f"{path} in {file}" if path else file
+            return self.blamed(anchor, Finding(file, path, f"{where} no longer has {', '.join(lost)}"))
+        return Finding(file, path)
+
+    def _candidates(self, anchor: Anchor, files: list[str]) -> Iterable[str]:
+        yield from files
+        name = PurePosixPath(anchor.file).name
+        if anchor.symbol:
+            yield from files_defining(self._checkout, [anchor.name])
+        yield from [file for _, file in self._written if PurePosixPath(file).name == name][:_MAX_CANDIDATES]
+        yield from (file for _, file in self._written[:_MAX_CANDIDATES])
+        # The commit that moved it has both the old place and the new.
+        for sha, _ in self._history(anchor.file)[:3]:
+            listed = git(self._checkout.root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", sha)
+            yield from map(os.fsdecode, listed.split(b"\0")[:-1][:_MAX_CANDIDATES])
+
+    def _search(self, anchor: Anchor, origin: str | None, files: Iterable[str]) -> tuple[str, str] | None:
+        seen = set()
+        for file in files:
+            outline = None if file in seen else self._outline(file)
+            seen.add(file)
+            if outline is None:
+                continue
+            likeness = {
+                symbol: share_kept(anchor.sketch, shape_of(symbol.tokens))
+                for symbol in (outline.symbols if anchor.symbol else [outline.whole])
+            }
+            for symbol in sorted(likeness, key=lambda s: (s.name != anchor.name, -likeness[s], len(s.lines))):
+                is_alike = likeness[symbol] >= _needed(anchor, file, symbol)
+                if is_alike and not self._was_there(origin, file, symbol):
+                    return file, symbol.path
+        return None
+
+    def _was_there(self, origin: str | None, file: str, symbol: Symbol) -> bool:
+        """Code that stood beside the anchored code from the start is a look-alike, or its class."""
+        outline = self._committed(origin, file) if origin else None
+        return outline is not None and (
+            not symbol.path or any(s.path == symbol.path for s in outline.symbols)
+        )
+
+    @cached_property
+    def _written(self) -> list[tuple[int, str]]:
+        return last_written(self._checkout)
+
+    def _read_committed(self, commit: str, file: str) -> Outline | None:
+        text = read_committed(self._checkout, commit, file)
+        return None if text is None else Outline(file, text)
+
+    def _read_history(self, file: str) -> list[tuple[str, str]]:
+        """The latest commits to the file, with their subjects."""
+        if self._checkout.git_folder is None:
+            return []
+        options = [f"--max-count={_MAX_COMMITS_BLAMED}", "--format=%H %s", "--no-show-signature"]
+        log = git(self._checkout.root, "log", *options, "HEAD", "--", f":(literal){file}", ok=(0, 128))
+        return [
+            (line[0], line[2])
+            for text in log.decode(errors="replace").split("\n")[:-1]
+            if (line := text.partition(" "))
+        ]
+
+
+def _fate(anchor: Anchor, outline: Outline | None, path: str) -> tuple[_Fate, Symbol | None]:
+    if outline is None:
+        return _Fate.REMOVED, None
+    namesakes = [symbol for symbol in outline.symbols if symbol.path == path] if path else [outline.whole]
+    for symbol in namesakes:
+        if share_kept(anchor.sketch, shape_of(symbol.tokens)) >= (_SAME_SYMBOL if path else _SAME_FILE):
+            return _Fate.KEPT, symbol
+    if not namesakes and outline.is_broken and path.rpartition(".")[2] in words_of(outline.text):
+        return _Fate.KEPT, None  # Half-typed code above it hides it from the parser.
+    return _Fate.REWRITTEN if namesakes else _Fate.REMOVED, None
+
+
+def _needed(anchor: Anchor, file: str, symbol: Symbol) -> float:
+    """How alike code in another place must be. The less its name says, the more its shape must."""
+    is_same_file = file == anchor.file
+    is_same_name = (
+        symbol.name == anchor.name
+        if anchor.symbol
+        else PurePosixPath(file).stem == PurePosixPath(anchor.file).stem
+    )
+    if is_same_name:
+        return _SAME_SYMBOL
+    if is_distinctive(anchor.sketch):
+        return _SAME_UNDER_ANOTHER_NAME
+    return 1.0 if anchor.sketch and (is_same_file or not anchor.symbol) else 2.0
+
+
+def _lost_words(anchor: Anchor, outline: Outline, symbol: Symbol) -> list[str]:
+    """One that moved into a helper or a constant that the code uses is not lost."""
+    lost = set(anchor.words).difference(symbol.tokens)
+    for other in outline.symbols if lost else []:
+        if other.name in symbol.tokens:
+            lost.difference_update(other.tokens)
+    return sorted(lost)

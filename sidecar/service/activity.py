@@ -1,0 +1,69 @@
+"""Recent saves and current errors in each working tree, from all its editors."""
+
+import threading
+from collections.abc import Iterable
+from datetime import datetime, timedelta
+from pathlib import Path
+
+from sidecar.capture.signatures import signature_of
+from sidecar.model.events import Diagnostic, Event, EventType
+from sidecar.model.focus import Focus
+from sidecar.service.workspace import Workspace
+
+_FADES_IN = timedelta(hours=2)
+_MAX_FILES = 10
+_MAX_ENTRIES = 500
+
+
+class Activity:
+    """Safe for several threads. It is told only what may be captured, already redacted."""
+
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._saved: dict[tuple[Path, str], datetime] = {}
+        self._errors: dict[tuple[object, Path], tuple[Path, str, tuple[Diagnostic, ...]]] = {}
+
+    def note(self, editor: object, root: Path, events: Iterable[tuple[Path, Event]]) -> None:
+        with self._lock:
+            for path, event in events:
+                # Taken out first, so that each table stays in order of time.
+                if event.type is EventType.SAVE:
+                    self._saved.pop((root, event.file), None)
+                    self._saved[root, event.file] = event.time
+                else:
+                    self._errors.pop((editor, path), None)
+                    if event.diagnostics:
+                        self._errors[editor, path] = root, event.file, event.diagnostics
+            self._saved = dict(list(self._saved.items())[-_MAX_ENTRIES:])
+            self._errors = dict(list(self._errors.items())[-_MAX_ENTRIES:])
+
+    def close(self, editor: object, path: Path | None = None) -> None:
+        """An editor no longer shows one file, or any."""
+        with self._lock:
+            self._errors = {
+                key: shown
+                for key, shown in self._errors.items()
+                if key[0] is not editor or path not in (None, key[1])
+            }
+
+    def clear(self) -> None:
+        with self._lock:
+            self._saved, self._errors = {}, {}
+
+    def focus(self, workspace: Workspace, now: datetime) -> Focus:
+        with self._lock:
+            saves = [(file, time) for (root, file), time in self._saved.items() if root == workspace.root]
+            shown = [(file, errors) for root, file, errors in self._errors.values() if root == workspace.root]
+        saved = {file: 1 - max(0.0, (now - time) / _FADES_IN) for file, time in reversed(saves[-_MAX_FILES:])}
+        errors: dict[str, tuple[Diagnostic, ...]] = {}
+        for file, some in reversed(shown[-_MAX_FILES:]):
+            errors[file] = tuple(dict.fromkeys(errors.get(file, ()) + some))
+        signatures = {signature_of(error) for some in errors.values() for error in some}
+        remedies = workspace.project.bank.store.grounds.remedies() if workspace.project and errors else {}
+        return Focus(
+            saved={file: freshness for file, freshness in saved.items() if freshness > 0},
+            errors=errors,
+            fixes=frozenset(
+                name for name, remedy in remedies.items() if signatures.intersection(remedy.signatures)
+            ),
+        )

@@ -1,0 +1,73 @@
+"""The connected editors, and what they share."""
+
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
+from datetime import datetime
+
+import anyio
+
+from sidecar.model.requests import Caller
+from sidecar.service.activity import Activity
+from sidecar.service.editor import EditorSession, Shared
+from sidecar.service.hints import HintBoard
+from sidecar.service.keeper import FixKeeper
+from sidecar.service.projects import Projects
+from sidecar.service.settings import SettingsFile
+
+
+class Editors:
+    def __init__(
+        self,
+        projects: Projects,
+        settings: SettingsFile,
+        now: Callable[[], datetime],
+        on_save: Callable[[], None],
+    ) -> None:
+        self.hints = HintBoard(projects)
+        self.activity = Activity()
+        self._shared = Shared(
+            projects, settings, FixKeeper(), self.hints, self.activity, now, on_save, self.memories_changed
+        )
+        self._sessions: set[EditorSession] = set()
+        self._listeners: list[Callable[[], None]] = []
+
+    @property
+    def pending(self) -> int:
+        return sum(session.pending for session in self._sessions)
+
+    @asynccontextmanager
+    async def session(self, caller: Caller) -> AsyncIterator[EditorSession]:
+        """For one editor. What it was told is stored before the block is left."""
+        session = EditorSession(caller, self._shared)
+        self._sessions.add(session)
+        try:
+            async with anyio.create_task_group() as tasks:
+                tasks.start_soon(session.run)
+                yield session
+                tasks.cancel_scope.cancel()
+        finally:
+            with anyio.move_on_after(3, shield=True):
+                await session.flush()
+            self._sessions.remove(session)
+            self.hints.leave(session)
+            self.activity.close(session)
+
+    async def flush(self, wait_s: float) -> None:
+        """Wait, for so long at most, until what every editor has told is stored."""
+        with anyio.move_on_after(wait_s):
+            for session in list(self._sessions):
+                await session.caught_up()
+
+    @contextmanager
+    def listening(self, listener: Callable[[], None]) -> Iterator[None]:
+        """The listener is told whenever memories have changed."""
+        self._listeners.append(listener)
+        try:
+            yield
+        finally:
+            self._listeners.remove(listener)
+
+    def memories_changed(self) -> None:
+        self.hints.refresh()
+        for listener in self._listeners:
+            listener()

@@ -1,0 +1,72 @@
+"""The survey of each working tree in use, brought up to date when something is about to be read."""
+
+from collections.abc import Callable
+from datetime import datetime
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+from anyio.abc import TaskGroup
+
+from sidecar.model.standings import Standings
+from sidecar.service.failures import Failures
+from sidecar.service.projects import Projects
+from sidecar.service.survey import Survey
+from sidecar.service.workspace import Workspace
+
+
+class Surveys:
+    def __init__(self, tasks: TaskGroup, projects: Projects, now: Callable[[], datetime]) -> None:
+        self.failures = Failures()
+        self._tasks = tasks
+        self._projects = projects
+        self._now = now
+        self._surveys: dict[tuple[Path, str], Survey] = {}
+        self._running: dict[Survey, anyio.Event] = {}
+        self._threads = anyio.CapacityLimiter(2)
+
+    @property
+    def pending(self) -> int:
+        return len(self._running)
+
+    def look_closely(self) -> None:
+        for survey in self._surveys.values():
+            survey.look_closely()
+
+    async def standings(self, workspace: Workspace, wait_s: float) -> tuple[Standings, bool]:
+        """The latest to be had in that time, and whether they are up to date."""
+        if workspace.checkout is None or workspace.project is None:
+            return Standings(), True
+        place = workspace.checkout.root, workspace.project.id
+        if place not in self._surveys:
+            self._drop_unused()
+            self._surveys[place] = Survey(workspace.checkout, workspace.project.id)
+        survey = self._surveys[place]
+        with anyio.move_on_after(wait_s) as waiting:
+            # One that is under way may have begun before the latest change.
+            if earlier := self._running.get(survey):
+                await earlier.wait()
+            if survey not in self._running and self.failures.may_try((survey.project_id, survey)):
+                self._running[survey] = anyio.Event()
+                self._tasks.start_soon(self._run, survey)
+            if current := self._running.get(survey):
+                await current.wait()
+        return survey.standings, not waiting.cancelled_caught
+
+    async def _run(self, survey: Survey) -> None:
+        with self.failures.guarding((survey.project_id, survey)):
+            await to_thread.run_sync(self._catch_up, survey, limiter=self._threads)
+        self._running.pop(survey).set()
+
+    def _catch_up(self, survey: Survey) -> None:
+        with self._projects.using(survey.project_id) as project:
+            if survey.is_behind(project.bank):
+                survey.catch_up(project.bank, self._now())
+
+    def _drop_unused(self) -> None:
+        self._surveys = {
+            place: survey
+            for place, survey in self._surveys.items()
+            if self._projects.is_open(survey.project_id) and not survey.is_gone
+        }
+        self.failures.drop(lambda job: job[1] not in self._surveys.values())
