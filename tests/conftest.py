@@ -8,6 +8,7 @@ from hypothesis import settings
 from sidecar.client.home import Home
 from sidecar.embed import models
 from sidecar.service.service import open_service
+from tests.desk import sitting_at
 from tests.helpers import Api, Clock, Install, Repo
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
@@ -74,6 +75,12 @@ async def api(home, repo, request):
         request.getfixturevalue("model")
     async with open_service(home, Clock()) as service:
         yield Api(service, repo.path)
+
+
+@pytest.fixture
+async def desk(api):
+    async with sitting_at(api) as made:
+        yield made
 
 
 @pytest.fixture

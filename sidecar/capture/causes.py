@@ -92,17 +92,21 @@ def cause_in_own_file(sighting: Sighting, edit: Edit) -> list[Change]:
     return _with_companions(chosen, edit, names)
 
 
-def cause_in_other_file(sighting: Sighting, edit: Edit) -> list[Change]:
-    names = names_in(sighting.error) - _COMMON
+def cause_in_other_file(sighting: Sighting, erring: Outline, edit: Edit) -> list[Change]:
+    """`erring` is the file that had the error."""
+    # Its local variables have nothing to do with another file's names.
+    used = set(erring.whole.tokens)
+    local = words_of(sighting.text) - used
+    names = names_in(sighting.error) - _COMMON - local
     chosen = (
         _best(edit, None, names)
-        or _best(edit, None, words_of(sighting.line) - _COMMON)
-        or _in_symbols_named(edit, words_of(sighting.text))
+        or _best(edit, None, words_of(sighting.line) - _COMMON - local)
+        or _in_symbols_named(edit, used)
     )
     if _SETTINGS.fullmatch(edit.path.name):
         return chosen or edit.changes[:3]
     # A name in common is chance unless the one file uses the other.
-    used = words_of(sighting.text) | names
+    used |= names
     is_used = edit.path.stem in used or any(symbol.name in used for symbol in edit.after.symbols)
     return _with_companions(chosen, edit, names) if is_used or edit.path.parent.name in used else []
 

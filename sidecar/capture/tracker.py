@@ -7,6 +7,7 @@ empty list alone proves nothing.
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from datetime import datetime, timedelta
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -16,6 +17,7 @@ from sidecar.capture.causes import Edit, Sighting
 from sidecar.capture.edits import Change
 from sidecar.capture.fixes import Fix, merged
 from sidecar.capture.sources import read_source, stamp_of
+from sidecar.capture.syntax import Outline
 from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Trail, identity
 from sidecar.model.events import Diagnostic, Event, EventType
 from sidecar.model.ids import new_global_id
@@ -61,6 +63,7 @@ class Tracker:
         self._trails: dict[Path, Trail] = {}
         self._opened: set[Path] = set()
         self._recent: list[Fix] = []
+        self._outline = lru_cache(maxsize=2)(Outline)
 
     @property
     def is_waiting(self) -> bool:
@@ -192,7 +195,7 @@ class Tracker:
             return None, True
         for other, before, after, save, earlier in self._suspects(path, sighting, now):
             edit = edit_of(other, before, after, 0)
-            if changes := causes.cause_in_other_file(sighting, edit):
+            if changes := causes.cause_in_other_file(sighting, self._outline(path.name, sighting.text), edit):
                 return judge(edit, changes, save, earlier)
         return None, False
 
