@@ -57,7 +57,7 @@
     (jsonrpc-notify sidecar--connection :initialized (make-hash-table)))
   sidecar--connection)
 
-(defun sidecar--start-process (&rest _)
+(defun sidecar--start-process ()
   "Start the server, in no project's folder."
   (let ((default-directory (expand-file-name "~/")))
     (make-process :name "sidecar" :command (list sidecar-program "lsp")
