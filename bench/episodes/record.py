@@ -1,5 +1,6 @@
 """Play episodes against real language servers, and store what they say.
 
+\b
     npm install --prefix FOLDER pyright typescript@5 typescript-language-server
     ./dev bench episodes.record FOLDER
 
