@@ -51,7 +51,8 @@ export class Commands {
   };
 
   private readonly interceptors: Interceptors = {
-    "sidecar.showMemory": (memory) => this.pages.show(memory),
+    "sidecar.showMemory": ({ id, project }) =>
+      this.pages.show({ id, project: project && projectOf(Uri.file(project)) }),
     "sidecar.showFileMemories": ({ uri }) => this.listFile(Uri.parse(uri)),
     "sidecar.rememberRange": async ({ uri, range: { start, end } }) => {
       const document = await workspace.openTextDocument(Uri.parse(uri));

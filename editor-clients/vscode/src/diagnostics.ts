@@ -5,6 +5,7 @@ import { setTimeout as sleep } from "node:timers/promises";
 import { type Diagnostic, Disposable, EventEmitter, languages, type Uri, window } from "vscode";
 import type * as lsp from "vscode-languageclient";
 import type { Connection } from "./connection";
+import { SOURCE } from "./protocol";
 
 const MAX_PER_FILE = 500;
 const MAX_MESSAGE_CHARS = 4000;
@@ -107,7 +108,7 @@ export class DiagnosticsForwarder {
 function othersDiagnostics(uri: Uri): lsp.Diagnostic[] {
   return languages
     .getDiagnostics(uri)
-    .filter(({ source }) => source !== "sidecar")
+    .filter(({ source }) => source !== SOURCE)
     .sort((a, b) => a.severity - b.severity || a.range.start.compareTo(b.range.start))
     .slice(0, MAX_PER_FILE)
     .map(toProtocol);

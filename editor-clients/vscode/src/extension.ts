@@ -5,6 +5,7 @@ import { Commands } from "./commands";
 import { watchHeads } from "./commits";
 import { Connection } from "./connection";
 import { DiagnosticsForwarder } from "./diagnostics";
+import { labelHints } from "./hints";
 import { offerMcpServer } from "./mcp";
 import { Pages } from "./pages";
 import { StatusItem } from "./status";
@@ -19,7 +20,7 @@ export async function activate({ subscriptions }: ExtensionContext): Promise<voi
   const pages = new Pages(connection);
   const status = new StatusItem(connection);
   const commands = new Commands(connection, pages, status, log);
-  Object.assign(connection.middleware, forwarder.middleware, commands.middleware);
+  Object.assign(connection.middleware, forwarder.middleware, commands.middleware, status.middleware);
 
   subscriptions.push(
     log,
@@ -27,6 +28,7 @@ export async function activate({ subscriptions }: ExtensionContext): Promise<voi
     pages,
     status,
     commands.register(),
+    labelHints(),
     forwarder.onDidForward(() => status.refreshSoon()),
     workspace.onDidChangeConfiguration((change) => {
       if (change.affectsConfiguration("sidecar")) void connection.restart();

@@ -61,7 +61,8 @@ export function memoryAt(uri: Uri): MemoryRef | undefined {
 }
 
 function uriOf({ id, project }: MemoryRef, title: string): Uri {
-  const letters = Array.from(title.replace(/: .*/, "").replace(/[\s/\\]+/g, " "));
-  const name = letters.slice(0, MAX_TAB_CHARS).join("").trim() + (letters.length > MAX_TAB_CHARS ? "…" : "");
+  const words = title.replace(/: .*/, "").replace(/[\s/\\]+/g, " ");
+  const start = Array.from(words).slice(0, MAX_TAB_CHARS).join("");
+  const name = (start === words ? words : start.replace(/ \S*$/, "")).replace(/[ .,;]+$/, "");
   return Uri.from({ scheme: SCHEME, path: `/${name}.md`, query: project, fragment: id });
 }

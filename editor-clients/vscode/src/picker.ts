@@ -65,12 +65,10 @@ export class MemoryPicker {
     if (load !== this.latestLoad) return;
     this.box.busy = false;
     this.box.items = [
-      ...sections
-        .flatMap(({ heading = "", memories }) => [
-          { label: heading, kind: QuickPickItemKind.Separator },
-          ...memories.map((memory) => ({ ...itemOf(memory), ...options })),
-        ])
-        .slice(sections[0]?.heading ? 0 : 1),
+      ...sections.flatMap(({ heading, memories }) => [
+        ...(heading && memories.length ? [{ label: heading, kind: QuickPickItemKind.Separator }] : []),
+        ...memories.map((memory) => ({ ...itemOf(memory), ...options })),
+      ]),
       ...remarks.map((remark) => ({ label: `$(info) ${plain(remark)}`, alwaysShow: true })),
     ];
   }
@@ -108,13 +106,14 @@ export class MemoryPicker {
 }
 
 function itemOf(memory: Memory): Item {
-  const { title, kind, state, time, files, note } = memory;
+  const { title, kind, state, time, files, note, summary } = memory;
   const date = new Date(time).toLocaleDateString(undefined, { dateStyle: "medium" });
   const where = files.slice(0, 3).join(", ") + (files.length > 3 ? ` and ${files.length - 3} more` : "");
   const caution = note ?? (state === "active" ? "" : state);
+  const gist = summary && summary !== title ? summary : where;
   return {
     memory,
     label: `$(${ICONS[kind] ?? "note"}) ${plain(title)}`,
-    detail: [caution && `$(warning) ${plain(caution)}`, kind, date, plain(where)].filter(Boolean).join(" · "),
+    detail: [caution && `$(warning) ${plain(caution)}`, kind, date, plain(gist)].filter(Boolean).join(" · "),
   };
 }

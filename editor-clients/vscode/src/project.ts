@@ -1,6 +1,7 @@
 /** Which project a command is about. */
 
 import { existsSync } from "node:fs";
+import { dirname, join } from "node:path";
 import { type Uri, window, workspace } from "vscode";
 import { memoryAt } from "./pages";
 
@@ -8,10 +9,16 @@ export function activeProject(): string | undefined {
   return projectOf(window.activeTextEditor?.document.uri);
 }
 
-/** A path in the document's project. A document from outside the workspace counts as the first folder's. */
+/**
+ * The repository or else the workspace folder that holds a document, or nothing for the first folder.
+ * The file's own path would not do: outside git, each subfolder would be a project of its own.
+ */
 export function projectOf(uri: Uri | undefined): string | undefined {
   if (uri?.scheme !== "file") return uri && memoryAt(uri)?.project;
   const folder = workspace.getWorkspaceFolder(uri);
   if (!folder && workspace.workspaceFolders?.length) return undefined;
-  return existsSync(uri.fsPath) ? uri.fsPath : folder?.uri.fsPath;
+  for (let path = uri.fsPath; path !== folder?.uri.fsPath && path !== dirname(path); path = dirname(path)) {
+    if (existsSync(join(path, ".git"))) return path;
+  }
+  return folder?.index ? folder.uri.fsPath : undefined;
 }

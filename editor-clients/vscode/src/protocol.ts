@@ -2,6 +2,9 @@
 
 import type { Diagnostic, Range } from "vscode-languageclient";
 
+/** The source of sidecar's own diagnostics, the hints. */
+export const SOURCE = "sidecar";
+
 /** The path of any file or folder in a project. Left out, it is the first workspace folder. */
 export interface InProject {
   project?: string;
@@ -18,6 +21,8 @@ export interface Memory {
   state: string;
   time: string;
   files: string[];
+  /** Only in search results. */
+  summary?: string;
   /** Why it is stale, or that it is from an unmerged branch. */
   note: string | null;
 }
@@ -40,7 +45,7 @@ export interface Requests {
     { memories: Memory[]; total: number; notices: string[] },
   ];
   "sidecar/page": [MemoryRef, { title: string; markdown: string }];
-  "sidecar/record": [InProject & { text: string; title?: string; files: string[] }, { redacted: boolean }];
+  "sidecar/record": [InProject & { text: string; files: string[] }, { redacted: boolean }];
   "sidecar/status": [InProject, Status];
   "sidecar/pause": [object, { paused: boolean }];
   "sidecar/resume": [object, { paused: boolean }];

@@ -1,6 +1,7 @@
 /** The status bar item: the one place where sidecar speaks unasked. */
 
 import { commands, Disposable, StatusBarAlignment, window, workspace } from "vscode";
+import type { Middleware } from "vscode-languageclient";
 import type { Connection } from "./connection";
 import { activeProject } from "./project";
 import type { Status } from "./protocol";
@@ -30,6 +31,14 @@ export class StatusItem {
     this.item.show();
   }
 
+  /** The server has lenses asked for again when memories change, whoever changed them. */
+  readonly middleware: Middleware = {
+    provideCodeLenses: (document, token, next) => {
+      this.refreshSoon();
+      return next(document, token);
+    },
+  };
+
   get isPaused(): boolean {
     return typeof this.known === "object" && this.known.paused;
   }
@@ -48,9 +57,12 @@ export class StatusItem {
     const refresh = ++this.latestRefresh;
     const known = await this.ask();
     if (refresh !== this.latestRefresh) return;
+    const countBefore = typeof this.known === "object" ? this.known.memories : undefined;
     this.known = known;
     this.draw();
-    if (typeof known === "object" && known.pending && !known.paused) this.refreshSoon();
+    if (typeof known !== "object" || known.paused) return;
+    // Ask until the count stands still: the first answer can come before the history is read.
+    if (known.pending || known.memories !== countBefore) this.refreshSoon();
   }
 
   /** The outcome of a command, said in passing. */

@@ -1,0 +1,8 @@
+interface Invoice {
+  cents: number;
+  tax?: number;
+}
+
+export function due(invoice: Invoice) {
+  return invoice.cents + invoice.tax;
+}
