@@ -315,6 +315,14 @@ async def test_the_work_in_hand_lifts_recall_and_fills_the_brief(desk, api):
             False,
         ),
         ("'a' is possibly 'undefined'.", "'a' is declared but never used.", False),
+        ("Type 'A' is not assignable to type 'B'.", "Type 'C' is not assignable to type 'D'.", True),
+        (
+            "Type 'string' is not assignable to type 'number'.",
+            "Type 'string' is not assignable to type 'A[]'.",
+            False,
+        ),
+        ("Expected 2 arguments, but got 1.", "Expected 1 arguments, but got 2.", False),
+        ("Cannot find module 'zod'.", "Cannot find module './cart'.", False),
     ],
 )
 def test_a_signature_leaves_out_the_particular_names(one, other, are_same):

@@ -3,13 +3,12 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
-from difflib import SequenceMatcher
 from pathlib import Path
 
 from msgspec import Struct
 
 from sidecar.capture.edits import Change, compare, line_of, plain, shared_start, words_of
-from sidecar.capture.signatures import is_about_unfinished_code, names_in
+from sidecar.capture.signatures import is_about_unfinished_code, is_misspelling, names_in
 from sidecar.capture.syntax import Outline
 from sidecar.model.events import Diagnostic
 
@@ -112,30 +111,14 @@ def cause_in_other_file(sighting: Sighting, erring: Outline, edit: Edit) -> list
 
 
 def is_noise(sighting: Sighting, edit: Edit, changes: Sequence[Change]) -> bool:
-    """A typo, typing still under way, or code thrown out along with its error."""
+    """A typo, code thrown out along with its error, or typing still under way."""
     if any(map(is_suppression, changes)):
         return False
-    is_own = edit.before.text == sighting.text
-    at_line = [change for change in changes if is_own and sighting.error.line in change.old]
-    removed = [line for change in changes for line in change.removed if line.strip()]
-    added = [line for change in changes for line in change.added if not _COMMENT.match(line)]
-    if not added and (
-        len(removed) > _MAX_DELETED_LINES or any(change.added for change in changes if change.gained)
-    ):
-        return not _is_comment_only(removed)
-    if any(_corrects_spelling(change, names_in(sighting.error)) for change in changes):
-        return True
-    if not sighting.is_on_new_line:
-        return False
-    if any(
-        _continues(sighting.line, line, was_saved=sighting.was_saved)
-        for change in at_line
-        for line in change.added
-    ):
-        return True
-    only_adds = not any(change.lost for change in changes)
-    return (only_adds and _defines(edit, changes, names_in(sighting.error))) or (
-        bool(added) and is_about_unfinished_code(sighting.error)
+    names = names_in(sighting.error)
+    return (
+        any(_corrects_spelling(change, names) for change in changes)
+        or _throws_out(changes)
+        or (sighting.is_on_new_line and _carries_on(sighting, edit, changes))
     )
 
 
@@ -245,19 +228,34 @@ def _defines(edit: Edit, changes: Sequence[Change], names: set[str]) -> bool:
 
 def _corrects_spelling(change: Change, names: set[str]) -> bool:
     swapped = [(old[0], new[0]) for old, new in change.swaps if len(old) == len(new) == 1]
-    return any({old, new} & names and _is_misspelling(old, new) for old, new in swapped)
+    return any({old, new} & names and is_misspelling(old, new) for old, new in swapped)
 
 
-def _is_misspelling(old: str, new: str) -> bool:
-    old, new = old.lower(), new.lower()
-    if re.sub(r"\D", "", old) != re.sub(r"\D", "", new) or min(len(old), len(new)) < 2:
-        return False
-    slips = sum(
-        max(j - i, m - k)
-        for tag, i, j, k, m in SequenceMatcher(None, old, new).get_opcodes()
-        if tag != "equal"
+def _throws_out(changes: Sequence[Change]) -> bool:
+    removed = [line for change in changes for line in change.removed if not _COMMENT.match(line)]
+    added = [line for change in changes for line in change.added if line.strip()]
+    is_commented_out = bool(removed and added)
+    return _is_comment_only(added) and (is_commented_out or len(removed) > _MAX_DELETED_LINES)
+
+
+def _carries_on(sighting: Sighting, edit: Edit, changes: Sequence[Change]) -> bool:
+    """Whether the changes are only more of the new code that had the error."""
+    is_own = edit.before.text == sighting.text
+    retyped = [
+        line for change in changes if is_own and sighting.error.line in change.old for line in change.added
+    ]
+    if any(_continues(sighting.line, line, was_saved=sighting.was_saved) for line in retyped):
+        return True
+    if is_about_unfinished_code(sighting.error) and any(change.gained for change in changes):
+        return True
+    # It writes, or goes on writing, a function or type that the new code uses.
+    names = names_in(sighting.error)
+    unwritten = names - words_of(sighting.earlier[0]) if is_own else set()
+    inside = (edit.after.enclosing(change.new.start) for change in changes)
+    writes = _defines(edit, changes, names) or any(
+        symbol and symbol.name in unwritten and not symbol.is_callable for symbol in inside
     )
-    return sorted(old) == sorted(new) or (len(new) > 3 and slips <= (2 if len(new) > 5 else 1))
+    return writes and not any(change.lost for change in changes)
 
 
 def _continues(old: str, new: str, *, was_saved: bool) -> bool:

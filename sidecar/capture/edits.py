@@ -82,7 +82,10 @@ def compare(before: str, after: str, near: int, key: Callable[[str], str] = plai
         # At the edges of a cut the two sides need not line up.
         is_edge = is_cut and (i == start or max(bounds) == _MAX_COMPARED_LINES) and not i <= near <= j
         if operation != "equal" and not is_edge:
-            changes.append(Change(before, range(i, j), range(k, m), old[i:j], new[k:m]))
+            cut = k + _first_block(new[k:m], j - i)
+            changes.append(Change(before, range(i, j), range(k, cut), old[i:j], new[k:cut]))
+            if cut < m:
+                changes.append(Change(before, range(j, j), range(cut, m), [], new[cut:m]))
     return changes
 
 
@@ -102,6 +105,16 @@ def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
     """How many lines, or characters, the two begin with in common."""
     shortest = min(len(one), len(other))
     return next((n for n in range(shortest) if one[n] != other[n]), shortest)
+
+
+def _first_block(added: Sequence[str], replaced: int) -> int:
+    """How many lines come before a blank one and a dedent, which begin something else."""
+    indents = [len(line) - len(line.lstrip()) if line.strip() else None for line in added]
+    for n in range(max(1, replaced), len(added)):
+        following = next((indent for indent in indents[n : n + 4] if indent is not None), None)
+        if indents[n] is None and following is not None and following < (indents[0] or 0):
+            return n
+    return len(added)
 
 
 def _surrounded(text: str, span: range) -> str:

@@ -1,6 +1,7 @@
 """Reading an error's message: what kind of error it is, and which names it is about."""
 
 import re
+from difflib import SequenceMatcher
 from functools import lru_cache
 
 from sidecar.capture.edits import words_of
@@ -13,12 +14,31 @@ _BARE_NAME = re.compile(
     r"(?<=: )[\w.]+$|\b\w+(?:[._]\w+)+|\b[a-z]+[A-Z]\w*|^\w+(?= (?:declared|redeclared|undefined)\b)"
 )
 _ADVICE = re.compile(r"[.;]? +(?:Did you mean|Do you need|Consider)\b.*")
-# These say what is wrong with a type, where other names say only which type it is.
-_TRAITS = {
-    "absent": {"None", "null", "undefined", "nil", "Optional", "Option"},
-    "pending": {"Promise", "Coroutine", "CoroutineType", "Awaitable", "Future"},
-    "unknown": {"unknown"},
+_INTRODUCES_TYPE = re.compile(r"\b(?:type|class|expected|found|got|struct|enum)\s+$", re.IGNORECASE)
+# The language's own words are not particular: they say what is wrong. The first that fits counts.
+_OF_ANY_NAME = {
+    "pending": re.compile(r"^(?:Promise|Coroutine\w*|Awaitable|Future)\b"),
+    "absent": re.compile(r"(?:^|\| )(?:None|null|undefined|nil)(?:$| \|)|^Option(?:al)?[<\[]"),
+    "receiver": re.compile(r"^(?:self|cls|this)$"),
+    "boolean": re.compile(r"^(?:true|false)$", re.IGNORECASE),
+    "path": re.compile(r"^\.+/"),
 }
+_OF_A_TYPE = {
+    "unknown": re.compile(r"^unknown$"),
+    "read-only": re.compile(r"^(?:readonly |Readonly)"),
+    "function": re.compile(r"^\(.*\) [=-]>"),
+    "list": re.compile(r"\[\]$|^(?:list|tuple|set|Sequence|Iterable|Array|Set|Vec)\b"),
+    "map": re.compile(r"^(?:dict|Mapping|Map|Record|HashMap)\b"),
+    "text": re.compile(r"""^(?:&?str|[Ss]tring|LiteralString)$|^(?:Literal\[)?['"][^|]*$"""),
+    "number": re.compile(r"^(?:int|float|number|bigint|[iuf](?:\d+|size))$|^(?:Literal\[)?-?\d[^|]*$"),
+    "boolean": re.compile(r"^bool(?:ean)?$"),
+    "bytes": re.compile(r"^(?:bytes|\w*Buffer)$"),
+    "union": re.compile(r" \| "),
+}
+_NOT_FOUND = re.compile(
+    r"not defined|undefined(?: name|:)|cannot (?:find|access)|not exist|not a known|unknown import|resolve|has no ",
+    re.IGNORECASE,
+)
 _SYNTAX = re.compile(
     r"^syntax$|syntax ?error|invalid.syntax|pars(?:e|ing) error|unterminated|was not closed| expected\.?$"
     r"|unexpected (?:token|eof|end|indent|keyword)|unindent|must be separated by|invalid character"
@@ -51,11 +71,45 @@ def is_about_unfinished_code(error: Diagnostic) -> bool:
     return bool(_UNFINISHED.search(_QUOTED.sub("", error.message[:_MAX_MESSAGE_CHARS])))
 
 
+def is_typo_in(error: Diagnostic, source: str) -> bool:
+    """Whether a name that is not found looks like a slip for another that the file or the server knows."""
+    message = error.message[:_MAX_MESSAGE_CHARS]
+    subject = _QUOTED.search(message) or _BARE_NAME.search(message)
+    if subject is None or not _NOT_FOUND.search(message) or "[absent]" in signature_of(error):
+        return False
+    name = "".join(re.findall(r"\w+", subject[0])[-1:])
+    known = (word for word in words_of(source, message) if abs(len(word) - len(name)) <= 2)
+    # `Order` beside `order` is a type and its value.
+    return len(name) > 3 and any(
+        word.lower() != name.lower() and is_misspelling(name, word) for word in known
+    )
+
+
+def is_misspelling(wrong: str, right: str) -> bool:
+    wrong, right = wrong.lower(), right.lower()
+    if re.sub(r"\D", "", wrong) != re.sub(r"\D", "", right) or min(len(wrong), len(right)) < 2:
+        return False
+    if sorted(wrong) == sorted(right):
+        return True
+    allowed = 2 if len(right) > 7 else 1 if len(right) > 3 else 0
+    if len(set(wrong) ^ set(right)) > 2 * allowed:
+        return False
+    opcodes = SequenceMatcher(None, wrong, right).get_opcodes()
+    return sum(max(j - i, m - k) for tag, i, j, k, m in opcodes if tag != "equal") <= allowed
+
+
 @lru_cache(maxsize=1024)
 def _signature(source: str, code: str, message: str) -> str:
-    first_line = _ADVICE.sub("", message.strip().partition("\n")[0])
-    template = re.sub(r"\b\d+\b", "_", _BARE_NAME.sub("_", _QUOTED.sub("_", first_line)))
-    template = re.sub(r"_(?:, _)+|_ (?:or|and) _", "_", template).rstrip(". ")[:300]
-    quoted = words_of(*_QUOTED.findall(first_line))
-    traits = [f"[{trait}]" for trait, words in _TRAITS.items() if words & quoted]
-    return " ".join([f"{source.lower()} {code}: {template}".lstrip(), *traits])
+    line = _ADVICE.sub("", message.strip().partition("\n")[0])
+
+    def generalised(quoted: re.Match[str]) -> str:
+        is_type = _INTRODUCES_TYPE.search(line[: quoted.start()][-20:])
+        kinds = [*_OF_ANY_NAME.items(), *(_OF_A_TYPE.items() if is_type else [])]
+        return next((f"[{kind}]" for kind, pattern in kinds if pattern.search(quoted[0][1:-1])), "_")
+
+    template = _BARE_NAME.sub("_", _QUOTED.sub(generalised, line))
+    counts = [int(number) for number in re.findall(r"\b\d{1,9}\b", template)]
+    template = re.sub(r"_(?:, _)+|_ (?:or|and) _", "_", re.sub(r"\b\d+\b", "_", template)).rstrip(". ")[:300]
+    # Too few arguments and too many are different mistakes.
+    order = " [rising]" if len(counts) > 1 and counts[0] < counts[-1] else ""
+    return f"{source.lower()} {code}: {template}{order}".lstrip()

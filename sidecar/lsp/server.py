@@ -120,8 +120,10 @@ class _Session:
                 errors = read_errors(listed, with_warnings=self._service.settings.capture.warnings)
                 if errors is not None:
                     self._features.expect_hints(path, uri, has_errors=bool(errors))
+                    encoding = self._server.workspace.position_encoding or "utf-16"
+                    document = self._documents.get(path)
                     self._editor.tell(
-                        Diagnosed(path, errors, self._server.workspace.position_encoding or "utf-16")
+                        Diagnosed(path, errors, encoding, document.source if document else None)
                     )
 
     async def _answer(self, method: str, params: Any) -> object:

@@ -60,6 +60,7 @@ class Diagnosed(Struct, frozen=True):
     path: Path
     errors: Sequence[Diagnostic]
     encoding: str = "utf-16"
+    source: str | None = None
 
 
 class Closed(Struct, frozen=True):
@@ -100,9 +101,11 @@ class EditorSession:
 
     def tell(self, notice: Notice) -> None:
         match notice:
-            case Diagnosed(path, errors, encoding):
+            case Diagnosed(path, errors, encoding, source):
                 notice = Diagnosed(path, errors[:MAX_ERRORS])
-                self._shared.hints.report(self, path, Report(notice.errors, encoding, self.checkout_of))
+                self._shared.hints.report(
+                    self, path, Report(notice.errors, encoding, source, self.checkout_of)
+                )
             case Closed(path):
                 self._shared.hints.report(self, path, None)
             case Edited(path) if self._backlog and isinstance(last := self._backlog[-1][0], Edited):

@@ -11,7 +11,8 @@ from msgspec import Struct
 
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.edits import words_of
-from sidecar.capture.signatures import is_syntax_error, names_in, signature_of
+from sidecar.capture.signatures import is_syntax_error, is_typo_in, names_in, signature_of
+from sidecar.capture.sources import read_source
 from sidecar.model.errors import SidecarError
 from sidecar.model.events import Diagnostic
 from sidecar.model.memory import CURRENT_STATES, Memory
@@ -33,6 +34,8 @@ class Report(Struct, frozen=True):
     errors: Sequence[Diagnostic]
     encoding: str
     """What their columns count."""
+    source: str | None
+    """The file's text, if it is open."""
     locate: Callable[[Path], Checkout | None]
 
 
@@ -121,7 +124,7 @@ class HintBoard:
                 checkout = some[0].locate(path) if some else None
                 if project_id := checkout and self._projects.identify(checkout, create=False):
                     with self._projects.using(project_id) as project:
-                        found[path] = _hints_for(project.bank.store, some)
+                        found[path] = _hints_for(project.bank.store, path, some)
             except (SidecarError, OSError) as error:
                 _log.error("could not look for hints: %s", error)
             except Exception:
@@ -129,7 +132,7 @@ class HintBoard:
         return found
 
 
-def _hints_for(store: Store, reports: Sequence[Report]) -> list[Hint]:
+def _hints_for(store: Store, path: Path, reports: Sequence[Report]) -> list[Hint]:
     errors = [
         (error, report.encoding)
         for report in reports
@@ -145,18 +148,33 @@ def _hints_for(store: Store, reports: Sequence[Report]) -> list[Hint]:
     errors = [pair for pair in errors if known[signature_of(pair[0])]][:_MAX_HINTS]
     wanted = {name for error, _ in errors for name in known[signature_of(error)][-_FIXES_COMPARED:]}
     fixes = {fix.id: fix for fix in store.get(wanted)}
+    opened = next((report.source for report in reports if report.source is not None), None)
+    source = (opened or read_source(path) or "") if errors else ""
     hints: dict[tuple[int, str], Hint] = {}
     for error, encoding in errors:
-        if candidates := [fixes[name] for name in known[signature_of(error)] if name in fixes]:
+        candidates = [fixes[name] for name in known[signature_of(error)] if name in fixes]
+        # What is not about these very names is offered only if it is a real fix, and this is no typo.
+        may_differ = not is_typo_in(error, source)
+        candidates = [
+            fix
+            for fix in candidates
+            if _names_shared(fix, error) == 1 or (may_differ and not fix.is_suppression)
+        ]
+        if candidates:
             fix = max(candidates, key=lambda fix: _merit(fix, error))
             hints.setdefault((error.line, fix.id), _hint(error, encoding, fix))
     return list(hints.values())
 
 
-def _merit(fix: Memory, error: Diagnostic) -> tuple[bool, int, float, float]:
+def _merit(fix: Memory, error: Diagnostic) -> tuple[bool, float, float, float]:
     """A real fix before a suppression, then the one about the same names, then the surest and newest."""
-    shared = len(names_in(error) & words_of(fix.text.partition("\n\n")[0]))
-    return not fix.is_suppression, shared, fix.confidence, fix.updated.timestamp()
+    return not fix.is_suppression, _names_shared(fix, error), fix.confidence, fix.updated.timestamp()
+
+
+def _names_shared(fix: Memory, error: Diagnostic) -> float:
+    """The share of the error's names that the fix's own errors had."""
+    names = names_in(error)
+    return len(names & words_of(fix.text.partition("\n\n")[0])) / len(names) if names else 1
 
 
 def _hint(error: Diagnostic, encoding: str, fix: Memory) -> Hint:
