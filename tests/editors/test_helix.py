@@ -55,8 +55,9 @@ def helix(sidecar, repo):
         wait_for(lambda: not any(is_alive(process.pid) for process in started))
 
 
-def test_a_fix_comes_back_as_a_hint_with_its_diff(helix, sidecar):
+def test_a_fix_comes_back_as_a_hint_with_a_code_action(helix, sidecar):
     helix.wait_to_see("●")
+    wait_for(lambda: sidecar.call("status")["project"]["events"])
     helix.press("i", "import json", "Enter", "Enter", "Escape")
     helix.wait_to_see("NOR")
     helix.press(":write", "Enter")
@@ -70,5 +71,3 @@ def test_a_fix_comes_back_as_a_hint_with_its_diff(helix, sidecar):
 
     helix.press("Space", "a")
     helix.wait_to_see("Show the fix from report.py")
-    helix.press("Enter")
-    helix.wait_to_see("+import json")

@@ -98,6 +98,12 @@ def test_a_fix_comes_back_as_a_hint_with_its_diff(neovim, sidecar, encoding):
         vim.api.nvim_win_set_cursor(0, { hint.lnum + 1, hint.col })
         code_action('Show the fix from report.py')
         seen.page = previewed()
+
+        vim.system({ 'sidecar', 'stop' }):wait()
+        wait(function() return #found('HINT') == 0 end)
+        vim.fn.append('$', '# An edit starts the daemon again.')
+        wait(function() return #found('HINT') == 1 end)
+
         vim.fn.append(0, 'import os')
         wait(function() return #found('HINT') == 0 end)
         """
