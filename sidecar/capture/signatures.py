@@ -36,7 +36,8 @@ _OF_A_TYPE = {
     "union": re.compile(r" \| "),
 }
 _NOT_FOUND = re.compile(
-    r"not defined|undefined(?: name|:)|cannot (?:find|access)|not exist|not a known|unknown import|resolve|has no ",
+    r"not defined|undefined(?: name|:)|cannot (?:find|access)|not exist|not a known|unknown import"
+    r"|resolve|has no ",
     re.IGNORECASE,
 )
 _SYNTAX = re.compile(
@@ -71,13 +72,18 @@ def is_about_unfinished_code(error: Diagnostic) -> bool:
     return bool(_UNFINISHED.search(_QUOTED.sub("", error.message[:_MAX_MESSAGE_CHARS])))
 
 
-def is_typo_in(error: Diagnostic, source: str) -> bool:
-    """Whether a name that is not found looks like a slip for another that the file or the server knows."""
+def is_slip_in(error: Diagnostic, source: str) -> bool:
+    """Whether a name that is not found is only misspelt or out of reach, going by the rest of the file."""
     message = error.message[:_MAX_MESSAGE_CHARS]
     subject = _QUOTED.search(message) or _BARE_NAME.search(message)
     if subject is None or not _NOT_FOUND.search(message) or "[absent]" in signature_of(error):
         return False
     name = "".join(re.findall(r"\w+", subject[0])[-1:])
+    is_bound = (
+        rf"\b(?:const|let|var|def|function|class|for|as) {name}\b|^\s*(?:self\.|this\.)?{name}\b(?::.*)? = "
+    )
+    if len(names_in(error)) == 1 and re.search(is_bound, source, re.MULTILINE):
+        return True
     known = (word for word in words_of(source, message) if abs(len(word) - len(name)) <= 2)
     # `Order` beside `order` is a type and its value.
     return len(name) > 3 and any(
@@ -91,6 +97,8 @@ def is_misspelling(wrong: str, right: str) -> bool:
         return False
     if sorted(wrong) == sorted(right):
         return True
+    if wrong in right or right in wrong:  # Two letters more, as in `byName`, make another name.
+        return abs(len(wrong) - len(right)) == 1 and len(right) > 3
     allowed = 2 if len(right) > 7 else 1 if len(right) > 3 else 0
     if len(set(wrong) ^ set(right)) > 2 * allowed:
         return False
@@ -100,7 +108,7 @@ def is_misspelling(wrong: str, right: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _signature(source: str, code: str, message: str) -> str:
-    line = _ADVICE.sub("", message.strip().partition("\n")[0])
+    line, _, detail = _ADVICE.sub("", message.strip()).partition("\n")
 
     def generalised(quoted: re.Match[str]) -> str:
         is_type = _INTRODUCES_TYPE.search(line[: quoted.start()][-20:])
@@ -112,4 +120,6 @@ def _signature(source: str, code: str, message: str) -> str:
     template = re.sub(r"_(?:, _)+|_ (?:or|and) _", "_", re.sub(r"\b\d+\b", "_", template)).rstrip(". ")[:300]
     # Too few arguments and too many are different mistakes.
     order = " [rising]" if len(counts) > 1 and counts[0] < counts[-1] else ""
-    return f"{source.lower()} {code}: {template}{order}".lstrip()
+    # A type with a name can be a union too. The same is then said again of one of its members.
+    is_said_again = _QUOTED.sub("", detail).strip() == _QUOTED.sub("", line)
+    return f"{source.lower()} {code}: {template}{order}{' [member]' if is_said_again else ''}".lstrip()

@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.edits import words_of
-from sidecar.capture.signatures import is_syntax_error, is_typo_in, names_in, signature_of
+from sidecar.capture.signatures import is_slip_in, is_syntax_error, names_in, signature_of
 from sidecar.capture.sources import read_source
 from sidecar.model.errors import SidecarError
 from sidecar.model.events import Diagnostic
@@ -153,8 +153,8 @@ def _hints_for(store: Store, path: Path, reports: Sequence[Report]) -> list[Hint
     hints: dict[tuple[int, str], Hint] = {}
     for error, encoding in errors:
         candidates = [fixes[name] for name in known[signature_of(error)] if name in fixes]
-        # What is not about these very names is offered only if it is a real fix, and this is no typo.
-        may_differ = not is_typo_in(error, source)
+        # What is not about these very names is offered only if it is a real fix, and this is no mere slip.
+        may_differ = not is_slip_in(error, source)
         candidates = [
             fix
             for fix in candidates
