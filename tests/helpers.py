@@ -179,8 +179,8 @@ class Install:
     def agent(self):
         return Agent(self.folder, self.environment)
 
-    def editor(self):
-        return Editor(self.folder, self.environment)
+    def editor(self, **initialize):
+        return Editor(self.folder, self.environment, **initialize)
 
     @property
     def pid(self):

@@ -82,7 +82,7 @@ def measure(sandbox: Sandbox, queries: Sequence[str], starts: int, on_step: Call
     return Report(
         memories=status.memories,
         model=None if status.model.problem else status.model.name,
-        latency_ms={name: _latency(times) for name, times in samples.items()},
+        latency_ms={name: latency_of(times) for name, times in samples.items()},
         daemon_mb=daemon_mb,
         daemon_peak_mb=peak_mb,
         forwarder_mb=forwarder_mb,
@@ -95,7 +95,7 @@ def _peak_mb(pid: int) -> float | None:
     return round(int(peak[1]) * 1024 / _MB, 1) if peak else None
 
 
-def _latency(times_ms: list[float]) -> Latency:
+def latency_of(times_ms: list[float]) -> Latency:
     ordered = sorted(times_ms)
     p50, p95, p99 = (round(ordered[math.ceil(share * len(ordered)) - 1], 1) for share in (0.5, 0.95, 0.99))
     return Latency(len(ordered), p50, p95, p99)

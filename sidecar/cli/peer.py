@@ -5,6 +5,7 @@ import subprocess
 import sys
 from collections.abc import Mapping
 from contextlib import suppress
+from itertools import chain
 from pathlib import Path
 from typing import Any, Self
 
@@ -32,6 +33,7 @@ class _Peer:
         read, self._frame = framing.FRAMINGS[channel]
         self._messages = read(self.process.stdout)
         self._last_id = 0
+        self._unasked: list[Message] = []
 
     def __enter__(self) -> Self:
         try:
@@ -56,7 +58,18 @@ class _Peer:
                 if "error" in message:
                     raise PeerFailed(f"{method}: {message['error']['message']}")
                 return message["result"]
+            if isinstance(message, dict) and "method" in message:
+                self._unasked.append(message)
         raise PeerFailed(f"`sidecar {self._channel}` exited before it answered {method}")
+
+    def receive(self, method: str) -> Any:
+        """The parameters of the next such message that the other side sends unasked. Waits for ever."""
+        earlier, self._unasked = iter(self._unasked), []
+        for message in chain(earlier, self._messages):
+            if isinstance(message, dict) and message.get("method") == method:
+                self._unasked += earlier
+                return message["params"]
+        raise PeerFailed(f"`sidecar {self._channel}` exited before it sent {method}")
 
     def _shake_hands(self) -> None:
         raise NotImplementedError
@@ -86,8 +99,9 @@ class Agent(_Peer):
 
 
 class Editor(_Peer):
-    def __init__(self, folder: str | Path, environment: Mapping[str, str]) -> None:
+    def __init__(self, folder: str | Path, environment: Mapping[str, str], **initialize: object) -> None:
         super().__init__("lsp", folder, environment)
+        self._initialize = initialize
         self._root = Path(folder)
         self._version = 0
 
@@ -105,9 +119,23 @@ class Editor(_Peer):
         file.write_text(text, "utf-8")
         self.notify("textDocument/didSave", {"textDocument": {"uri": file.as_uri()}, "text": text})
 
+    def hints(self, file: Path) -> list[Message]:
+        """Wait until the file is given some."""
+        while True:
+            published = self.receive("textDocument/publishDiagnostics")
+            if published["uri"] == file.as_uri() and published["diagnostics"]:
+                return list(published["diagnostics"])
+
+    def hover(self, file: Path, line: int, character: int) -> Any:
+        position = {"line": line, "character": character}
+        return self.request(
+            "textDocument/hover", {"textDocument": {"uri": file.as_uri()}, "position": position}
+        )
+
     def diagnose(self, file: Path, diagnostics: list[Message]) -> None:
         self.notify("sidecar/diagnostics", {"uri": file.as_uri(), "diagnostics": diagnostics})
 
     def _shake_hands(self) -> None:
-        self.request("initialize", {"processId": None, "rootUri": self._root.as_uri(), "capabilities": {}})
+        usual: Message = {"processId": None, "rootUri": self._root.as_uri(), "capabilities": {}}
+        self.request("initialize", usual | self._initialize)
         self.notify("initialized")

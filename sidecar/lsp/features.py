@@ -54,7 +54,7 @@ class Features:
             REMEMBER_RANGE: self._remember,
         }
         for name, command in commands.items():
-            self._server.command(name)(partial(_run, command))
+            self._server.command(name)(_as_command(command))
 
     def expect_hints(self, path: Path, uri: str, *, has_errors: bool) -> None:
         """The editor reports on this file, so it gets the file's hints even if that is not open."""
@@ -241,11 +241,14 @@ async def _quietly(handler: Callable[[_P], Awaitable[_R]], params: _P) -> _R | N
         return None
 
 
-async def _run(command: Callable[[Any], Awaitable[None]], *arguments: Any) -> None:
-    try:
-        if len(arguments) != 1 or not isinstance(arguments[0], dict):
-            raise InvalidInput("the command takes one object")
-        await command(arguments[0])
-    except Exception as error:
-        code, message = explain(error, "an editor's command")
-        raise JsonRpcException(message, code) from None
+def _as_command(command: Callable[[Any], Awaitable[None]]) -> Callable[..., Awaitable[None]]:
+    async def run(*arguments: Any) -> None:
+        try:
+            if len(arguments) != 1 or not isinstance(arguments[0], dict):
+                raise InvalidInput("the command takes one object")
+            await command(arguments[0])
+        except Exception as error:
+            code, message = explain(error, "an editor's command")
+            raise JsonRpcException(message, code) from None
+
+    return run
