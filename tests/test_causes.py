@@ -59,7 +59,7 @@ async def test_only_the_part_that_cleared_it_is_kept(desk, after, kept):
     await desk.fix("src/order.ts", ORDER, ABSENT, after)
     [fix] = await desk.fixes()
     assert changed_lines(fix) == kept
-    assert "Cleared by this edit to src/order.ts, in total:" in fix.text
+    assert "Cleared by this edit to src/order.ts, in `total`:" in fix.text
 
 
 @pytest.mark.parametrize(

@@ -1,20 +1,19 @@
 """Which part of an edit cleared an error, and whether that is worth remembering."""
 
 import re
-from collections.abc import Sequence
-from datetime import datetime
+from collections.abc import Sequence, Set
+from functools import cached_property, lru_cache
 from pathlib import Path
 
-from msgspec import Struct
-
-from sidecar.capture.edits import Change, compare, line_of, plain, shared_start, words_of
+from sidecar.capture.edits import Change, compare, plain, shared_start, words_of
 from sidecar.capture.signatures import is_about_unfinished_code, is_misspelling, names_in
 from sidecar.capture.syntax import Outline
-from sidecar.model.events import Diagnostic
+from sidecar.capture.trail import Sighting
 
 _MAX_CHANGES = 200
 _MAX_DELETED_LINES = 3
 _NEAR_LINES = 5
+_MAX_WEIGHED = 10
 _COMMENT = re.compile(r"\s*(?:$|#(?:\s|$)|//|/\*|\*(?:\s|/|$)|--\s|<!--)")
 _SUPPRESSION = re.compile(
     r"(?:#|//|/\*|--|<!--).*?(?:noqa|nolint|nosec|(?:type|pyright|ty|mypy): ?ignore|pyright: ?\w+=false"
@@ -35,31 +34,6 @@ _COMMON = words_of(
 )
 
 
-class Sighting(Struct, eq=False):
-    """An error, from when it appeared."""
-
-    error: Diagnostic
-    text: str
-    """The file at that moment."""
-    earlier: list[str]
-    """Recent versions from before it appeared, oldest first."""
-    since: datetime
-    event: str
-    shown_at_line: int
-    was_saved: bool
-    cleared_at: datetime | None = None
-    cleared_promptly: bool = False
-    """Whether it cleared soon after its own file changed."""
-
-    @property
-    def line(self) -> str:
-        return line_of(self.text, self.error.line)
-
-    @property
-    def is_on_new_line(self) -> bool:
-        return bool(self.earlier) and self.line not in self.earlier[0].split("\n")
-
-
 class Edit:
     """From one version of a file to the one that is saved now."""
 
@@ -69,6 +43,14 @@ class Edit:
         self.after = Outline(path.name, after)
         nearest = sorted(compare(before, after, near), key=lambda change: change.distance_to(near))
         self.changes = [change for change in nearest[:_MAX_CHANGES] if _is_code(change)]
+
+    @cached_property
+    def defined_at(self) -> dict[int, set[str]]:
+        """The names that begin their definitions on each line of the saved version."""
+        names: dict[int, set[str]] = {}
+        for symbol in self.after.symbols:
+            names.setdefault(symbol.lines.start, set()).add(symbol.name)
+        return names
 
 
 def cause_in_own_file(sighting: Sighting, edit: Edit) -> list[Change]:
@@ -82,7 +64,7 @@ def cause_in_own_file(sighting: Sighting, edit: Edit) -> list[Change]:
         if _touches(change, span) and (change.removed or is_suppression(change))
     ]
     chosen = at_line or _best(edit, error.line, names)
-    if not chosen and sighting.line not in edit.after.text.split("\n"):
+    if not chosen and sighting.line not in edit.after.lines:
         # Only its layout or a comment changed, which is all that some errors ask for.
         laid_out = compare(edit.before.text, edit.after.text, error.line, key=str)
         chosen = [change for change in laid_out if error.line in change.old]
@@ -91,11 +73,9 @@ def cause_in_own_file(sighting: Sighting, edit: Edit) -> list[Change]:
     return _with_companions(chosen, edit, names)
 
 
-def cause_in_other_file(sighting: Sighting, erring: Outline, edit: Edit) -> list[Change]:
-    """`erring` is the file that had the error."""
-    # Its local variables have nothing to do with another file's names.
-    used = set(erring.whole.tokens)
-    local = words_of(sighting.text) - used
+def cause_in_other_file(sighting: Sighting, file: str, edit: Edit) -> list[Change]:
+    """`file` is the one that had the error. Its local variables have nothing to do with another's names."""
+    used, local = _vocabulary(file, sighting.text)
     names = names_in(sighting.error) - _COMMON - local
     chosen = (
         _best(edit, None, names)
@@ -122,13 +102,10 @@ def is_noise(sighting: Sighting, edit: Edit, changes: Sequence[Change]) -> bool:
     )
 
 
-def is_undo(edit: Edit, changes: Sequence[Change], earlier: Sequence[str]) -> bool:
+def is_undo(changes: Sequence[Change], earlier: Sequence[str]) -> bool:
     """Whether the changes only put back what an earlier version had."""
-    return any(
-        all(change.stands_in(text, edit.after.text) for change in changes)
-        and not any(change.stands_in(edit.before.text, edit.after.text) for change in changes)
-        for text in earlier
-    )
+    were_there = any(all(change.stands_in(text) for change in changes) for text in earlier)
+    return were_there and not any(change.stands_in(change.before) for change in changes)
 
 
 def is_suppression(change: Change) -> bool:
@@ -148,36 +125,47 @@ def _is_comment_only(lines: Sequence[str]) -> bool:
     return all(map(_COMMENT.match, lines))
 
 
+@lru_cache(maxsize=2)
+def _vocabulary(file: str, text: str) -> tuple[frozenset[str], frozenset[str]]:
+    """The words of a file's code that can come from elsewhere, and the rest."""
+    used = frozenset(Outline(file, text).whole.tokens)
+    return used, frozenset(words_of(text) - used)
+
+
 def _touches(change: Change, lines: range) -> bool:
     return any(change.distance_to(line) == 0 for line in lines)
 
 
 def _best(edit: Edit, line: int | None, names: set[str]) -> list[Change]:
-    """The one change that has most to do with the names."""
+    """The one change that has most to do with the names and, of equals, the nearest."""
     home = None if line is None else edit.before.enclosing(line)
 
-    def weight(change: Change) -> tuple[int, int]:
-        lines = change.removed + change.added
-        mentioned = len(names & words_of(*lines)) + len(names.intersection(change.lost + change.gained))
+    def weight(change: Change) -> int:
         is_above = home is not None and line is not None and home.lines.start <= change.old.start <= line
-        brings = any(map(_IMPORT.match, lines)) or _defines(edit, [change], names)
+        brings = any(map(_IMPORT.match, change.removed + change.added)) or _defines(edit, [change], names)
         # Another function's use of the same word has no bearing on this one.
-        is_apart = (
-            line is not None and not (is_above or brings) and _is_in_body_of_another(edit, change, line)
-        )
-        return 0 if is_apart or not mentioned else mentioned + 2 * (is_above + brings), -change.distance_to(
-            line or 0
+        if line is not None and not (is_above or brings) and _is_in_body_of_another(edit, change, line):
+            return 0
+        return (
+            len(names & change.words)
+            + len(names.intersection(change.lost + change.gained))
+            + 2 * (is_above + brings)
         )
 
-    best = max(edit.changes, key=weight, default=None)
-    return [best] if best and weight(best)[0] else []
+    mentioning = (change for change in edit.changes if not names.isdisjoint(change.words))
+    weights = {
+        change: weight(change)
+        for change in sorted(mentioning, key=lambda c: c.distance_to(line or 0))[:_MAX_WEIGHED]
+    }
+    best = max(weights, key=weights.__getitem__, default=None)
+    return [best] if best and weights[best] else []
 
 
 def _is_in_body_of_another(edit: Edit, change: Change, line: int) -> bool:
     symbol, home = edit.after.enclosing(change.new.start), edit.before.enclosing(line)
     if symbol is None or home is None or home.path.startswith(symbol.path):
         return False
-    lines = edit.before.text.split("\n")[home.lines.start : home.lines.stop]
+    lines = edit.before.lines[home.lines.start : home.lines.stop]
     is_reached = not words_of(*lines).isdisjoint(symbol.path.split("."))
     return symbol.is_callable and not is_reached
 
@@ -187,7 +175,7 @@ def _around(edit: Edit, line: int) -> list[Change]:
     home = edit.before.enclosing(line)
     lines = home.lines if home else range(max(0, line - _NEAR_LINES), line + 1)
     inside = [change for change in edit.changes if change.old.start in lines]
-    used = words_of(*edit.before.text.split("\n")[lines.start : lines.stop])
+    used = words_of(*edit.before.lines[lines.start : lines.stop])
     return (
         [change for change in edit.changes if is_suppression(change)][:1]
         or sorted(inside, key=lambda change: change.distance_to(line))[:1]
@@ -195,8 +183,8 @@ def _around(edit: Edit, line: int) -> list[Change]:
     )
 
 
-def _in_symbols_named(edit: Edit, names: set[str]) -> list[Change]:
-    for change in edit.changes:
+def _in_symbols_named(edit: Edit, names: Set[str]) -> list[Change]:
+    for change in edit.changes[:_MAX_WEIGHED]:
         symbol = edit.after.enclosing(change.new.start)
         if symbol and not names.isdisjoint(symbol.path.split(".")):
             return [change]
@@ -210,8 +198,8 @@ def _with_companions(chosen: Sequence[Change], edit: Edit, names: set[str]) -> l
     heads = {symbol.lines.start for change in chosen if (symbol := edit.after.enclosing(change.new.start))}
 
     def is_needed(change: Change) -> bool:
-        if any(map(_IMPORT.match, change.added)) or _defines(edit, [change], needed):
-            return not needed.isdisjoint(change.gained)
+        if not needed.isdisjoint(change.gained):
+            return any(map(_IMPORT.match, change.added)) or _defines(edit, [change], needed)
         return "await" in gained and "async" in change.gained and not heads.isdisjoint(change.new)
 
     companions = [change for change in edit.changes if chosen and change not in chosen and is_needed(change)]
@@ -220,9 +208,7 @@ def _with_companions(chosen: Sequence[Change], edit: Edit, names: set[str]) -> l
 
 def _defines(edit: Edit, changes: Sequence[Change], names: set[str]) -> bool:
     return any(
-        symbol.name in names and symbol.lines.start in change.new
-        for change in changes
-        for symbol in edit.after.symbols
+        not names.isdisjoint(edit.defined_at.get(line, ())) for change in changes for line in change.new
     )
 
 

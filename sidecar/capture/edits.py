@@ -3,7 +3,7 @@
 import re
 from collections.abc import Callable, Sequence
 from difflib import SequenceMatcher
-from functools import cached_property
+from functools import cached_property, lru_cache
 
 _MAX_COMPARED_LINES = 2000
 _MAX_COMPARED_TOKENS = 1000
@@ -16,8 +16,11 @@ _LAYOUT = frozenset(',;()"\\')
 class Change:
     """Lines of one version that gave way to lines of another."""
 
-    def __init__(self, before: str, old: range, new: range, removed: list[str], added: list[str]) -> None:
+    def __init__(
+        self, before: str, after: str, old: range, new: range, removed: list[str], added: list[str]
+    ) -> None:
         self.before = before
+        self.after = after
         self.old = old
         self.new = new
         self.removed = removed
@@ -32,11 +35,15 @@ class Change:
         opcodes = SequenceMatcher(None, old, new).get_opcodes()
         return [(old[i:j], new[k:m]) for operation, i, j, k, m in opcodes if operation != "equal"]
 
-    @property
+    @cached_property
+    def words(self) -> set[str]:
+        return words_of(*self.removed, *self.added)
+
+    @cached_property
     def lost(self) -> list[str]:
         return [token for old, _ in self.swaps for token in old]
 
-    @property
+    @cached_property
     def gained(self) -> list[str]:
         return [token for _, new in self.swaps for token in new]
 
@@ -53,17 +60,20 @@ class Change:
             self.new.stop, other.new.stop
         )
 
-    def stands_in(self, text: str, after: str) -> bool:
-        """Whether the text has these lines, and their neighbours, as the version `after` has them."""
-        return _surrounded(after, self.new) in plain(text)
+    def stands_in(self, text: str) -> bool:
+        """Whether the text has the new lines, between the same neighbours."""
+        return _surrounded(self.after, self.new) in _plain_file(text)
 
-    def is_undone_in(self, text: str, after: str) -> bool:
-        return _surrounded(self.before, self.old) in plain(text) and not self.stands_in(text, after)
+    def is_undone_in(self, text: str) -> bool:
+        return _surrounded(self.before, self.old) in _plain_file(text) and not self.stands_in(text)
 
 
 def plain(text: str) -> str:
     """Without the spaces, quote styles, commas and semicolons that formatters differ on."""
     return "".join(text.split()).translate(_QUOTES).replace(",", "").replace(";", "")
+
+
+_plain_file = lru_cache(maxsize=12)(plain)
 
 
 def compare(before: str, after: str, near: int, key: Callable[[str], str] = plain) -> list[Change]:
@@ -83,9 +93,9 @@ def compare(before: str, after: str, near: int, key: Callable[[str], str] = plai
         is_edge = is_cut and (i == start or max(bounds) == _MAX_COMPARED_LINES) and not i <= near <= j
         if operation != "equal" and not is_edge:
             cut = k + _first_block(new[k:m], j - i)
-            changes.append(Change(before, range(i, j), range(k, cut), old[i:j], new[k:cut]))
+            changes.append(Change(before, after, range(i, j), range(k, cut), old[i:j], new[k:cut]))
             if cut < m:
-                changes.append(Change(before, range(j, j), range(cut, m), [], new[cut:m]))
+                changes.append(Change(before, after, range(j, j), range(cut, m), [], new[cut:m]))
     return changes
 
 
@@ -95,10 +105,6 @@ def tokens_of(text: str) -> list[str]:
 
 def words_of(*texts: str) -> set[str]:
     return {word for text in texts for word in _WORD.findall(text)}
-
-
-def line_of(text: str, number: int) -> str:
-    return "".join(text.split("\n", number + 1)[number : number + 1]) if 0 <= number <= len(text) else ""
 
 
 def shared_start(one: Sequence[str], other: Sequence[str]) -> int:
@@ -117,6 +123,7 @@ def _first_block(added: Sequence[str], replaced: int) -> int:
     return len(added)
 
 
+@lru_cache(maxsize=4)
 def _surrounded(text: str, span: range) -> str:
     lines = text.split("\n")
     above = next((line for line in reversed(lines[: span.start]) if line.strip()), "")

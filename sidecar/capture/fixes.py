@@ -10,11 +10,11 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidecar.capture.causes import Sighting, is_suppression
+from sidecar.capture.causes import is_suppression
 from sidecar.capture.edits import Change, words_of
 from sidecar.capture.signatures import names_in, signature_of
 from sidecar.capture.syntax import Outline
-from sidecar.capture.trail import Save
+from sidecar.capture.trail import Save, Sighting, identity
 from sidecar.client.redaction import hidden_words, redact_quoting, redact_source
 from sidecar.model.events import Diagnostic
 from sidecar.model.grounds import Grounds, Remedy
@@ -76,12 +76,13 @@ def describe(fix: Fix, files: Mapping[Path, str]) -> Entry | None:
     if not diff or not sightings:
         return None
     file = files[fix.path]
-    texts = {fix.after, *(change.before for change in fix.changes), *(seen.text for _, seen in sightings)}
+    distinct = {(place, identity(sighting.error)): sighting for place, sighting in sightings}
+    first = list(distinct.items())[:_ERRORS_SHOWN]
+    texts = {fix.after, *(change.before for change in fix.changes), *(sighting.text for _, sighting in first)}
     hidden = frozenset[str]().union(*map(hidden_words, texts))
-    errors = [(_spell(sighting.error, hidden), place) for place, sighting in sightings]
-    shown = list(dict.fromkeys(errors))[:_ERRORS_SHOWN]
+    shown = [(_spell(sighting.error, hidden), place) for (place, _), sighting in first]
     lines = [f"Error: {error}" if place == file else f"Error in {place}: {error}" for error, place in shown]
-    if (more := len(set(errors)) - len(shown)) > 0:
+    if (more := len(distinct) - len(shown)) > 0:
         lines.append(f"and {plural(more, 'more error')}")
     symbol = enclosing_symbol(fix)
     suppresses = all(map(is_suppression, fix.changes))
@@ -89,12 +90,12 @@ def describe(fix: Fix, files: Mapping[Path, str]) -> Entry | None:
     signatures = [redact_quoting(signature, hidden) for signature in fix.signatures[:_MAX_SIGNATURES]]
     events = [*(sighting.event for _, sighting in sightings[:_ERRORS_SHOWN]), fix.save.event]
     return Entry(
-        title=shorten(f"{'Suppressed' if suppresses else 'Fixed'} in {fix.path.name}: {errors[0][0]}", 150),
+        title=shorten(f"{'Suppressed' if suppresses else 'Fixed'} in {fix.path.name}: {shown[0][0]}", 150),
         text="\n".join(
             [
                 *lines,
                 "",
-                f"{how} {file}{f', in {symbol}' if symbol else ''}:",
+                f"{how} {file}{f', in `{symbol}`' if symbol else ''}:",
                 fenced("\n".join(diff), "diff"),
             ]
         ),
@@ -102,7 +103,7 @@ def describe(fix: Fix, files: Mapping[Path, str]) -> Entry | None:
         source=Source.EDITOR,
         confidence=_SUPPRESSION_CONFIDENCE if suppresses else _CONFIDENCE,
         files=tuple(dict.fromkeys([file, *(place for place, _ in sightings)]))[:_MAX_FILES],
-        events=tuple(dict.fromkeys(events)),
+        events=tuple(dict.fromkeys(filter(None, events))),
         grounds=Grounds(
             remedy=Remedy(
                 signatures=tuple(signatures), pattern=_pattern(fix, hidden), is_suppression=suppresses

@@ -100,18 +100,22 @@ class Outline:
         return self._root is not None and self._root.has_error
 
     @cached_property
+    def lines(self) -> list[str]:
+        return self.text.split("\n")
+
+    @cached_property
     def whole(self) -> Symbol:
         code = (
             self.text.replace("*", "").replace("#", "") if self._suffix in _PROSE else self._root or self.text
         )
-        return Symbol("", range(self.text.count("\n") + 1), code)
+        return Symbol("", range(len(self.lines)), code)
 
     @cached_property
     def symbols(self) -> list[Symbol]:
         """Outer ones first. What a function defines inside itself is left out."""
         if self._root is not None:
             return list(_definitions(self._root, "", _MAX_DEPTH))
-        return [] if self._suffix in _PROSE else list(_by_indentation(self.text.split("\n")))
+        return [] if self._suffix in _PROSE else list(_by_indentation(self.lines))
 
     def enclosing(self, line: int) -> Symbol | None:
         return next((symbol for symbol in reversed(self.symbols) if line in symbol.lines), None)

@@ -4,31 +4,29 @@ Errors also clear when a server restarts, a buffer is unloaded or a syntax error
 empty list alone proves nothing.
 """
 
-from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from functools import lru_cache
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
 
 from sidecar.capture import causes
-from sidecar.capture.causes import Edit, Sighting
+from sidecar.capture.causes import Edit
 from sidecar.capture.edits import Change
 from sidecar.capture.fixes import Fix, merged
 from sidecar.capture.sources import read_source, stamp_of
-from sidecar.capture.syntax import Outline
-from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Trail, identity
+from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Sighting, Trail, identity
 from sidecar.model.events import Diagnostic, Event, EventType
 from sidecar.model.ids import new_global_id
 
 _MAX_UNOPENED_FILES = 300
-_MAX_SUSPECTS = 10
+_MAX_SUSPECTS = 5
+_MAX_JUDGED = 50
 _MAX_RECENT_FIXES = 100
 # How long a cleared error waits for a save, with no unsaved edit in sight and with one.
 _WAIT = timedelta(seconds=10)
 _WAIT_FOR_UNSAVED = timedelta(hours=1)
-_ONE_EDIT = timedelta(seconds=10)  # Auto-save cuts an edit into saves this close together.
 WITHDRAWAL_WINDOW = timedelta(minutes=10)
 
 Unseen = Callable[[Path, datetime], Sequence[tuple[Path, str, datetime]]]
@@ -51,6 +49,15 @@ class Verdict(Struct, frozen=True):
         return self.fix.path
 
 
+class _Suspect(Struct, frozen=True):
+    path: Path
+    before: str
+    after: str
+    save: Save
+    earlier: list[str]
+    """Versions from before the error, to which this edit may only be going back."""
+
+
 class Tracker:
     """An error is fixed once it has cleared and an edit that explains that is saved, in either order.
 
@@ -63,7 +70,7 @@ class Tracker:
         self._trails: dict[Path, Trail] = {}
         self._opened: set[Path] = set()
         self._recent: list[Fix] = []
-        self._outline = lru_cache(maxsize=2)(Outline)
+        self._saves = 0
 
     @property
     def is_waiting(self) -> bool:
@@ -146,89 +153,95 @@ class Tracker:
             return
         event = Event(id=new_global_id(), type=EventType.SAVE, time=now)
         trail.save(text, event.id, now, by_editor=by_editor)
+        self._saves += 1
         self.findings.append(Seen(path, event, text))
         for fix in self._withdrawable(now):
-            if fix.path == path and all(change.is_undone_in(text, fix.after) for change in fix.changes):
+            if fix.path == path and all(change.is_undone_in(text) for change in fix.changes):
                 trail.disown(fix.after)
                 self._withdraw(fix)
 
     def _settle(self, path: Path, trail: Trail, now: datetime) -> None:
-        if trail.cleared:
-            self._look_at_disk(path, trail, now)
-        found: list[Fix] = []
-        edits: dict[tuple[Path, str], Edit] = {}
-        waiting = []
-        for sighting in trail.cleared:
-            fix, is_explained = self._explain(path, trail, sighting, edits, now)
-            found += [fix] if fix else []
-            if not is_explained and self._may_yet_be_explained(sighting, now):
-                waiting.append(sighting)
-        trail.cleared = waiting
+        if not trail.cleared:
+            return
+        self._look_at_disk(path, trail, now)
+        for other in self._opened:
+            if self._trails[other].is_dirty or trail.judged_at_save < 0:
+                self._look_at_disk(other, self._trails[other], now)
+        if trail.cleared and trail.judged_at_save != self._saves:
+            self._judge(path, trail, now)
+        unsaved_since = min(
+            filter(None, (self._trails[other].dirty_since for other in self._opened)), default=now
+        )
+        trail.cleared = [
+            sighting
+            for sighting in trail.cleared
+            if (at := sighting.cleared_at)
+            and now - at <= (_WAIT_FOR_UNSAVED if unsaved_since <= at else _WAIT)
+        ]
+
+    def _judge(self, path: Path, trail: Trail, now: datetime) -> None:
+        """Leaves in `trail.cleared` the errors that no edit explains."""
+        edit_of = cache(Edit)
+        suspects = cache(partial(self._suspects, path, now=now, looks_around=trail.judged_at_save < 0))
+        near = trail.cleared[0].error.line
+
+        def cause_of(sighting: Sighting) -> tuple[_Suspect, Edit, list[Change]] | None:
+            if trail.saves and trail.saves[-1].time >= sighting.since and trail.saved != sighting.text:
+                edit = edit_of(path, sighting.text, trail.saved, near)
+                if changes := causes.cause_in_own_file(sighting, edit):
+                    return (
+                        _Suspect(path, sighting.text, trail.saved, trail.saves[-1], sighting.earlier),
+                        edit,
+                        changes,
+                    )
+            for suspect in (
+                []
+                if trail.saved in sighting.earlier
+                else suspects(sighting.since, sighting.cleared_at or now)
+            ):
+                edit = edit_of(suspect.path, suspect.before, suspect.after, 0)
+                if changes := causes.cause_in_other_file(sighting, path.name, edit):
+                    return suspect, edit, changes
+            return None
+
+        found, unexplained = [], []
+        for sighting in trail.cleared[:_MAX_JUDGED]:
+            cause = None if trail.is_dirty and trail.text != sighting.text else cause_of(sighting)
+            if cause is None:
+                unexplained.append(sighting)
+                continue
+            suspect, edit, changes = cause
+            if not (causes.is_undo(changes, suspect.earlier) or causes.is_noise(sighting, edit, changes)):
+                found.append(Fix(suspect.path, suspect.after, changes, [(path, sighting)], suspect.save, now))
+        trail.cleared, trail.judged_at_save = unexplained, self._saves
         for fix in merged(found):
             self._recent = [*self._recent[-_MAX_RECENT_FIXES:], fix]
             self.findings.append(Verdict(fix, holds=True))
 
-    def _explain(
-        self, path: Path, trail: Trail, sighting: Sighting, edits: dict[tuple[Path, str], Edit], now: datetime
-    ) -> tuple[Fix | None, bool]:
-        """The fix if there is one, and whether the cause is known, which it also is for noise."""
-
-        def edit_of(edited: Path, before: str, after: str, near: int) -> Edit:
-            if (edited, before) not in edits:
-                edits[edited, before] = Edit(edited, before, after, near)
-            return edits[edited, before]
-
-        def judge(
-            edit: Edit, changes: list[Change], save: Save, earlier: Sequence[str]
-        ) -> tuple[Fix | None, bool]:
-            if causes.is_undo(edit, changes, earlier) or causes.is_noise(sighting, edit, changes):
-                return None, True
-            return Fix(edit.path, edit.after.text, changes, [(path, sighting)], save, now), True
-
-        if trail.is_dirty and trail.text != sighting.text:
-            return None, False
-        if trail.saves and trail.saves[-1].time >= sighting.since and trail.saved != sighting.text:
-            edit = edit_of(path, sighting.text, trail.saved, sighting.error.line)
-            if changes := causes.cause_in_own_file(sighting, edit):
-                return judge(edit, changes, trail.saves[-1], sighting.earlier)
-        if trail.saved in sighting.earlier:
-            return None, True
-        for other, before, after, save, earlier in self._suspects(path, sighting, now):
-            edit = edit_of(other, before, after, 0)
-            if changes := causes.cause_in_other_file(sighting, self._outline(path.name, sighting.text), edit):
-                return judge(edit, changes, save, earlier)
-        return None, False
-
     def _suspects(
-        self, path: Path, sighting: Sighting, now: datetime
-    ) -> Iterator[tuple[Path, str, str, Save, list[str]]]:
-        """Edits to other files since the error was last shown for sure, the latest first."""
-        assert sighting.cleared_at is not None
-        since = max(sighting.since, sighting.cleared_at - PROMPTLY)
-        saved: dict[Path, list[Save]] = defaultdict(list)
-        for other, trail in self._trails.items():
-            if other != path:
-                if sighting.cleared_at == now or trail.is_dirty:
-                    self._look_at_disk(other, trail, now)
-                for save in reversed(trail.saves):
-                    is_same_edit = saved[other] and saved[other][-1].time - save.time <= _ONE_EDIT
-                    if save.time >= sighting.since and (
-                        is_same_edit or (not saved[other] and save.time >= since)
-                    ):
-                        saved[other].append(save)
-        latest = sorted((saves[0].time, other) for other, saves in saved.items() if saves)
-        for _, other in reversed(latest[-_MAX_SUSPECTS:]):
-            trail, saves = self._trails[other], saved[other]
-            yield other, saves[-1].before, trail.saved, saves[0], trail.versions_before(sighting.since, now)
-        if sighting.cleared_at == now:
-            for other, before, time in self._unseen(path, since):
-                if other not in self._trails and (after := read_source(other)) is not None:
-                    yield other, before, after, Save(before, time, sighting.event, by_editor=False), []
-
-    def _may_yet_be_explained(self, sighting: Sighting, now: datetime) -> bool:
-        assert sighting.cleared_at is not None
-        is_unsaved = any(trail.was_dirty_at(sighting.cleared_at) for trail in self._trails.values())
-        return now - sighting.cleared_at <= (_WAIT_FOR_UNSAVED if is_unsaved else _WAIT)
+        self, path: Path, appeared: datetime, cleared: datetime, now: datetime, looks_around: bool
+    ) -> list[_Suspect]:
+        """Edits to other files about when an error cleared, the latest first."""
+        since = max(appeared, cleared - PROMPTLY)
+        unfollowed = []
+        for other, before, time in self._unseen(path, since) if looks_around else []:
+            if other in self._trails:
+                self._look_at_disk(other, self._trails[other], now)
+            elif (after := read_source(other)) is not None:
+                unfollowed.append(_Suspect(other, before, after, Save(before, time, "", by_editor=False), []))
+        followed = [
+            _Suspect(
+                other,
+                trail.before_last_edit(appeared),
+                trail.saved,
+                trail.saves[-1],
+                trail.versions_before(appeared, now),
+            )
+            for other, trail in self._trails.items()
+            if other != path and trail.saves and trail.saves[-1].time >= since
+        ]
+        followed.sort(key=lambda suspect: suspect.save.time, reverse=True)
+        return followed[:_MAX_SUSPECTS] + unfollowed
 
     def _withdraw_if_back(
         self, path: Path, trail: Trail, appeared: Sequence[Sighting], now: datetime
@@ -237,7 +250,7 @@ class Tracker:
         for fix in self._withdrawable(now) if back else []:
             edited = self._trails.get(fix.path)
             text = edited.text if edited else fix.after
-            if not all(change.stands_in(text, fix.after) for change in fix.changes):
+            if not all(change.stands_in(text) for change in fix.changes):
                 continue
             ours = [old for place, old in fix.sightings if place == path]
             same_text = (

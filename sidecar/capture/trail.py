@@ -6,7 +6,6 @@ from datetime import datetime, timedelta
 
 from msgspec import Struct
 
-from sidecar.capture.causes import Sighting
 from sidecar.capture.signatures import is_syntax_error
 from sidecar.capture.sources import Stamp
 from sidecar.model.events import Diagnostic
@@ -16,15 +15,39 @@ MAX_ERRORS = 200
 PROMPTLY = timedelta(seconds=30)
 _VERSIONS_KEPT = 8
 _UNDO_WINDOW = timedelta(minutes=30)
+_ONE_EDIT = timedelta(seconds=10)  # Auto-save cuts an edit into saves this close together.
 _SUCCESSOR_LINES = 3
 
 Identity = tuple[str, str, str]
+
+
+class Sighting(Struct, eq=False, kw_only=True):
+    """An error, from when it appeared."""
+
+    error: Diagnostic
+    text: str
+    """The file at that moment."""
+    line: str
+    earlier: list[str]
+    """Recent versions from before it appeared, oldest first."""
+    since: datetime
+    event: str
+    shown_at_line: int
+    was_saved: bool
+    cleared_at: datetime | None = None
+    cleared_promptly: bool = False
+    """Whether it cleared soon after its own file changed."""
+
+    @property
+    def is_on_new_line(self) -> bool:
+        return bool(self.earlier) and f"\n{self.line}\n" not in f"\n{self.earlier[0]}\n"
 
 
 class Save(Struct, frozen=True):
     before: str
     time: datetime
     event: str
+    """Empty for a write that was noticed only afterwards."""
     by_editor: bool
 
 
@@ -39,6 +62,8 @@ class Trail:
         self.open: list[Sighting] = []
         self.cleared: list[Sighting] = []
         """Gone, and not yet put down to an edit."""
+        self.judged_at_save = -1
+        """How many saves the editor had made when those were last looked into."""
         self._changed_at: datetime | None = None
         self._dirty_since: datetime | None = None
         self._last_clean: str | None = None
@@ -47,9 +72,9 @@ class Trail:
     def is_dirty(self) -> bool:
         return self.text != self.saved
 
-    def was_dirty_at(self, time: datetime) -> bool:
-        """Whether an edit begun by then is still unsaved."""
-        return self.is_dirty and self._dirty_since is not None and self._dirty_since <= time
+    @property
+    def dirty_since(self) -> datetime | None:
+        return self._dirty_since if self.is_dirty else None
 
     def edit(self, text: str, now: datetime) -> None:
         if not self.is_dirty:
@@ -69,6 +94,13 @@ class Trail:
         """Those that had been replaced by then, and not so long ago that going back is a fix."""
         return [save.before for save in self.saves if now - _UNDO_WINDOW <= save.time <= time]
 
+    def before_last_edit(self, not_before: datetime) -> str:
+        first = self.saves[-1]
+        for save in reversed(self.saves):
+            if save.time >= not_before and first.time - save.time <= _ONE_EDIT:
+                first = save
+        return first.before
+
     def disown(self, text: str) -> None:
         """Returning to this version will not count as an undo."""
         self.saves = deque((save for save in self.saves if save.before != text), _VERSIONS_KEPT)
@@ -86,6 +118,7 @@ class Trail:
         for sighting in self.open + self.cleared:
             known[identity(sighting.error)].append(sighting)
         shown, appeared = [], []
+        lines, earlier = self.text.split("\n"), self._earlier(now)
         for error in errors:
             if same := known[identity(error)]:
                 sighting = min(same, key=lambda sighting: abs(sighting.shown_at_line - error.line))
@@ -93,7 +126,14 @@ class Trail:
                 sighting.shown_at_line, sighting.cleared_at = error.line, None
             else:
                 sighting = Sighting(
-                    error, self.text, self._earlier(now), now, event, error.line, not self.is_dirty
+                    error=error,
+                    text=self.text,
+                    line="".join(lines[error.line : error.line + 1]),
+                    earlier=earlier,
+                    since=now,
+                    event=event,
+                    shown_at_line=error.line,
+                    was_saved=not self.is_dirty,
                 )
                 appeared.append(sighting)
             shown.append(sighting)
@@ -103,6 +143,7 @@ class Trail:
         self.cleared = [sighting for sighting in gone if sighting not in held][:MAX_ERRORS]
         for sighting in self.cleared:
             if sighting.cleared_at is None:
+                self.judged_at_save = -1
                 sighting.cleared_at = now
                 sighting.cleared_promptly = (
                     self._changed_at is not None and now - self._changed_at <= PROMPTLY

@@ -7,10 +7,10 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from sidecar.capture.checkout import Checkout
+from sidecar.capture.commits import cite
 from sidecar.capture.git import git
 from sidecar.capture.sources import read_head
 from sidecar.model.grounds import Grounds
-from sidecar.model.text import shorten
 
 _MAX_COMMITS = 3000
 _MAX_SQUASHES_COMPARED = 200
@@ -62,7 +62,8 @@ class Lineage(Struct, frozen=True, kw_only=True):
         if branch in self.forks:
             # What is said on a new branch before its first commit belongs to that branch.
             is_early = head in self.forks[branch] and branch not in _TRUNKS
-            return branch if is_early or (head in self.absent and head not in self.copied) else None
+            is_absent = head in self.unmerged or (head in self.absent and head not in self.copied)
+            return branch if is_early or is_absent else None
         return self.unmerged.get(head)
 
 
@@ -121,7 +122,7 @@ def _reverts(history: Sequence[_Commit]) -> dict[str, str]:
             other.sha for other in earlier if commit.subject.startswith(f'Revert "{other.subject}"')
         ]
         for sha in targets or by_subject[:1] or named:
-            reverted[sha] = f"{commit.sha[:8]} ({shorten(commit.subject, 60)})"
+            reverted[sha] = cite(commit.sha, commit.subject)
     return reverted
 
 

@@ -10,6 +10,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
+from sidecar.capture.commits import cite
 from sidecar.capture.edits import words_of
 from sidecar.capture.git import git
 from sidecar.capture.sources import last_written, read_committed
@@ -17,7 +18,6 @@ from sidecar.capture.syntax import Outline, Symbol
 from sidecar.curate.anchors import files_defining, outline_of
 from sidecar.curate.shapes import is_distinctive, shape_of, share_kept
 from sidecar.model.grounds import Anchor
-from sidecar.model.text import shorten
 
 # How much of the code must be left. Files change more than functions do while still being about the same.
 _SAME_SYMBOL = 0.5
@@ -87,7 +87,7 @@ class Inspector:
             symbol = _fate(anchor, outline, finding.symbol)[1]
             if outline and symbol and not _lost_words(anchor, outline, symbol):
                 return replace(finding, commit=culprits[-1] if culprits else None)
-            culprits.append(f"{sha[:8]} ({shorten(subject, 60)})")
+            culprits.append(cite(sha, subject))
         return finding
 
     def _fate_now(self, anchor: Anchor, file: str, symbol: str) -> _Fate:

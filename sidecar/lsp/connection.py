@@ -1,18 +1,22 @@
 """What the handlers of one editor's connection share."""
 
+import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from typing import TypeVar
 
 from anyio import to_thread
 from msgspec.structs import replace
 
 from sidecar.lsp.documents import Document
 from sidecar.lsp.protocol import Server
-from sidecar.model.requests import Caller
+from sidecar.model.requests import Caller, Request
 from sidecar.model.settings import EditorSettings
 from sidecar.service.editor import EditorSession
 from sidecar.service.service import Service
+
+_R = TypeVar("_R", bound=Request)
 
 
 class Connection:
@@ -42,6 +46,13 @@ class Connection:
 
     def caller_in(self, folder: Path | None) -> Caller:
         return self._caller if folder is None else replace(self._caller, folder=str(folder))
+
+    async def placed(self, request: _R) -> tuple[Caller, _R]:
+        """A request may name any file of the workspace as its project. Without, it is the first folder's."""
+        named = Path(path) if (path := request.project) and os.path.isabs(path) and "\0" not in path else None
+        if named and (caller := await self.caller_for(named / "_" if os.path.isdir(named) else named)):
+            return caller, replace(request, project=None)
+        return self.caller_in(next(iter(self.editor.folders), None)), request
 
     async def caller_for(self, path: Path) -> Caller | None:
         """None for a file outside the workspace."""

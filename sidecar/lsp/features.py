@@ -5,8 +5,10 @@ from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
+import msgspec
 from anyio import to_thread
 from lsprotocol import types
+from msgspec.structs import replace
 from pygls.exceptions import JsonRpcException
 
 from sidecar.lsp.connection import Connection
@@ -31,6 +33,7 @@ _MIN_SELECTION_CHARS = 3  # Helix always has one character selected.
 _MAX_MESSAGE_CHARS = 1500
 _START = types.Range(types.Position(0, 0), types.Position(0, 0))
 
+_Command = Callable[[Any], Awaitable[object]]
 _P = TypeVar("_P")
 _R = TypeVar("_R")
 
@@ -48,7 +51,7 @@ class Features:
         on(types.TEXT_DOCUMENT_CODE_LENS, partial(_quietly, self._code_lens))
         on(types.TEXT_DOCUMENT_CODE_ACTION, partial(_quietly, self._code_actions))
         on(types.WORKSPACE_SYMBOL, partial(_quietly, self._symbols))
-        commands = {
+        commands: dict[str, _Command] = {
             SHOW_MEMORY: self._show_memory,
             SHOW_FILE_MEMORIES: self._show_file,
             REMEMBER_RANGE: self._remember,
@@ -183,9 +186,9 @@ class Features:
         ]
 
     async def _show_memory(self, argument: Any) -> None:
-        request = requests.decode(argument, requests.Page)
-        caller = self._connection.caller_in(next(iter(self._connection.editor.folders), None))
-        page = await self._service.page(caller, request)
+        page = await self._service.page(
+            *await self._connection.placed(requests.decode(argument, requests.Page))
+        )
         await self._show(page.id, page.markdown)
 
     async def _show_file(self, argument: Any) -> None:
@@ -195,7 +198,8 @@ class Features:
             f"memories of {uri.rpartition('/')[2]}", "\n".join(shown) or "This file has no memories.\n"
         )
 
-    async def _remember(self, argument: Any) -> None:
+    async def _remember(self, argument: Any) -> object:
+        """A plugin adds the user's own sentence as `text`, and then says itself what was done."""
         path = path_of(str(argument.get("uri")))
         document = self._connection.documents.get(path) if path else None
         caller = await self._connection.caller_for(path) if path else None
@@ -205,8 +209,12 @@ class Features:
         request = await self._service.glance(
             caller, partial(annotations.selection, path=path, source=document.source, selected=selected)
         )
+        if said := str(argument.get("text") or "").strip():
+            request = replace(request, title=None, text=f"{said}\n\n{request.text}")
         written = await self._service.record(caller, request)
-        self._tell(f"Remembered: {written.title}")
+        if "text" not in argument:
+            self._tell(f"Remembered: {written.title}")
+        return msgspec.to_builtins(written)
 
     async def _memories_of(self, uri: str) -> list[Memory]:
         path = path_of(uri)
@@ -241,12 +249,12 @@ async def _quietly(handler: Callable[[_P], Awaitable[_R]], params: _P) -> _R | N
         return None
 
 
-def _as_command(command: Callable[[Any], Awaitable[None]]) -> Callable[..., Awaitable[None]]:
-    async def run(*arguments: Any) -> None:
+def _as_command(command: _Command) -> Callable[..., Awaitable[object]]:
+    async def run(*arguments: Any) -> object:
         try:
             if len(arguments) != 1 or not isinstance(arguments[0], dict):
                 raise InvalidInput("the command takes one object")
-            await command(arguments[0])
+            return await command(arguments[0])
         except Exception as error:
             code, message = explain(error, "an editor's command")
             raise JsonRpcException(message, code) from None

@@ -129,9 +129,8 @@ class _Session:
     async def _answer(self, method: str, params: Any) -> object:
         request_type, handle = REQUESTS[method]
         try:
-            request = requests.decode(params, request_type)
+            caller, request = await self._connection.placed(requests.decode(params, request_type))
             await self._editor.flush()
-            caller = self._connection.caller_in(next(iter(self._editor.folders), None))
             return msgspec.to_builtins(await handle(self._service, caller, request))
         except Exception as error:
             code, message = explain(error, method)

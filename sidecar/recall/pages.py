@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from sidecar.model.memory import Memory, opens_with_title
+from sidecar.model.memory import Memory, Source, opens_with_title
 from sidecar.model.text import fenced, plural, shorten, visible
 from sidecar.recall.render import labels, standing_of
 from sidecar.recall.summary import headline, summarize
@@ -18,7 +18,11 @@ _MARKUP = re.compile(
 
 
 def page(memory: Memory, now: datetime) -> str:
-    lines = [f"# {as_text(memory.title)}", _details(memory, now)]
+    # The rest of a captured fix's title is its first error, with which the text opens.
+    title = (
+        memory.title.partition(": ")[0] if memory.remedy and memory.source is Source.EDITOR else memory.title
+    )
+    lines = [f"# {as_text(title)}", _details(memory, now)]
     if standing := standing_of(memory):
         lines.append(f"> {as_text(standing[0].upper() + standing[1:])}")
     body = (

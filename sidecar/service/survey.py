@@ -2,6 +2,7 @@
 
 import os
 import time
+import weakref
 from collections import defaultdict
 from datetime import datetime, timedelta
 
@@ -63,7 +64,7 @@ class Survey:
         self._checked_at = self._searched_at = 0.0
 
     def is_behind(self, bank: Bank) -> bool:
-        if self._seen != (self._refs(), (bank, bank.store.version)) or self._is_search_due():
+        if self._seen != (self._refs(), (weakref.ref(bank), bank.store.version)) or self._is_search_due():
             return True
         if (
             len(self._stamps) > _FILES_CHECKED_EACH_TIME
@@ -96,7 +97,7 @@ class Survey:
         }
         self._inspect(keys, has_moved=has_moved)
         self.standings = self._standings(grounded, elsewhere)
-        self._seen = refs, (bank, version)
+        self._seen = refs, (weakref.ref(bank), version)
 
     def _refs(self) -> object:
         return self._checkout.git_folder and refs_signature(self._checkout.git_folder)
