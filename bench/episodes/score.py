@@ -1,6 +1,5 @@
 """Holding what sidecar kept and hinted against the labels."""
 
-import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
@@ -8,8 +7,7 @@ from dataclasses import dataclass, field
 from bench.episodes.replay import Hinted
 from bench.episodes.script import Episode, Fix
 from sidecar.model.memory import Memory
-
-_DIFF = re.compile(r"^(`{3,})diff\n(.*?)^\1$", re.MULTILINE | re.DOTALL)
+from sidecar.model.text import diff_in
 
 
 @dataclass
@@ -32,7 +30,9 @@ FIGURES = {
     "suppressions": "suppressions labelled",
     "clean": "diffs free of unrelated lines",
     "clean-mixed": "  of those saved with other edits",
-    "unrelated": "hints that are unrelated",
+    "unrelated": "wrong hints, look-alikes aside",
+    "other-cause": "wrong hints, look-alikes included",
+    "look-alikes": "look-alikes that got a hint",
     "recurrences": "recurrences that got a hint",
 }
 
@@ -72,8 +72,12 @@ def score_hints(score: Score, episode: Episode, hinted: Hinted, lessons: Sequenc
         given = [families.get(id) for id in sorted(hinted.ids[f"{episode.name}/{probe.file}"])]
         name = f"{probe.file} ({probe.kind}, {probe.family})"
         for family in given:
-            if score.add("unrelated", family != probe.family):
+            # A look-alike has a learned error's code, and often its very message, but not its cause.
+            score.add("unrelated", family != probe.family and probe.kind != "look-alike")
+            if score.add("other-cause", family != probe.family):
                 score.failures.append(f"{name}: hinted a fix for {family or 'no labelled error'}")
+        if probe.kind == "look-alike":
+            score.add("look-alikes", bool(given))
         if probe.kind == "recurrence" and not score.add("recurrences", probe.family in given):
             score.failures.append(f"{name}: no hint of its family")
 
@@ -93,5 +97,4 @@ def _is_of(fix: Fix, memory: Memory, folder: str = "") -> bool:
 
 
 def _changed_lines(memory: Memory) -> list[str]:
-    lines = (line for _, diff in _DIFF.findall(memory.text) for line in diff.splitlines())
-    return [line for line in lines if line.startswith(("+", "-"))]
+    return [line for line in diff_in(memory.text) if line.startswith(("+", "-"))]

@@ -109,7 +109,7 @@ def test_memories_are_searched_written_listed_and_paused(vscode, sidecar, repo):
     expect(code.status).to_have_text("3 memories")
     [note] = sidecar.memories(file="order.ts")
     assert note["title"] == "A discount is in cents, not percent"
-    assert note["text"].endswith("order.ts:\n```typescript\n  return order.cents - order.discount;\n```")
+    assert note["text"].endswith("order.ts:\n```ts\nreturn order.cents - order.discount;\n```")
 
     code.go_to("2:1")
     code.press("Shift+End")

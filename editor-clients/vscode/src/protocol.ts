@@ -31,6 +31,10 @@ export interface Hit extends Memory {
   weak: boolean;
 }
 
+export interface Written {
+  redacted: boolean;
+}
+
 export interface Status {
   memories: number;
   pending: number;
@@ -45,7 +49,11 @@ export interface Requests {
     { memories: Memory[]; total: number; notices: string[] },
   ];
   "sidecar/page": [MemoryRef, { title: string; markdown: string }];
-  "sidecar/record": [InProject & { text: string; files: string[] }, { redacted: boolean }];
+  "sidecar/record": [InProject & { text: string; files: string[] }, Written];
+  "workspace/executeCommand": [
+    { command: "sidecar.rememberRange"; arguments: [{ uri: string; range: Range; text: string }] },
+    Written,
+  ];
   "sidecar/status": [InProject, Status];
   "sidecar/pause": [object, { paused: boolean }];
   "sidecar/resume": [object, { paused: boolean }];

@@ -4,10 +4,8 @@ import { basename } from "node:path";
 import { type Range, type TextDocument, window } from "vscode";
 import type { Connection } from "./connection";
 import { projectOf } from "./project";
+import type { Written } from "./protocol";
 import { fenced, messageOf, plain } from "./text";
-
-const MAX_QUOTED_LINES = 200;
-const MAX_QUOTED_CHARS = 20_000;
 
 export interface Place {
   document: TextDocument;
@@ -15,14 +13,9 @@ export interface Place {
 }
 
 /** Resolves to whether secrets were removed, or to nothing if the user gave up. */
-export function remember(connection: Connection, place?: Place): Promise<{ redacted: boolean } | undefined> {
-  const uri = place?.document.uri;
-  const project = projectOf(uri);
-  const files = uri?.scheme === "file" ? [uri.fsPath] : [];
-  const quote = place && quoteOf(place);
-
+export function remember(connection: Connection, place?: Place): Promise<Written | undefined> {
   const box = window.createInputBox();
-  box.title = place && quote ? `Remember ${plain(nameOf(place))}` : "Remember";
+  box.title = place && !place.range.isEmpty ? `Remember ${plain(nameOf(place))}` : "Remember";
   box.placeholder = "What should be remembered, and why?";
   box.ignoreFocusOut = true;
   box.onDidChangeValue(() => (box.validationMessage = undefined));
@@ -38,8 +31,7 @@ export function remember(connection: Connection, place?: Place): Promise<{ redac
       }
       box.busy = true;
       try {
-        const text = quote ? `${sentence}\n\n${quote}` : sentence;
-        resolve(await connection.request("sidecar/record", { text, files, project }));
+        resolve(await keep(connection, sentence, place));
         box.hide();
       } catch (error) {
         // The box stays, so that the sentence is not lost.
@@ -54,16 +46,26 @@ export function remember(connection: Connection, place?: Place): Promise<{ redac
   });
 }
 
-function quoteOf(place: Place): string | undefined {
-  const code = place.document.getText(place.range).replaceAll("\r\n", "\n").trimEnd();
-  if (!code) return undefined;
-  // Cut between lines: half of a secret would not be recognised as one.
-  const fitting =
-    code.length > MAX_QUOTED_CHARS ? code.slice(0, code.lastIndexOf("\n", MAX_QUOTED_CHARS) + 1) : code;
-  const kept = fitting.split("\n", MAX_QUOTED_LINES).join("\n").trimEnd();
-  const heading = `From ${nameOf(place)}`;
-  if (!kept) return `${heading}, which is too long to quote.`;
-  return `${heading}${kept === code ? "" : " (the start only)"}:\n${fenced(kept, place.document.languageId)}`;
+function keep(connection: Connection, sentence: string, place?: Place): Promise<Written> {
+  const uri = place?.document.uri;
+  const code = place?.document.getText(place.range).trim();
+  if (place && code && uri?.scheme === "file") {
+    // The server quotes the code, since only the whole file shows what in it is secret.
+    const { start, end } = place.range;
+    const range = {
+      start: { line: start.line, character: start.character },
+      end: { line: end.line, character: end.character },
+    };
+    return connection.request("workspace/executeCommand", {
+      command: "sidecar.rememberRange",
+      arguments: [{ uri: uri.toString(), range, text: sentence }],
+    });
+  }
+  return connection.request("sidecar/record", {
+    text: place && code ? `${sentence}\n\n${fenced(code, place.document.languageId)}` : sentence,
+    files: uri?.scheme === "file" ? [uri.fsPath] : [],
+    project: projectOf(uri),
+  });
 }
 
 function nameOf({ document, range: { start, end } }: Place): string {
