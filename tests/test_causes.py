@@ -4,7 +4,7 @@ import pytest
 
 from sidecar.capture.signatures import signature_of
 from sidecar.model.events import Diagnostic
-from sidecar.service.editor import Diagnosed
+from sidecar.service.editor import Diagnosed, Opened
 from tests.desk import changed_lines, sitting_at
 
 pytestmark = pytest.mark.anyio
@@ -217,6 +217,14 @@ async def test_what_git_does_to_a_file_is_no_fix(desk, repo, command, told):
         await (desk.reload("order.ts") if told == "reload" else desk.save("order.ts", FIXED))
     await desk.show("order.ts")
     assert await desk.fixes() == []
+
+
+async def test_a_write_made_before_the_daemon_heard_of_the_file_counts(desk, repo):
+    desk.write("order.ts", FIXED)
+    await desk.tell(Opened(repo.path / "order.ts", ORDER))
+    await desk.show("order.ts", (*ABSENT[:2], "amount"))
+    await desk.show("order.ts")
+    assert [changed_lines(fix) for fix in await desk.fixes()] == [HUNK]
 
 
 async def test_an_agent_may_commit_before_the_error_clears(desk, repo):

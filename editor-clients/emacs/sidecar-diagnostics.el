@@ -27,8 +27,9 @@
 
 (defun sidecar--position (point)
   "Return POINT as an LSP position."
-  (goto-char point)
-  (list :line (1- (line-number-at-pos)) :character (- (point) (progn (forward-line 0) (point)))))
+  (save-excursion
+    (goto-char point)
+    (list :line (1- (line-number-at-pos)) :character (- (point) (progn (forward-line 0) (point))))))
 
 (defun sidecar--point (position)
   "Return the point at the LSP POSITION."

@@ -80,17 +80,24 @@ NOTICES say why some may be missing."
     (sidecar--pick (plist-get result :memories) (plist-get result :notices))))
 
 ;;;###autoload
-(defun sidecar-remember (sentence &optional code)
-  "Keep SENTENCE about this file, with CODE, which is the region if one is active."
-  (interactive (list (read-string "Remember: ")
-                     (and (use-region-p) (buffer-substring-no-properties (region-beginning) (region-end)))))
-  (let ((fence "```"))
-    (while (string-search fence (or code ""))
-      (setq fence (concat fence "`")))
-    (let ((text (if code (format "%s\n\n%s\n%s\n%s" sentence fence (string-trim-right code) fence) sentence))
-          (files (if buffer-file-name (vector buffer-file-name) [])))
-      (message "Remembered: %s"
-               (plist-get (sidecar--request :sidecar/record :text text :files files) :title)))))
+(defun sidecar-remember (sentence &optional start end)
+  "Keep SENTENCE about this file, with the code from START to END.
+Interactively, that is the region if one is active."
+  (interactive (cons (read-string "Remember: ")
+                     (and (use-region-p) (list (region-beginning) (region-end)))))
+  (let ((written
+         (if start
+             ;; The server quotes the code, and knows what in the file is secret.
+             (save-restriction
+               (widen)
+               (sidecar--request
+                :workspace/executeCommand :command "sidecar.rememberRange"
+                :arguments `[(:uri ,(or (sidecar--sync) (user-error "This buffer is not a text file"))
+                              :range (:start ,(sidecar--position start) :end ,(sidecar--position end))
+                              :text ,sentence)]))
+           (sidecar--request :sidecar/record :text sentence
+                             :files (if buffer-file-name (vector buffer-file-name) [])))))
+    (message "Remembered: %s" (plist-get written :title))))
 
 (defun sidecar-show-fix ()
   "Show how the error on this line was fixed before."

@@ -27,6 +27,8 @@ _MAX_RECENT_FIXES = 100
 # How long a cleared error waits for a save, with no unsaved edit in sight and with one.
 _WAIT = timedelta(seconds=10)
 _WAIT_FOR_UNSAVED = timedelta(hours=1)
+_LATE_NOTICE = timedelta(minutes=1)
+_UNREAD = (0, 0, 0)
 WITHDRAWAL_WINDOW = timedelta(minutes=10)
 
 Unseen = Callable[[Path, datetime], Sequence[tuple[Path, str, datetime]]]
@@ -85,7 +87,11 @@ class Tracker:
         if trail := self._trails.get(path):
             self._save(path, trail, text, now, by_editor=False)
         else:
-            self._trails[path] = Trail(text, stamp_of(path))
+            stamp = stamp_of(path)
+            # While the daemon starts, the file may already have been written again.
+            if stamp and stamp[0] > (now - _LATE_NOTICE).timestamp() * 1e9:
+                stamp = _UNREAD
+            self._trails[path] = Trail(text, stamp)
 
     def close(self, path: Path) -> None:
         self._opened.discard(path)

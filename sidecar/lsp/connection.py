@@ -25,6 +25,7 @@ class Connection:
         self.service = service
         self.editor = editor
         self.documents: dict[Path, Document] = {}
+        self.client = ""
         self.options: dict[str, object] = {}
         """The editor's `initializationOptions`."""
         self._caller = caller

@@ -227,7 +227,10 @@ class Features:
 
     async def _show(self, name: str, markdown: str) -> None:
         window = self._server.client_capabilities.window
-        if window and window.show_document and window.show_document.support:
+        # Helix 25 shows a document when asked, but does not say that it can.
+        if self._connection.client == "helix" or (
+            window and window.show_document and window.show_document.support
+        ):
             uri = await self._write_page(name, markdown)
             self._server.window_show_document(types.ShowDocumentParams(uri, take_focus=True))
         else:

@@ -75,6 +75,7 @@ class _Session:
         workspace = self._server.workspace
         uris = list(workspace.folders) or [workspace.root_uri or ""]
         self._editor.folders = [path for uri in uris if (path := path_of(uri))]
+        self._connection.client = params.client_info.name if params.client_info else ""
         if isinstance(params.initialization_options, dict):
             self._connection.options = params.initialization_options
         self._watch_folders()

@@ -19,7 +19,7 @@ HINT = "Fixed before in report.py"
 
 def require(is_met, what):
     if not is_met:
-        (pytest.fail if EDITORS_ARE_NEEDED else pytest.skip)(f"{what} is not installed")
+        (pytest.fail if EDITORS_ARE_NEEDED else pytest.skip)(f"{what} is missing")
 
 
 def require_program(name):

@@ -139,7 +139,7 @@ def test_the_commands(emacs, sidecar, repo):
         (visit "données 1/paths.py")
         (see 'nothing (condition-case problem (sidecar-file) (user-error (cadr problem))))
         (see 'refused (condition-case problem (sidecar-remember "") (user-error (cadr problem))))
-        (see 'kept (sidecar-remember "Retries stop at three, 100%s" "LIMIT = 3\\n"))
+        (see 'kept (sidecar-remember "Retries stop at three, 100%s" 1 11))
         (save-current-buffer (sidecar-search "retries"))
         (see 'searched (page))
         (save-current-buffer (sidecar-file))
@@ -153,7 +153,7 @@ def test_the_commands(emacs, sidecar, repo):
     assert seen["nothing"].startswith("No memories found.")
     assert "the text is empty" in seen["refused"]
     assert seen["kept"].startswith("Remembered: Retries stop at three, 100%s")
-    assert "```\nLIMIT = 3\n```" in seen["searched"] and seen["searched"] == seen["listed"]
+    assert "```py\nLIMIT = 3\n```" in seen["searched"] and seen["searched"] == seen["listed"]
     assert seen["paused"].startswith(f"Memories in {repo.path}: 1. Capture is paused.")
     assert "Capture is on." in seen["resumed"]
     assert sidecar.memories()[0]["files"] == ["données 1/paths.py"]

@@ -57,7 +57,6 @@ def helix(sidecar, repo):
 
 def test_a_fix_comes_back_as_a_hint_with_a_code_action(helix, sidecar):
     helix.wait_to_see("●")
-    wait_for(lambda: sidecar.call("status")["project"]["events"])
     helix.press("i", "import json", "Enter", "Enter", "Escape")
     helix.wait_to_see("NOR")
     helix.press(":write", "Enter")
@@ -71,3 +70,5 @@ def test_a_fix_comes_back_as_a_hint_with_a_code_action(helix, sidecar):
 
     helix.press("Space", "a")
     helix.wait_to_see("Show the fix from report.py")
+    helix.press(*["Down"] * helix.screen().partition("Show the fix")[0].count("Ruff"), "Enter")
+    helix.wait_to_see("+import json")

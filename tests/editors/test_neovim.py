@@ -169,7 +169,7 @@ def test_memories_are_kept_found_and_read(neovim, sidecar):
     assert seen["nothing"] == "sidecar: nothing found"
     assert seen["kept"].startswith("sidecar: remembered: Retries stop at three")
     assert seen["offered"][0].startswith("[note] Retries stop at three")
-    assert "```python\nLIMIT = 3\n```" in seen["searched"]
+    assert "```py\nLIMIT = 3\n```" in seen["searched"]
     assert seen["searched"] == seen["listed"] == seen["from_lens"]
     [memory] = sidecar.memories()
     assert memory["text"].startswith('Retries stop at three | 100% "sure"\n')
@@ -186,7 +186,7 @@ def test_remember_this_asks_for_a_sentence(neovim, sidecar):
         """
     )
     assert [memory["text"] for memory in sidecar.memories()] == [
-        "Typed at the prompt\n\n```python\njson.dumps({})\n```"
+        "Typed at the prompt\n\nFrom report.py:\n```py\njson.dumps({})\n```"
     ]
 
 

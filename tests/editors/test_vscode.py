@@ -16,16 +16,15 @@ import psutil
 import pytest
 from playwright.sync_api import expect, sync_playwright
 
+from tests.editors.support import CLIENTS, require
 from tests.helpers import PATIENCE_S, wait_for
 
-ROOT = Path(__file__).resolve().parents[2]
-EXTENSION = ROOT / "editor-clients/vscode"
+EXTENSION = CLIENTS / "vscode"
 VSIX = EXTENSION / "sidecar.vsix"
 SIDECAR = Path(sys.executable).with_name("sidecar")
 CODE_SERVER = shutil.which("code-server")
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
-EDITORS_ARE_NEEDED = "SIDECAR_TESTS_NEED_EDITORS" in os.environ
-SCREENSHOT = ROOT / "docs/vscode.png" if "SIDECAR_TESTS_SCREENSHOT" in os.environ else None
+SCREENSHOT = CLIENTS.parent / "docs/vscode.png" if "SIDECAR_TESTS_SCREENSHOT" in os.environ else None
 
 pytestmark = pytest.mark.timeout(600)
 expect.set_options(timeout=PATIENCE_S * 1000)
@@ -296,8 +295,9 @@ class Workbench:
 @pytest.fixture
 def vscode(sidecar, repo, tmp_path):
     """Opens the repository in a fresh VS Code that has the extension."""
-    if reason := why_not():
-        (pytest.fail if EDITORS_ARE_NEEDED else pytest.skip)(reason)
+    require(CODE_SERVER, "code-server")
+    require(CHROMIUM, "chromium")
+    require(is_built(), "a current VSIX, which `./dev vsix` builds,")
     data, extensions = tmp_path / "code", tmp_path / "extensions"
     command = [CODE_SERVER, "--user-data-dir", data, "--extensions-dir", extensions]
 
@@ -327,13 +327,9 @@ def vscode(sidecar, repo, tmp_path):
         yield start
 
 
-def why_not():
-    if not CODE_SERVER or not CHROMIUM:
-        return "code-server and chromium are not both on PATH"
+def is_built():
     sources = [*EXTENSION.glob("package*.json"), *EXTENSION.glob("src/*")]
-    if not VSIX.exists() or any(file.stat().st_mtime > VSIX.stat().st_mtime for file in sources):
-        return "the VSIX is missing or older than its sources; run `./dev vsix`"
-    return None
+    return VSIX.exists() and all(file.stat().st_mtime <= VSIX.stat().st_mtime for file in sources)
 
 
 @contextmanager

@@ -15,11 +15,8 @@ return {
     ['sidecar.showFileMemories'] = function(command)
       require('sidecar').file(vim.uri_to_fname(command.arguments[1].uri))
     end,
-    ['sidecar.rememberRange'] = function(command, context)
-      local buffer = vim.uri_to_bufnr(command.arguments[1].uri)
-      local encoding = vim.lsp.get_client_by_id(context.client_id).offset_encoding
-      local lines = require('sidecar.positions').text(buffer, command.arguments[1].range, encoding)
-      require('sidecar').remember(nil, lines)
+    ['sidecar.rememberRange'] = function(command)
+      require('sidecar').remember(nil, command.arguments[1].range)
     end,
   },
 }

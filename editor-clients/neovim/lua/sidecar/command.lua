@@ -10,7 +10,8 @@ function M.run(command)
   if name == 'search' then
     sidecar.search(text)
   elseif name == 'remember' then
-    sidecar.remember(text, command.range > 0 and vim.fn.getline(command.line1, command.line2) or nil)
+    local lines = { start = { line = command.line1 - 1, character = 0 }, ['end'] = { line = command.line2, character = 0 } }
+    sidecar.remember(text, command.range > 0 and lines or nil)
   elseif name == '' or vim.list_contains(NAMES, name) then
     sidecar[name == '' and 'status' or name]()
   else

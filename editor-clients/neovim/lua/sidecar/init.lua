@@ -40,14 +40,6 @@ local function pick(memories, notices, project, when_empty)
   end)
 end
 
-local function fenced(lines, language)
-  local code, fence = table.concat(lines, '\n'), '```'
-  while code:find(fence, 1, true) do
-    fence = fence .. '`'
-  end
-  return table.concat({ fence .. language, code, fence }, '\n')
-end
-
 ---@param query? string Asked for if absent.
 function M.search(query)
   local project = server.project()
@@ -59,19 +51,21 @@ function M.search(query)
 end
 
 ---@param sentence? string Asked for if absent.
----@param lines? string[] Code to keep with it.
-function M.remember(sentence, lines)
-  local project, file, language = server.project(), server.file(), vim.bo.filetype
+---@param range? lsp.Range Code to keep with it. The server quotes it, and knows what in the file is secret.
+function M.remember(sentence, range)
+  local project, file = server.project(), server.file()
   local buffer = vim.api.nvim_get_current_buf()
+  local function confirm(written)
+    say((written.changed and 'remembered: ' or 'already known: ') .. written.title)
+    status.refresh(buffer)
+  end
   with_text(sentence, 'Remember: ', function(text)
-    local params = { text = text, files = { file }, project = project }
-    if lines then
-      params.text = text .. '\n\n' .. fenced(lines, language)
+    if range then
+      local argument = { uri = vim.uri_from_bufnr(buffer), range = range, text = text }
+      server.request('workspace/executeCommand', { command = 'sidecar.rememberRange', arguments = { argument } }, confirm)
+    else
+      server.request('sidecar/record', { text = text, files = { file }, project = project }, confirm)
     end
-    server.request('sidecar/record', params, function(written)
-      say((written.changed and 'remembered: ' or 'already known: ') .. written.title)
-      status.refresh(buffer)
-    end)
   end)
 end
 

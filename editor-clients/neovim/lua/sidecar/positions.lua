@@ -21,15 +21,4 @@ function M.converter(buffer, encoding)
   end
 end
 
---- The lines of an LSP range.
-function M.text(buffer, range, encoding)
-  local lines = vim.api.nvim_buf_get_lines(buffer, range.start.line, range['end'].line + 1, false)
-  if #lines > range['end'].line - range.start.line then
-    local last = lines[#lines]
-    lines[#lines] = last:sub(1, vim.str_byteindex(last, encoding, range['end'].character, false))
-  end
-  lines[1] = lines[1]:sub(vim.str_byteindex(lines[1], encoding, range.start.character, false) + 1)
-  return lines
-end
-
 return M
