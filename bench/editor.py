@@ -13,6 +13,7 @@ from sidecar.cli.measure import latency_of
 from sidecar.cli.peer import Editor
 from sidecar.cli.sandbox import Sandbox, open_sandbox
 from sidecar.client.transport import Message
+from sidecar.model.memory import Kind
 
 _FUNCTIONS_PER_FILE = 40
 _LINES_PER_FUNCTION = 5
@@ -47,6 +48,7 @@ def main(files: int, fixes: int, data: Path) -> None:
                 editor.diagnose(path, [])
             editor.request("sidecar/status")
             status = sandbox.settle()
+            _expect(status.kinds.get(Kind.FIX) == fixes)
             for number, path in enumerate(paths):
                 with timed("hover, with a memory"):
                     _expect(editor.hover(path, 0, 18))

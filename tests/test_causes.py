@@ -161,7 +161,7 @@ WIDER = TYPES.replace("}", "  amount: number;\n}")
 MISSING = ("Property 'amount' does not exist on type 'Order'.", "2339", "order.amount")
 
 
-@pytest.mark.parametrize("how", ["saved first", "cleared first", "written by an agent"])
+@pytest.mark.parametrize("how", ["saved first", "cleared first", "written by an agent", "written while open"])
 async def test_one_edit_that_clears_forty_errors_elsewhere_is_one_fix(desk, repo, how):
     names = [f"use{n}.ts" for n in range(40)]
     for name in names:
@@ -225,6 +225,19 @@ async def test_a_write_made_before_the_daemon_heard_of_the_file_counts(desk, rep
     await desk.show("order.ts", (*ABSENT[:2], "amount"))
     await desk.show("order.ts")
     assert [changed_lines(fix) for fix in await desk.fixes()] == [HUNK]
+
+
+async def test_a_daemon_that_lags_behind_the_disk_misses_nothing(desk):
+    names = ["a.ts", "b.ts", "c.ts"]
+    for name in names:
+        await desk.open(name, ORDER)
+    for name in names:
+        desk.write(name, FIXED)
+    for name in names:
+        await desk.show(name, (*ABSENT[:2], "amount"))
+        await desk.save(name, FIXED)
+        await desk.show(name)
+    assert [fix.files for fix in await desk.fixes()] == [tuple(names)]
 
 
 async def test_an_agent_may_commit_before_the_error_clears(desk, repo):

@@ -171,7 +171,7 @@ class Tracker:
             return
         self._look_at_disk(path, trail, now)
         for other in self._opened:
-            if self._trails[other].is_dirty or trail.judged_at_save < 0:
+            if self._trails[other].is_dirty:
                 self._look_at_disk(other, self._trails[other], now)
         if trail.cleared and trail.judged_at_save != self._saves:
             self._judge(path, trail, now)
@@ -229,12 +229,14 @@ class Tracker:
     ) -> list[_Suspect]:
         """Edits to other files about when an error cleared, the latest first."""
         since = max(appeared, cleared - PROMPTLY)
-        unfollowed = []
+        on_disk = []
         for other, before, time in self._unseen(path, since) if looks_around else []:
-            if other in self._trails:
-                self._look_at_disk(other, self._trails[other], now)
-            elif (after := read_source(other)) is not None:
-                unfollowed.append(_Suspect(other, before, after, Save(before, time, "", by_editor=False), []))
+            # Its trail is left alone: the editor's own word on it may still be in the queue.
+            known = self._trails[other].saved if other in self._trails else before
+            if other != path and (after := read_source(other)) not in (None, known):
+                on_disk.append(
+                    _Suspect(other, known, after or "", Save(known, time, "", by_editor=False), [])
+                )
         followed = [
             _Suspect(
                 other,
@@ -247,7 +249,7 @@ class Tracker:
             if other != path and trail.saves and trail.saves[-1].time >= since
         ]
         followed.sort(key=lambda suspect: suspect.save.time, reverse=True)
-        return followed[:_MAX_SUSPECTS] + unfollowed
+        return followed[:_MAX_SUSPECTS] + on_disk
 
     def _withdraw_if_back(
         self, path: Path, trail: Trail, appeared: Sequence[Sighting], now: datetime
