@@ -17,7 +17,7 @@ from sidecar.model.memory import Kind
 
 _FUNCTIONS_PER_FILE = 40
 _LINES_PER_FUNCTION = 5
-_PAUSE_S = 0.02  # Nobody hovers back to back.
+_PAUSE_S = 0.05  # Nobody hovers back to back.
 
 
 @click.command(help=__doc__)

@@ -14,6 +14,8 @@ from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Me
 from sidecar.model.requests import Record
 from sidecar.model.text import fenced, shorten
 from sidecar.recall.search import search
+from sidecar.recall.terms import terms_of
+from sidecar.service.bank import Bank
 from sidecar.service.workspace import Workspace
 
 _MAX_MEMORIES = 50
@@ -28,17 +30,13 @@ def about_symbol(workspace: Workspace, path: str, name: str) -> list[Memory]:
         return []
     bank, file = workspace.project.bank, relative_path(path, workspace.root)
     is_distinctive = looks_like_code(name) or name[:1].isupper()
-    anchored = workspace.standings.by_symbol.get(name, {})
-    ids = [memory_id for memory_id, home in anchored.items() if is_distinctive or home == file][
-        -_MAX_MEMORIES:
-    ]
-    # A fix's diff is full of names that it is not about.
-    wanted = Filter(kinds=WRITTEN_KINDS - {Kind.FIX})
-    hits = search([bank], name, wanted, _MENTIONS, None) if looks_like_code(name) else []
+    homes = workspace.standings.by_symbol.get(name, {})
+    anchored = [memory_id for memory_id, home in homes.items() if is_distinctive or home == file]
+    mentioning = _mentioning(bank, name) if looks_like_code(name) else []
     mention = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])", re.ASCII)
-    found = bank.store.get(dict.fromkeys([*ids, *(hit.id for hit in hits if not hit.weak)]))
+    found = bank.store.get(dict.fromkeys(anchored[-_MAX_MEMORIES:] + mentioning))
     memories = [
-        workspace.standings.apply(one) for one in found if one.id in anchored or mention.search(one.text)
+        workspace.standings.apply(one) for one in found if one.id in homes or mention.search(one.text)
     ]
     current = [memory for memory in memories if memory.state in CURRENT_STATES]
     return sorted(current, key=lambda memory: (memory.state is State.ACTIVE, memory.time), reverse=True)
@@ -83,3 +81,13 @@ def selection(workspace: Workspace, path: Path, source: str, selected: str) -> R
     return Record(
         title=shorten(code, 100), text=f"From {place}:\n{fenced(code, path.suffix[1:])}", files=(file,)
     )
+
+
+def _mentioning(bank: Bank, name: str) -> list[str]:
+    """The latest that hold the whole name in some spelling. A fix's diff is full of names it is not about."""
+    whole = terms_of(name)[-1:]
+    keys = [key for keys, _ in bank.keywords.match(whole).postings.values() for key in keys.tolist()]
+    heads = filter(None, map(bank.store.catalog.head_at, keys))
+    return [head.memory for head in heads if head.kind in WRITTEN_KINDS and head.kind is not Kind.FIX][
+        -_MENTIONS:
+    ]

@@ -37,6 +37,7 @@ _DIAGNOSTICS_PER_EVENT = 20
 _MAX_MESSAGE_CHARS = 1000
 _MAX_UNSEEN_FILES = 10  # More at once is a checkout or a generator, not a fix.
 _DISK_POLL_S = 1.0
+_HEAD_START_S = 0.015  # For the hints, which someone is waiting to see.
 _log = logging.getLogger(__name__)
 
 
@@ -121,6 +122,7 @@ class EditorSession:
         while True:
             with anyio.move_on_after(_DISK_POLL_S if self._tracker.is_waiting else math.inf):
                 await self._arrived.wait()
+            await anyio.sleep(_HEAD_START_S)
             self._arrived, flushed, self._flushed = anyio.Event(), self._flushed, anyio.Event()
             await self.flush()
             flushed.set()
