@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sidecar.model.events import Diagnostic
 from sidecar.model.text import diff_in
-from sidecar.service.editor import Closed, Diagnosed, Edited, Opened, Saved
+from sidecar.service.notices import Closed, Diagnosed, Edited, Opened, Saved
 
 
 class Desk:
@@ -70,7 +70,7 @@ class Desk:
 @asynccontextmanager
 async def sitting_at(api):
     async with api.service.editors.session(api.caller) as session:
-        session.folders = [Path(api.caller.folder)]
+        session.territory.folders = [Path(api.caller.folder)]
         yield Desk(api, session)
 
 

@@ -94,3 +94,14 @@ async def test_what_is_said_before_a_branch_has_commits_belongs_to_it(api, repo)
     assert (await api.get(on_feature)).note == "from branch feature, unmerged here"
     repo.git("switch", "feature")
     assert [(await api.get(one)).note for one in (on_main, on_feature)] == [None, None]
+
+
+async def test_a_branch_inherits_what_was_said_on_the_branch_it_came_from(api, repo):
+    repo.commit("Start")
+    repo.git("switch", "-c", "develop")
+    repo.commit("Begin")
+    noted = await api.record("Prices are in cents")
+    repo.git("branch", "feature")
+    repo.commit("Go on")
+    repo.git("switch", "feature")
+    assert (await api.get(noted)).note is None

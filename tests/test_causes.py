@@ -1,11 +1,13 @@
 """Which edit a cleared error is put down to, and what is kept of it."""
 
+import anyio
 import pytest
 
 from sidecar.capture.signatures import signature_of
 from sidecar.model.events import Diagnostic
-from sidecar.service.editor import Diagnosed, Opened
+from sidecar.service.notices import Diagnosed, Opened, Saved
 from tests.desk import changed_lines, sitting_at
+from tests.helpers import PATIENCE_S
 
 pytestmark = pytest.mark.anyio
 
@@ -286,6 +288,89 @@ async def test_a_fix_that_two_connections_see_is_made_once(desk, api):
             await one.save("order.ts", FIXED)
             await one.show("order.ts")
     assert [fix.repeats for fix in await desk.fixes()] == [0]
+
+
+GUARDED = ORDER.replace("  const rate", "  if (!order) return 0;\n  const rate")
+
+
+async def test_the_same_line_written_again_is_a_recurrence_and_no_undo(desk):
+    await desk.fix("order.ts", ORDER, ABSENT, GUARDED)
+    await desk.save(
+        "order.ts", f"function tax(order?: Order) {{\n  return order.amount * rate;\n}}\n{GUARDED}"
+    )
+    await desk.show("order.ts", ABSENT)
+    assert len(await desk.fixes()) == 1
+
+
+async def test_an_earlier_commit_of_the_same_line_confirms_nothing(desk, repo):
+    elsewhere = "function other(order?: Order) {\n  if (!order) return 0;\n}\n"
+    repo.commit("Start", {"order.ts": ORDER + elsewhere})
+    await desk.fix("order.ts", ORDER + elsewhere, ABSENT, GUARDED + elsewhere)
+    assert [fix.commits for fix in await desk.fixes()] == [()]
+
+
+async def test_a_repeat_on_a_branch_leaves_the_fix_where_it_was_made(desk, repo):
+    repo.commit("Start", {"a.ts": ORDER, "b.ts": ORDER})
+    await desk.fix("a.ts", ORDER, ABSENT, FIXED)
+    repo.commit("Mend")
+    repo.git("switch", "-c", "feature")
+    repo.commit("Begin")
+    await desk.fix("b.ts", ORDER, ABSENT, FIXED)
+    repo.commit("Mend again")
+    repo.git("switch", "main")
+    assert [(fix.repeats, fix.state, fix.note) for fix in await desk.fixes()] == [(1, "active", None)]
+
+
+async def test_a_reverted_fix_says_so_in_its_hint_until_a_repeat_renews_it(desk, api, repo):
+    repo.commit("Start", {"a.ts": ORDER, "b.ts": ORDER})
+    await desk.fix("a.ts", ORDER, ABSENT, FIXED)
+    repo.commit("Mend")
+    await desk.open("b.ts")
+    await desk.show("b.ts", ABSENT)
+    repo.git("revert", "--no-edit", "HEAD")
+    with anyio.fail_after(PATIENCE_S):
+        while "stale: reverted by" not in repr(api.service.editors.hints.hints(repo.path / "b.ts")):
+            await anyio.sleep(0.02)
+    await desk.fix("b.ts", ORDER, ABSENT, FIXED)
+    sha = repo.commit("Mend the other")
+    assert [(fix.state, fix.repeats, fix.files, fix.commits) for fix in await desk.fixes()] == [
+        ("active", 1, ("b.ts",), (sha,))
+    ]
+
+
+async def test_an_archived_fix_does_not_swallow_later_ones(desk, api):
+    await desk.fix("a.ts", ORDER, ABSENT, FIXED)
+    await api.forget((await desk.fixes())[0].id)
+    await desk.fix("b.ts", ORDER, ABSENT, FIXED)
+    assert [fix.files for fix in await desk.fixes()] == [("b.ts",)]
+
+
+async def test_no_secret_gets_into_a_fix_by_its_signature_or_its_symbol(desk):
+    text = "# <private>\ndef merger_price():\n    # </private>\n    return connect(None)\n"
+    error = ("Bad setting db_password=Tr0ub4dor-xyz here", "1", "connect")
+    await desk.fix("a.py", text, error, text.replace("None", "settings"))
+    [fix] = await desk.fixes()
+    assert ("Tr0ub4dor" in repr(fix), "merger" in repr(fix)) == (False, False)
+
+
+async def test_a_link_that_leads_to_itself_spoils_nothing(desk, repo):
+    (repo.path / "loop.ts").symlink_to("loop.ts")
+    await desk.open("order.ts", ORDER)
+    await desk.show("order.ts", ABSENT)
+    await desk.save("order.ts", FIXED)
+    desk.session.tell(Saved(repo.path / "loop.ts", "a"))
+    await desk.show("order.ts")
+    assert len(await desk.fixes()) == 1
+
+
+async def test_an_edit_made_while_paused_is_not_kept_afterwards(desk, api):
+    await desk.open("order.ts", ORDER)
+    await desk.show("order.ts", ABSENT)
+    await api.service.pause(api.caller, None)
+    await desk.save("order.ts", FIXED)
+    await api.service.resume(api.caller, None)
+    await desk.show("order.ts")
+    assert await desk.fixes() == []
 
 
 async def test_nothing_is_stored_while_paused(desk, api, repo):

@@ -7,7 +7,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from lsprotocol import types
 from markdown_it import MarkdownIt
-from pygls.workspace import PositionCodec
 
 from sidecar.lsp.documents import Document
 from sidecar.model.memory import Kind, Memory, Source
@@ -227,11 +226,12 @@ def test_an_edit_lands_where_the_editor_meant(head, middle, tail, typed, encodin
         )
 
     head, middle = f"{head}.", f"{middle}."  # No position lies between a carriage return and its line feed.
-    document = Document("file:///a", head + middle + tail, position_codec=PositionCodec(encoding))
+    document = Document("file:///a", head + middle + tail, encoding)
     place = types.Range(end_of(head), end_of(head + middle))
     assert document.text_in(place) == middle
     document.apply_change(types.TextDocumentContentChangePartial(place, typed))
     assert document.source == head + typed + tail
+    assert document.text_in(types.Range(end_of(""), types.Position(99, 0))) == document.source
 
 
 PIECES = [

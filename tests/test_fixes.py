@@ -8,7 +8,7 @@ import pytest
 
 from sidecar.model.events import Diagnostic
 from sidecar.model.times import utc_now
-from sidecar.service.editor import Closed, Diagnosed, Edited, Opened, Saved
+from sidecar.service.notices import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import open_service
 from tests.helpers import PATIENCE_S, Api, everything_stored
 from tests.test_redaction import KEY_BLOCK, TAIL
@@ -38,7 +38,7 @@ async def play(api, path, script, texts=TEXTS, errors=ERRORS):
     """Runs steps such as "open good, type broken, error, save", and returns the project's fixes."""
     buffer = None
     async with api.service.editors.session(api.caller) as editor:
-        editor.folders = [Path(api.caller.folder)]
+        editor.territory.folders = [Path(api.caller.folder)]
         for step in script.split(", "):
             verb, _, name = step.partition(" ")
             buffer = texts.get(name, buffer)
@@ -225,7 +225,7 @@ async def test_erasing_a_fix_takes_its_events_and_blocks_it(home, repo):
         [fix] = await play(api, repo.path / "a.ts", STORY)
         assert (await api.status()).project.events == len(fix.events) + 1 == 3
         await api.forget(fix.id, erase=True)
-        assert (await api.settle()).project.events == 1  # The empty list of errors.
+        assert (await api.settle()).project.events == 0
     assert "possibly undefined" not in everything_stored(home)
     async with open_service(home) as service:
         assert await play(Api(service, repo.path), repo.path / "a.ts", STORY) == []

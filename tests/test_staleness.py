@@ -1,9 +1,12 @@
 """Memories follow their code, and know when it is gone."""
 
+import os
+
 import pytest
 
 from sidecar.capture.syntax import Outline
 from sidecar.model import requests
+from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Scope
 from sidecar.service.service import open_service
 from tests.helpers import Api, Repo
@@ -126,6 +129,72 @@ async def test_a_look_alike_that_was_always_there_is_no_move(api, repo):
     noted = await api.record(SAYING)
     repo.write("a.py", "")
     assert (await standing(api, noted))[0] == "stale"
+
+
+async def test_a_copy_that_outlives_the_original_is_no_rename(api, repo, noted):
+    repo.commit("Copy", {"src/tokens.py": HASHING.replace("hash_password", "hash_token")})
+    repo.commit("Drop it", {"src/auth.py": OTHER})
+    assert (await standing(api, noted))[0] == "stale"
+
+
+@pytest.mark.parametrize(
+    ("file", "before", "after", "state"),
+    [
+        ("a.py", "MAX_TRIES = 3", "MAX_TRIES: int = 3", "active"),
+        ("a.py", "MAX_TRIES = 3", "ATTEMPTS = 3", "active"),
+        ("a.py", "MAX_TRIES = 3", "MAX_TRIES = 5", "stale"),
+        (
+            "a.py",
+            "def MAX_TRIES(a):\n  return sum(a)",
+            "def MAX_TRIES(a: list) -> int:\n  return sum(a)",
+            "active",
+        ),
+        ("a.py", "def MAX_TRIES(a):\n  return sum(a)", "def MAX_TRIES(a):\n  return Policy().limit", "stale"),
+        (
+            "a.ts",
+            "function MAX_TRIES(a) { return a * 2 + 1 }",
+            "export const MAX_TRIES = (a: number) => a * 2 + 1",
+            "active",
+        ),
+    ],
+)
+async def test_small_symbols(api, repo, file, before, after, state):
+    repo.commit("Start", {file: before})
+    noted = await api.record("MAX_TRIES is what the gateway allows")
+    repo.write(file, after)
+    assert (await standing(api, noted))[0] == state
+
+
+async def test_a_secret_leaves_no_mark_on_an_anchor(api, repo):
+    sketches = set()
+    for secret in ("483920", "112233"):
+        repo.write("settings.py", f'DB_PASSWORD = "{secret}"')
+        sketches.add(
+            (await api.get(await api.record("`DB_PASSWORD` changes monthly"))).grounds.anchors[0].sketch
+        )
+    assert len(sketches) == 1
+
+
+async def test_a_reason_follows_an_amend_and_drops_an_erased_subject(api, repo, noted):
+    repo.commit("Drop it", {"src/auth.py": OTHER})
+    await api.settle()
+    repo.git("commit", "--amend", "-m", "Codename heron")
+    sha = repo.git("rev-parse", "HEAD")
+    assert (await standing(api, noted))[1].endswith(f"{sha[:8]} (Codename heron)")
+    await api.forget((await api.memories(commit=sha))[0].id, erase=True)
+    assert (await standing(api, noted))[1].endswith(sha[:8])
+
+
+async def test_odd_paths_do_not_cost_a_memory_its_other_anchors(api, repo):
+    repo.commit("Start", {"src/auth.py": AUTH})
+    Repo.init(repo.path / "vendor").commit("Theirs", {"u.py": OTHER})
+    repo.commit("Vendor it")
+    (repo.path / "link").symlink_to("src")
+    repo.write(os.fsdecode(b"caf\xe9.py"), "def make_coffee(): ...")
+    noted = await api.get(await api.record(f"{SAYING}, as `make_coffee`, vendor/u.py and link/auth.py know"))
+    assert [anchor.file for anchor in noted.grounds.anchors] == ["src/auth.py"]
+    with pytest.raises(InvalidInput, match="grounds.anchors"):
+        await api.load([{"text": "a", "grounds": {"anchors": [{"file": "a\0", "sketch": ""}]}}])
 
 
 async def test_a_memory_about_a_file_follows_the_file(api, repo):

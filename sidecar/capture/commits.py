@@ -14,7 +14,6 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import commit_memory_id
 from sidecar.model.memory import MAX_FILES, MAX_NAME_CHARS, Kind, Source
 from sidecar.model.requests import Entry
-from sidecar.model.text import shorten
 from sidecar.model.times import parse_time
 
 _MAX_MESSAGE_CHARS = 20_000
@@ -113,10 +112,6 @@ def read_commits(
             commits=(sha,),
             ref=sha,
         )
-
-
-def cite(sha: str, subject: str) -> str:
-    return f"{sha[:8]} ({shorten(redact(subject), 60)})"
 
 
 def _time(seconds: str) -> datetime | None:

@@ -43,7 +43,7 @@ def draft(entry: Entry, root: Path | None, now: datetime) -> Memory:
         events=_names(entry.events, "event"),
         ref=entry.ref and _name(entry.ref, "ref"),
         session=entry.session and _name(entry.session, "session"),
-        grounds=entry.grounds and _redacted(entry.grounds),
+        grounds=entry.grounds and checked_grounds(entry.grounds),
     )
 
 
@@ -90,13 +90,17 @@ def relative_path(path: str, root: Path | None) -> str:
     return posixpath.normpath(valid_unicode(path).replace("\\", "/"))
 
 
-def _redacted(grounds: Grounds) -> Grounds:
+def checked_grounds(grounds: Grounds) -> Grounds:
     def clean(value: object) -> object:
         if isinstance(value, dict):
             return {name: clean(item) for name, item in value.items()}
         if isinstance(value, list | tuple):
             return list(map(clean, value))
-        return redact(value)[:MAX_NAME_CHARS] if isinstance(value, str) else value
+        return (
+            redact(valid_unicode(value).replace("\0", ""))[:MAX_NAME_CHARS]
+            if isinstance(value, str)
+            else value
+        )
 
     return msgspec.convert(clean(msgspec.to_builtins(grounds)), Grounds)
 

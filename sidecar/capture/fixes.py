@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from sidecar.capture.causes import is_suppression
 from sidecar.capture.edits import Change, words_of
 from sidecar.capture.signatures import names_in, signature_of
-from sidecar.capture.syntax import Outline
+from sidecar.capture.syntax import Outline, Symbol
 from sidecar.capture.trail import Save, Sighting, identity
 from sidecar.client.redaction import hidden_words, redact_quoting, redact_source
 from sidecar.model.events import Diagnostic
@@ -69,7 +69,7 @@ def merged(fixes: Iterable[Fix]) -> list[Fix]:
     return whole
 
 
-def describe(fix: Fix, files: Mapping[Path, str]) -> Entry | None:
+def describe(fix: Fix, files: Mapping[Path, str], symbol: str) -> Entry | None:
     """The memory, or None if only secrets changed. Errors in a file not among `files` are left out."""
     sightings = [(files[path], sighting) for path, sighting in fix.sightings if path in files]
     diff = _diff(fix)
@@ -84,10 +84,8 @@ def describe(fix: Fix, files: Mapping[Path, str]) -> Entry | None:
     lines = [f"Error: {error}" if place == file else f"Error in {place}: {error}" for error, place in shown]
     if (more := len(distinct) - len(shown)) > 0:
         lines.append(f"and {plural(more, 'more error')}")
-    symbol = enclosing_symbol(fix)
     suppresses = all(map(is_suppression, fix.changes))
     how = "Suppressed, not fixed, by this comment in" if suppresses else "Cleared by this edit to"
-    signatures = [redact_quoting(signature, hidden) for signature in fix.signatures[:_MAX_SIGNATURES]]
     events = [*(sighting.event for _, sighting in sightings[:_ERRORS_SHOWN]), fix.save.event]
     return Entry(
         title=shorten(f"{'Suppressed' if suppresses else 'Fixed'} in {fix.path.name}: {shown[0][0]}", 150),
@@ -106,23 +104,23 @@ def describe(fix: Fix, files: Mapping[Path, str]) -> Entry | None:
         events=tuple(dict.fromkeys(filter(None, events))),
         grounds=Grounds(
             remedy=Remedy(
-                signatures=tuple(signatures), pattern=_pattern(fix, hidden), is_suppression=suppresses
+                signatures=tuple(fix.signatures[:_MAX_SIGNATURES]),
+                pattern=_pattern(fix, hidden),
+                is_suppression=suppresses,
             )
         ),
     )
 
 
-def enclosing_symbol(fix: Fix) -> str:
-    """The one that was changed or, for an edit outside any such as an import, the one that had the error."""
-    after = Outline(fix.path.name, fix.after)
-    changed = (after.enclosing(change.new.start) for change in fix.changes)
-    erring = (
-        Outline(path.name, sighting.text).enclosing(sighting.error.line)
-        for path, sighting in fix.sightings[:1]
-        if path == fix.path
-    )
-    symbol = next(filter(None, changed), None) or next(filter(None, erring), None)
-    return symbol.path if symbol else ""
+def changed_symbol(fix: Fix) -> Symbol:
+    """For an edit outside any symbol, such as an import, the one that had the error, or else the file."""
+    after = Outline.redacted(fix.path.name, fix.after)
+    for change in fix.changes:
+        if symbol := after.enclosing(change.new.start):
+            return symbol
+    path, sighting = fix.sightings[0]
+    erring = Outline(path.name, sighting.text).enclosing(sighting.error.line) if path == fix.path else None
+    return after.find(erring.path) if erring else after.whole
 
 
 def _spell(error: Diagnostic, hidden: frozenset[str]) -> str:

@@ -1,10 +1,12 @@
 """Reading an error's message: what kind of error it is, and which names it is about."""
 
+import hashlib
 import re
 from difflib import SequenceMatcher
 from functools import lru_cache
 
 from sidecar.capture.edits import words_of
+from sidecar.client.redaction import redact
 from sidecar.model.events import Diagnostic
 
 _MAX_MESSAGE_CHARS = 1000
@@ -54,7 +56,7 @@ _UNFINISHED = re.compile(
 
 
 def signature_of(error: Diagnostic) -> str:
-    """The source, the code and the message without its particular names."""
+    """A hash of the source, the code and the message without its particular names."""
     return _signature(error.source[:100], error.code[:100], error.message[:_MAX_MESSAGE_CHARS])
 
 
@@ -76,13 +78,12 @@ def is_slip_in(error: Diagnostic, source: str) -> bool:
     """Whether a name that is not found is only misspelt or out of reach, going by the rest of the file."""
     message = error.message[:_MAX_MESSAGE_CHARS]
     subject = _QUOTED.search(message) or _BARE_NAME.search(message)
-    if subject is None or not _NOT_FOUND.search(message) or "[absent]" in signature_of(error):
+    if subject is None or not _NOT_FOUND.search(message) or "[absent]" in _template(message):
         return False
     name = "".join(re.findall(r"\w+", subject[0])[-1:])
-    is_bound = (
-        rf"\b(?:const|let|var|def|function|class|for|as) {name}\b|^\s*(?:self\.|this\.)?{name}\b(?::.*)? = "
-    )
-    if len(names_in(error)) == 1 and re.search(is_bound, source, re.MULTILINE):
+    declared = rf"\b(?:const|let|var|def|function|class|for|as) {name}\b"
+    assigned = rf"^[ \t]*(?:self\.|this\.)?{name}\b(?::.{{0,200}})? = "
+    if len(names_in(error)) == 1 and re.search(f"{declared}|{assigned}", source, re.MULTILINE):
         return True
     known = (word for word in words_of(source, message) if abs(len(word) - len(name)) <= 2)
     # `Order` beside `order` is a type and its value.
@@ -108,6 +109,12 @@ def is_misspelling(wrong: str, right: str) -> bool:
 
 @lru_cache(maxsize=1024)
 def _signature(source: str, code: str, message: str) -> str:
+    # Hashed, since it is only ever compared, and a message can quote anything.
+    spelled = f"{source.lower()} {code} {_template(redact(message))}"
+    return hashlib.blake2b(spelled.encode(errors="replace"), digest_size=8).hexdigest()
+
+
+def _template(message: str) -> str:
     line, _, detail = _ADVICE.sub("", message.strip()).partition("\n")
 
     def generalised(quoted: re.Match[str]) -> str:
@@ -122,4 +129,4 @@ def _signature(source: str, code: str, message: str) -> str:
     order = " [rising]" if len(counts) > 1 and counts[0] < counts[-1] else ""
     # A type with a name can be a union too. The same is then said again of one of its members.
     is_said_again = _QUOTED.sub("", detail).strip() == _QUOTED.sub("", line)
-    return f"{source.lower()} {code}: {template}{order}{' [member]' if is_said_again else ''}".lstrip()
+    return f"{template}{order}{' [member]' if is_said_again else ''}"

@@ -9,6 +9,8 @@ from functools import lru_cache
 from itertools import islice
 from pathlib import Path
 
+from msgspec import Struct
+
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.commits import refs_signature
 from sidecar.capture.git import git
@@ -22,6 +24,15 @@ _UNDER_WAY = ("index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "re
 
 Stamp = tuple[int, int, int]
 """When a file was last written or renamed, in nanoseconds, with its size and inode."""
+
+
+class Head(Struct, frozen=True):
+    """What is checked out."""
+
+    branch: str | None = None
+    commit: str | None = None
+    is_new_branch: bool = False
+    """Whether the branch has no commit of its own."""
 
 
 def as_source(text: str) -> str | None:
@@ -76,10 +87,17 @@ def last_written(checkout: Checkout) -> list[tuple[int, str]]:
     return sorted(((stamp[0], file) for stamp, file in stamps if stamp), reverse=True)
 
 
-def read_head(checkout: Checkout) -> tuple[str | None, str | None]:
-    """The branch and the commit that are checked out."""
+def commits_to(checkout: Checkout, file: str, limit: int) -> list[str]:
+    """The latest commits here that changed the file."""
     if checkout.git_folder is None:
-        return None, None
+        return []
+    asked = ["rev-list", f"--max-count={limit}", "HEAD", "--", f":(literal){file}"]
+    return git(checkout.root, *asked, ok=(0, 128)).decode().split()
+
+
+def read_head(checkout: Checkout) -> Head:
+    if checkout.git_folder is None:
+        return Head()
     return _read_head(checkout.root, hash(refs_signature(checkout.git_folder)))
 
 
@@ -107,10 +125,18 @@ def came_from_git(checkout: Checkout, file: str, text: str, *, by_editor: bool) 
 
 
 @lru_cache(maxsize=32)
-def _read_head(root: Path, signature: int) -> tuple[str | None, str | None]:
-    branch = git(root, "symbolic-ref", "--quiet", "--short", "HEAD", ok=(0, 1))
-    commit = git(root, "rev-parse", "--quiet", "--verify", "HEAD", ok=(0, 1))
-    return valid_unicode(os.fsdecode(branch).strip()) or None, commit.decode().strip() or None
+def _read_head(root: Path, signature: int) -> Head:
+    def ask(*arguments: str) -> str:
+        return valid_unicode(os.fsdecode(git(root, *arguments, ok=(0, 1)))).strip()
+
+    branch = ask("symbolic-ref", "--quiet", "--short", "HEAD")
+    commit = ask("rev-parse", "--quiet", "--verify", "HEAD")
+    holders = (
+        branch
+        and commit
+        and ask("for-each-ref", "--count=2", "--format=x", "--contains", commit, "refs/heads")
+    )
+    return Head(branch or None, commit or None, is_new_branch=holders.count("x") > 1)
 
 
 def _decoded(content: bytes) -> str | None:

@@ -5,8 +5,11 @@ from collections.abc import Iterator
 from functools import cache, cached_property
 from importlib import import_module
 from pathlib import PurePosixPath
+from typing import Self
 
 from tree_sitter import Language, Node, Parser
+
+from sidecar.client.redaction import redact_source
 
 _MAX_PARSED_CHARS = 300_000
 _MAX_DEPTH = 12
@@ -43,6 +46,10 @@ _OPAQUE = re.compile(r"import|call|comment|string|arrow_function|function_expres
 _BINDING = re.compile(
     r"param|pattern|declarator|^for_|assignment$|^let_|^var_spec|range_clause|expression_list|arrow_function|catch"
 )
+_ANNOTATED = re.compile(r"param|assignment|variable_declarator|function|method_definition")
+_DECLARING = frozenset(
+    {"string_start", "string_end", "export", "const", "let", "var", "function", "=>", "->"}
+)
 _NOT_BOUND = frozenset({"value", "right", "type", "body", "return_type"})
 _IS_NAME = re.compile(r"[\w$#]{1,100}[?!]?")
 _DEFINITION = re.compile(
@@ -50,8 +57,8 @@ _DEFINITION = re.compile(
     r"|message|model|table|type)\s+(?:\w+[.:])*(\w+)|(\s{0,2})(?:export\s+)?(?:const|let|val|var)\s+(\w+)|()(\w+)\s*\(\)\s*\{",
     re.IGNORECASE,
 )
-_REMARK = re.compile(r"^\s*(?:#|//|--|;|/?\*).*", re.MULTILINE)
-_TOKEN = re.compile(r"[\w$]+|[^\s\w'\"`,;(){}\[\]\\]")
+_REMARK = re.compile(r"^[ \t]*(?:#|//|--|;|/?\*).*", re.MULTILINE)
+_TOKEN = re.compile(r"[\w$]+|[^\s\w'\"`,;:(){}\[\]\\]")
 LOCAL = "_"
 
 
@@ -74,7 +81,7 @@ class Symbol:
 
     @cached_property
     def tokens(self) -> list[str]:
-        """What neither a formatter nor a rename changes: no comments, brackets, quotes or local names."""
+        """What a formatter or a rename leaves: no comments, brackets, annotations or local names."""
         if isinstance(self._code, str):
             words = _TOKEN.findall(_REMARK.sub("", self._code))
             return [LOCAL if word == self.name else word for word in words]
@@ -93,6 +100,11 @@ class Outline:
     def __init__(self, file: str, text: str) -> None:
         self.text = text
         self._suffix = PurePosixPath(file).suffix.lower().lstrip(".")
+
+    @classmethod
+    def redacted(cls, file: str, text: str) -> Self:
+        """For whatever is stored. Even a hash of a short secret gives it away."""
+        return cls(file, redact_source(text))
 
     @property
     def is_broken(self) -> bool:
@@ -116,6 +128,10 @@ class Outline:
         if self._root is not None:
             return list(_definitions(self._root, "", _MAX_DEPTH))
         return [] if self._suffix in _PROSE else list(_by_indentation(self.lines))
+
+    def find(self, path: str) -> Symbol:
+        """The symbol or, if there is none such, the whole file."""
+        return next((symbol for symbol in self.symbols if symbol.path == path), None) or self.whole
 
     def enclosing(self, line: int) -> Symbol | None:
         return next((symbol for symbol in reversed(self.symbols) if line in symbol.lines), None)
@@ -159,13 +175,18 @@ def _leaves(root: Node) -> Iterator[tuple[str, bool, bool]]:
     while stack:
         node, parent, field = stack.pop()
         kind = node.type
-        if "comment" in kind or (kind == "string" and parent == "expression_statement"):
+        is_remark = "comment" in kind or (kind == "string" and parent == "expression_statement")
+        if (
+            is_remark
+            or kind in _DECLARING
+            or (field in ("type", "return_type") and _ANNOTATED.search(parent))
+        ):
             continue
         if children := [] if kind == "string_content" else node.children:
             stack += [
                 (children[n], kind, node.field_name_for_child(n)) for n in reversed(range(len(children)))
             ]
-        elif kind not in ("string_start", "string_end"):
+        else:
             is_variable = field != "attribute" and kind.startswith(("identifier", "shorthand"))
             yield (
                 _text(node),

@@ -6,23 +6,19 @@ empty list alone proves nothing.
 
 from collections.abc import Callable, Sequence
 from datetime import datetime, timedelta
-from functools import cache, partial
 from pathlib import Path
 
 from msgspec import Struct
 
-from sidecar.capture import causes
-from sidecar.capture.causes import Edit
-from sidecar.capture.edits import Change
-from sidecar.capture.fixes import Fix, merged
+from sidecar.capture.attribution import Suspect, attribute, returned
+from sidecar.capture.fixes import Fix
 from sidecar.capture.sources import read_source, stamp_of
-from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Sighting, Trail, identity
+from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Sighting, Trail
 from sidecar.model.events import Diagnostic, Event, EventType
 from sidecar.model.ids import new_global_id
 
 _MAX_UNOPENED_FILES = 300
 _MAX_SUSPECTS = 5
-_MAX_JUDGED = 50
 _MAX_RECENT_FIXES = 100
 # How long a cleared error waits for a save, with no unsaved edit in sight and with one.
 _WAIT = timedelta(seconds=10)
@@ -49,15 +45,6 @@ class Verdict(Struct, frozen=True):
     @property
     def path(self) -> Path:
         return self.fix.path
-
-
-class _Suspect(Struct, frozen=True):
-    path: Path
-    before: str
-    after: str
-    save: Save
-    earlier: list[str]
-    """Versions from before the error, to which this edit may only be going back."""
 
 
 class Tracker:
@@ -129,6 +116,13 @@ class Tracker:
         for path, trail in list(self._trails.items()):
             self._settle(path, trail, now)
 
+    def start_over(self) -> None:
+        """Forget every error and save, so that no later fix holds anything from before now."""
+        self.findings = []
+        for path, old in list(self._trails.items()):
+            self._trails[path] = Trail(old.saved, old.stamp)
+            self._trails[path].text = old.text
+
     def _follow(self, path: Path, text: str | None) -> Trail | None:
         """Begin to follow a file that is not open, if there is room."""
         if len(self._trails) - len(self._opened) >= _MAX_UNOPENED_FILES:
@@ -186,98 +180,53 @@ class Tracker:
         ]
 
     def _judge(self, path: Path, trail: Trail, now: datetime) -> None:
-        """Leaves in `trail.cleared` the errors that no edit explains."""
-        edit_of = cache(Edit)
-        suspects = cache(partial(self._suspects, path, now=now, looks_around=trail.judged_at_save < 0))
-        near = trail.cleared[0].error.line
+        is_first_look = trail.judged_at_save < 0
 
-        def cause_of(sighting: Sighting) -> tuple[_Suspect, Edit, list[Change]] | None:
-            if trail.saves and trail.saves[-1].time >= sighting.since and trail.saved != sighting.text:
-                edit = edit_of(path, sighting.text, trail.saved, near)
-                if changes := causes.cause_in_own_file(sighting, edit):
-                    return (
-                        _Suspect(path, sighting.text, trail.saved, trail.saves[-1], sighting.earlier),
-                        edit,
-                        changes,
-                    )
-            for suspect in (
-                []
-                if trail.saved in sighting.earlier
-                else suspects(sighting.since, sighting.cleared_at or now)
-            ):
-                edit = edit_of(suspect.path, suspect.before, suspect.after, 0)
-                if changes := causes.cause_in_other_file(sighting, path.name, edit):
-                    return suspect, edit, changes
-            return None
+        def others(appeared: datetime, cleared: datetime) -> list[Suspect]:
+            since = max(appeared, cleared - PROMPTLY)
+            on_disk = self._written_unseen(path, since) if is_first_look else []
+            return self._saved_elsewhere(path, appeared, since, now) + on_disk
 
-        found, unexplained = [], []
-        for sighting in trail.cleared[:_MAX_JUDGED]:
-            cause = None if trail.is_dirty and trail.text != sighting.text else cause_of(sighting)
-            if cause is None:
-                unexplained.append(sighting)
-                continue
-            suspect, edit, changes = cause
-            if not (causes.is_undo(changes, suspect.earlier) or causes.is_noise(sighting, edit, changes)):
-                found.append(Fix(suspect.path, suspect.after, changes, [(path, sighting)], suspect.save, now))
-        trail.cleared, trail.judged_at_save = unexplained, self._saves
-        for fix in merged(found):
-            self._recent = [*self._recent[-_MAX_RECENT_FIXES:], fix]
-            self.findings.append(Verdict(fix, holds=True))
+        fixes, trail.cleared = attribute(path, trail, others, now)
+        trail.judged_at_save = self._saves
+        self._recent = (self._recent + fixes)[-_MAX_RECENT_FIXES:]
+        self.findings += [Verdict(fix, holds=True) for fix in fixes]
 
-    def _suspects(
-        self, path: Path, appeared: datetime, cleared: datetime, now: datetime, looks_around: bool
-    ) -> list[_Suspect]:
-        """Edits to other files about when an error cleared, the latest first."""
-        since = max(appeared, cleared - PROMPTLY)
-        on_disk = []
-        for other, before, time in self._unseen(path, since) if looks_around else []:
-            # Its trail is left alone: the editor's own word on it may still be in the queue.
-            known = self._trails[other].saved if other in self._trails else before
-            if other != path and (after := read_source(other)) not in (None, known):
-                on_disk.append(
-                    _Suspect(other, known, after or "", Save(known, time, "", by_editor=False), [])
-                )
-        followed = [
-            _Suspect(
-                other,
-                trail.before_last_edit(appeared),
-                trail.saved,
-                trail.saves[-1],
-                trail.versions_before(appeared, now),
-            )
-            for other, trail in self._trails.items()
-            if other != path and trail.saves and trail.saves[-1].time >= since
-        ]
-        followed.sort(key=lambda suspect: suspect.save.time, reverse=True)
-        return followed[:_MAX_SUSPECTS] + on_disk
+    def _saved_elsewhere(
+        self, path: Path, appeared: datetime, since: datetime, now: datetime
+    ) -> list[Suspect]:
+        """The latest first."""
+        suspects = []
+        for other, trail in self._trails.items():
+            if other != path and trail.saves and trail.saves[-1].time >= since:
+                before, earlier = trail.before_last_edit(appeared), trail.versions_before(appeared, now)
+                suspects.append(Suspect(other, before, trail.saved, trail.saves[-1], earlier))
+        return sorted(suspects, key=lambda suspect: suspect.save.time, reverse=True)[:_MAX_SUSPECTS]
+
+    def _written_unseen(self, path: Path, since: datetime) -> list[Suspect]:
+        """Their trails are left alone: the editor's own word on them may still be in the queue."""
+        suspects = []
+        for other, committed, time in self._unseen(path, since):
+            before = self._trails[other].saved if other in self._trails else committed
+            after = read_source(other)
+            if other != path and after is not None and after != before:
+                suspects.append(Suspect(other, before, after, Save(before, time, "", by_editor=False), []))
+        return suspects
 
     def _withdraw_if_back(
         self, path: Path, trail: Trail, appeared: Sequence[Sighting], now: datetime
     ) -> None:
-        back = {(identity(sighting.error), sighting.line): sighting for sighting in appeared}
-        for fix in self._withdrawable(now) if back else []:
+        """Errors that return while the edit still stands were never fixed by it."""
+        for fix in self._withdrawable(now):
             edited = self._trails.get(fix.path)
-            text = edited.text if edited else fix.after
-            if not all(change.stands_in(text) for change in fix.changes):
-                continue
-            ours = [old for place, old in fix.sightings if place == path]
-            same_text = (
-                {key[0]: new for key, new in back.items()} if fix.path == path and text == fix.after else {}
-            )
-            again = [
-                same_text.get(identity(old.error))
-                or (
-                    back.get((identity(old.error), old.line))
-                    if fix.path != path or old.line in fix.after
-                    else None
+            pairs = returned(fix, path, appeared)
+            if pairs and (edited is None or all(change.stands_in(edited.text) for change in fix.changes)):
+                # They stay the same errors, so that a slow server's late word can still confirm the fix.
+                trail.open = [sighting for sighting in trail.open if sighting not in pairs.values()] + list(
+                    pairs
                 )
-                for old in ours
-            ]
-            if ours and all(again):
-                # They are the same errors, so that a slow server's late word can still confirm the fix.
-                trail.open = [sighting for sighting in trail.open if sighting not in again] + ours
-                for old in ours:
-                    old.cleared_at = None
+                for sighting in pairs:
+                    sighting.cleared_at = None
                 self._withdraw(fix)
 
     def _withdrawable(self, now: datetime) -> list[Fix]:

@@ -9,7 +9,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from sidecar.capture.checkout import Checkout
+from sidecar.capture.checkout import Checkout, find_checkout
+from sidecar.capture.drafts import checked_grounds
 from sidecar.capture.edits import words_of
 from sidecar.capture.git import git
 from sidecar.capture.privacy import capturable
@@ -54,7 +55,12 @@ def outline_of(root: Path, file: str) -> Outline | None:
     except (OSError, ValueError, RuntimeError):
         return None
     text = read_source(path) if is_inside else None
-    return None if text is None else Outline(file, text)
+    return None if text is None else Outline.redacted(file, text)
+
+
+def made_here(checkout: Checkout, grounds: Grounds) -> Grounds:
+    head = read_head(checkout)
+    return replace(grounds, branch=head.branch, head=head.commit, is_new_branch=head.is_new_branch)
 
 
 def anchor_to(file: str, symbol: Symbol, words: Iterable[str] = ()) -> Anchor:
@@ -91,29 +97,26 @@ class Anchorer:
             return memory
         grounds = memory.grounds or Grounds()
         with suppress(GitError):
-            branch, head = read_head(self._checkout)
+            grounds = made_here(self._checkout, grounds)
             anchors = (
                 self._refreshed(grounds.anchors) if grounds.remedy else self._anchors(memory, search=True)
             )
-            grounds = replace(grounds, branch=branch, head=head, anchors=anchors)
-        return replace(memory, grounds=None if grounds == Grounds() else grounds)
+            grounds = replace(grounds, anchors=anchors)
+        return replace(memory, grounds=None if grounds == Grounds() else checked_grounds(grounds))
 
     def ground_imported(self, memory: Memory) -> Memory:
         """It was said on no branch, and a bulk of them cannot afford a search each."""
         if memory.scope is Scope.PROJECT and memory.kind in WRITTEN_KINDS:
             with suppress(GitError):
                 if anchors := self._anchors(memory, search=False):
-                    return replace(memory, grounds=Grounds(anchors=anchors))
+                    return replace(memory, grounds=checked_grounds(Grounds(anchors=anchors)))
         return memory
 
     def _refreshed(self, anchors: Sequence[Anchor]) -> tuple[Anchor, ...]:
         """A fix's text names much that it is not about, so it keeps to the code that it changed."""
         outlines = {anchor: outline for anchor in anchors if (outline := self._outline(anchor.file))}
         return tuple(
-            anchor_to(
-                anchor.file, next((s for s in outline.symbols if s.path == anchor.symbol), outline.whole)
-            )
-            for anchor, outline in outlines.items()
+            anchor_to(anchor.file, outline.find(anchor.symbol)) for anchor, outline in outlines.items()
         )
 
     def _anchors(self, memory: Memory, *, search: bool) -> tuple[Anchor, ...]:
@@ -182,8 +185,20 @@ class Anchorer:
 
     def _readable(self, files: Iterable[str]) -> list[str]:
         """Those that are source files here, and neither private nor ignored."""
-        present = [file for file in dict.fromkeys(files) if not os.path.isabs(file) and self._outline(file)]
+        present = [file for file in dict.fromkeys(files) if self._is_own(file) and self._outline(file)]
         if unknown := [file for file in present if file not in self._allowed]:
             allowed = capturable(self._checkout, unknown, self._exclude)
             self._allowed |= {file: file in allowed for file in unknown}
         return [file for file in present if self._allowed[file]]
+
+    def _is_own(self, file: str) -> bool:
+        """Git has nothing to say of a path through a link or into a submodule."""
+        path = self._checkout.root / file
+        if (
+            os.path.isabs(file)
+            or not file.isprintable()
+            or not os.path.isfile(path)
+            or path.resolve() != path
+        ):
+            return False
+        return find_checkout(path.parent).git_folder == self._checkout.git_folder

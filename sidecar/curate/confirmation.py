@@ -2,44 +2,67 @@
 
 from datetime import timedelta
 
+from msgspec.structs import replace
+
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.edits import plain
 from sidecar.capture.git import git
+from sidecar.capture.sources import commits_to, read_committed
 from sidecar.client.redaction import PRIVATE, SECRET
 from sidecar.model.memory import Memory
 from sidecar.model.text import diff_in
 
+_CONFIDENCE = 0.9
 _MAX_COMMITS = 30
 _LAG = timedelta(minutes=5)  # An agent can commit before a language server has cleared the error.
+_PATCHES = ("--patch", "--root", "--unified=0", "--no-textconv", "--no-ext-diff", "--no-color")
+
+
+def confirmed(fix: Memory, sha: str) -> Memory:
+    return replace(
+        fix,
+        commits=(sha,),
+        confidence=fix.confidence if fix.is_suppression else max(fix.confidence, _CONFIDENCE),
+    )
+
+
+def commit_holding(checkout: Checkout, file: str, text: str) -> str | None:
+    """For a fix just seen: the commit that gave the file this text, if there is one already."""
+    return (
+        next(iter(commits_to(checkout, file, 1)), None)
+        if read_committed(checkout, "HEAD", file) == text
+        else None
+    )
 
 
 def confirming_commit(checkout: Checkout, fix: Memory) -> str | None:
-    """The first commit that makes the fix's edit, on this branch or else on any."""
+    """The first commit since the fix that makes its edit, on this branch or else on any."""
     diff = [line for line in diff_in(fix.text) if SECRET not in line and PRIVATE not in line]
     sign = "+" if _signed(diff, "+") else "-"
     wanted = _signed(diff, sign)
     if checkout.git_folder is None or not wanted or not fix.files:
         return None
-    for revisions in ("HEAD", "--branches"):
+    since = f"--since=@{int((fix.time - _LAG).timestamp())}"
+    # What was committed before may have made the same edit somewhere else in the file.
+    earlier = [f"^{fix.grounds.head}"] if fix.grounds and fix.grounds.head else []
+    options = [
+        "--format=%x00%H",
+        "--no-show-signature",
+        "--ignore-missing",
+        f"--max-count={_MAX_COMMITS}",
+        since,
+    ]
+    for tips in ("HEAD", "--branches"):
         log = git(
             checkout.root,
             "log",
-            "--format=%x00%H",
-            f"--since=@{int((fix.time - _LAG).timestamp())}",
-            f"--max-count={_MAX_COMMITS}",
-            *(
-                "--patch",
-                "--root",
-                "--unified=0",
-                "--no-textconv",
-                "--no-ext-diff",
-                "--no-color",
-                "--no-show-signature",
-            ),
-            revisions,
+            *options,
+            *_PATCHES,
+            tips,
+            *earlier,
             "--",
             f":(literal){fix.files[0]}",
-            ok=(0, 128),  # There may be no commit yet.
+            ok=(0, 128),
         )
         for commit in reversed(log.decode(errors="replace").split("\0")[1:]):
             sha, *lines = commit.split("\n")

@@ -7,7 +7,6 @@ from collections.abc import Collection, Sequence
 from msgspec import Struct
 
 from sidecar.capture.checkout import Checkout
-from sidecar.capture.commits import cite
 from sidecar.capture.git import git
 from sidecar.capture.sources import read_head
 from sidecar.model.grounds import Grounds
@@ -61,7 +60,7 @@ class Lineage(Struct, frozen=True, kw_only=True):
             return None
         if branch in self.forks:
             # What is said on a new branch before its first commit belongs to that branch.
-            is_early = head in self.forks[branch] and branch not in _TRUNKS
+            is_early = grounds.is_new_branch and head in self.forks[branch] and branch not in _TRUNKS
             is_absent = head in self.unmerged or (head in self.absent and head not in self.copied)
             return branch if is_early or is_absent else None
         return self.unmerged.get(head)
@@ -69,7 +68,8 @@ class Lineage(Struct, frozen=True, kw_only=True):
 
 def read_lineage(checkout: Checkout, origins: Collection[str]) -> Lineage:
     """`origins` are commits that memories were made on."""
-    branch, head = read_head(checkout)
+    checked_out = read_head(checkout)
+    branch, head = checked_out.branch, checked_out.commit
     if head is None:
         return Lineage(branch=branch)
     here = _log(checkout, _MAX_COMMITS, head)
@@ -122,7 +122,7 @@ def _reverts(history: Sequence[_Commit]) -> dict[str, str]:
             other.sha for other in earlier if commit.subject.startswith(f'Revert "{other.subject}"')
         ]
         for sha in targets or by_subject[:1] or named:
-            reverted[sha] = cite(commit.sha, commit.subject)
+            reverted[sha] = commit.sha
     return reverted
 
 

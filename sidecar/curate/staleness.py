@@ -1,5 +1,6 @@
 """Finding anchored code again in a working tree, or saying what became of it."""
 
+import math
 import os
 from collections.abc import Iterable
 from enum import Enum, auto
@@ -10,10 +11,9 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
-from sidecar.capture.commits import cite
 from sidecar.capture.edits import words_of
 from sidecar.capture.git import git
-from sidecar.capture.sources import last_written, read_committed
+from sidecar.capture.sources import commits_to, last_written, read_committed
 from sidecar.capture.syntax import Outline, Symbol
 from sidecar.curate.anchors import files_defining, outline_of
 from sidecar.curate.shapes import is_distinctive, shape_of, share_kept
@@ -39,11 +39,7 @@ class Finding(Struct, frozen=True):
     """Where the code is now or, if it is gone, where it last was."""
     problem: str | None = None
     commit: str | None = None
-    """The one that caused the problem, with its subject, if it has been committed."""
-
-    @property
-    def reason(self) -> str:
-        return f"{self.problem}, in commit {self.commit}" if self.commit else f"{self.problem}"
+    """The one that caused the problem, if it has been committed."""
 
 
 class Inspector:
@@ -53,7 +49,7 @@ class Inspector:
         self._checkout = checkout
         self._outline = lru_cache(maxsize=64)(partial(outline_of, checkout.root))
         self._committed = lru_cache(maxsize=64)(self._read_committed)
-        self._history = lru_cache(maxsize=64)(self._read_history)
+        self._history = lru_cache(maxsize=64)(partial(commits_to, checkout, limit=_MAX_COMMITS_BLAMED))
 
     def inspect(self, anchor: Anchor, origin: str | None, last: Finding | None) -> Finding:
         """`origin` is the commit that was checked out when it was anchored."""
@@ -81,14 +77,14 @@ class Inspector:
 
     def blamed(self, anchor: Anchor, finding: Finding) -> Finding:
         """With the first of the latest run of commits in which the code is not as anchored."""
-        culprits: list[str] = []
-        for sha, subject in self._history(finding.file):
+        culprit = None
+        for sha in self._history(finding.file):
             outline = self._committed(sha, finding.file)
             symbol = _fate(anchor, outline, finding.symbol)[1]
             if outline and symbol and not _lost_words(anchor, outline, symbol):
-                return replace(finding, commit=culprits[-1] if culprits else None)
-            culprits.append(cite(sha, subject))
-        return finding
+                return replace(finding, commit=culprit)
+            culprit = sha
+        return replace(finding, commit=None)
 
     def _fate_now(self, anchor: Anchor, file: str, symbol: str) -> _Fate:
         outline = self._outline(file)
@@ -112,7 +108,7 @@ class Inspector:
         yield from [file for _, file in self._written if PurePosixPath(file).name == name][:_MAX_CANDIDATES]
         yield from (file for _, file in self._written[:_MAX_CANDIDATES])
         # The commit that moved it has both the old place and the new.
-        for sha, _ in self._history(anchor.file)[:3]:
+        for sha in self._history(anchor.file)[:3]:
             listed = git(self._checkout.root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", sha)
             yield from map(os.fsdecode, listed.split(b"\0")[:-1][:_MAX_CANDIDATES])
 
@@ -123,22 +119,24 @@ class Inspector:
             seen.add(file)
             if outline is None:
                 continue
-            likeness = {
-                symbol: share_kept(anchor.sketch, shape_of(symbol.tokens))
-                for symbol in (outline.symbols if anchor.symbol else [outline.whole])
-            }
+            symbols = outline.symbols if anchor.symbol else [outline.whole]
+            likeness = {symbol: share_kept(anchor.sketch, shape_of(symbol.tokens)) for symbol in symbols}
             for symbol in sorted(likeness, key=lambda s: (s.name != anchor.name, -likeness[s], len(s.lines))):
                 is_alike = likeness[symbol] >= _needed(anchor, file, symbol)
-                if is_alike and not self._was_there(origin, file, symbol):
+                if is_alike and not self._is_look_alike(anchor, origin, file, symbol):
                     return file, symbol.path
         return None
 
-    def _was_there(self, origin: str | None, file: str, symbol: Symbol) -> bool:
-        """Code that stood beside the anchored code from the start is a look-alike, or its class."""
-        outline = self._committed(origin, file) if origin else None
-        return outline is not None and (
-            not symbol.path or any(s.path == symbol.path for s in outline.symbols)
-        )
+    def _is_look_alike(self, anchor: Anchor, origin: str | None, file: str, symbol: Symbol) -> bool:
+        """Whether it stood beside the anchored code: from the start or, under another name, to the end."""
+        commits = [origin] if origin else []
+        if not _has_its_name(anchor, file, symbol):
+            culprit = self.blamed(anchor, Finding(anchor.file, anchor.symbol)).commit
+            last = f"{culprit}^" if culprit else "HEAD"
+            if _fate(anchor, self._committed(last, anchor.file), anchor.symbol)[0] is _Fate.KEPT:
+                commits.append(last)
+        outlines = filter(None, (self._committed(commit, file) for commit in commits))
+        return any(outline.find(symbol.path).path == symbol.path for outline in outlines)
 
     @cached_property
     def _written(self) -> list[tuple[int, str]]:
@@ -146,19 +144,7 @@ class Inspector:
 
     def _read_committed(self, commit: str, file: str) -> Outline | None:
         text = read_committed(self._checkout, commit, file)
-        return None if text is None else Outline(file, text)
-
-    def _read_history(self, file: str) -> list[tuple[str, str]]:
-        """The latest commits to the file, with their subjects."""
-        if self._checkout.git_folder is None:
-            return []
-        options = [f"--max-count={_MAX_COMMITS_BLAMED}", "--format=%H %s", "--no-show-signature"]
-        log = git(self._checkout.root, "log", *options, "HEAD", "--", f":(literal){file}", ok=(0, 128))
-        return [
-            (line[0], line[2])
-            for text in log.decode(errors="replace").split("\n")[:-1]
-            if (line := text.partition(" "))
-        ]
+        return None if text is None else Outline.redacted(file, text)
 
 
 def _fate(anchor: Anchor, outline: Outline | None, path: str) -> tuple[_Fate, Symbol | None]:
@@ -175,17 +161,17 @@ def _fate(anchor: Anchor, outline: Outline | None, path: str) -> tuple[_Fate, Sy
 
 def _needed(anchor: Anchor, file: str, symbol: Symbol) -> float:
     """How alike code in another place must be. The less its name says, the more its shape must."""
-    is_same_file = file == anchor.file
-    is_same_name = (
-        symbol.name == anchor.name
-        if anchor.symbol
-        else PurePosixPath(file).stem == PurePosixPath(anchor.file).stem
-    )
-    if is_same_name:
+    if _has_its_name(anchor, file, symbol):
         return _SAME_SYMBOL
     if is_distinctive(anchor.sketch):
         return _SAME_UNDER_ANOTHER_NAME
-    return 1.0 if anchor.sketch and (is_same_file or not anchor.symbol) else 2.0
+    return 1.0 if anchor.sketch else math.inf
+
+
+def _has_its_name(anchor: Anchor, file: str, symbol: Symbol) -> bool:
+    if anchor.symbol:
+        return symbol.name == anchor.name
+    return PurePosixPath(file).stem == PurePosixPath(anchor.file).stem
 
 
 def _lost_words(anchor: Anchor, outline: Outline, symbol: Symbol) -> list[str]:

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import TypeVar
 
 from anyio import to_thread
+from lsprotocol import types
 from msgspec.structs import replace
 
 from sidecar.lsp.documents import Document
@@ -31,6 +32,11 @@ class Connection:
         self._caller = caller
 
     @property
+    def encoding(self) -> str:
+        """What a position's column counts."""
+        return types.PositionEncodingKind(self.server.workspace.position_encoding or "utf-16").value
+
+    @property
     def is_tap(self) -> bool:
         """Whether it only reports, and shows nothing."""
         return self.options.get("tap") is True
@@ -53,9 +59,9 @@ class Connection:
         named = Path(path) if (path := request.project) and os.path.isabs(path) and "\0" not in path else None
         if named and (caller := await self.caller_for(named / "_" if os.path.isdir(named) else named)):
             return caller, replace(request, project=None)
-        return self.caller_in(next(iter(self.editor.folders), None)), request
+        return self.caller_in(next(iter(self.editor.territory.folders), None)), request
 
     async def caller_for(self, path: Path) -> Caller | None:
         """None for a file outside the workspace."""
-        checkout = await to_thread.run_sync(self.editor.checkout_of, path)
+        checkout = await to_thread.run_sync(self.editor.territory.checkout_of, path)
         return self.caller_in(checkout.root) if checkout else None

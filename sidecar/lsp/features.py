@@ -167,7 +167,7 @@ class Features:
 
     async def _symbols(self, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
         found: dict[str, Memory] = {}
-        folders: list[Path | None] = [*self._connection.editor.folders] or [None]
+        folders: list[Path | None] = [*self._connection.editor.territory.folders] or [None]
         for folder in folders if self._connection.features.symbols else []:
             look = partial(annotations.matching, query=params.query)
             found |= {
@@ -205,10 +205,15 @@ class Features:
         caller = await self._connection.caller_for(path) if path else None
         if path is None or document is None or caller is None:
             raise InvalidInput("`uri` must be an open file in the workspace")
-        selected = document.text_in(structure(argument.get("range"), types.Range))
-        request = await self._service.glance(
-            caller, partial(annotations.selection, path=path, source=document.source, selected=selected)
+        span = structure(argument.get("range"), types.Range)
+        quote = partial(
+            annotations.selection,
+            path=path,
+            source=document.source,
+            first=span.start.line,
+            selected=document.text_in(span),
         )
+        request = await self._service.glance(caller, quote)
         if said := str(argument.get("text") or "").strip():
             request = replace(request, title=None, text=f"{said}\n\n{request.text}")
         written = await self._service.record(caller, request)

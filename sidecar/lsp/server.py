@@ -20,7 +20,7 @@ from sidecar.model import requests
 from sidecar.model.requests import Caller
 from sidecar.model.uris import path_of
 from sidecar.service.channel import Channel, explain
-from sidecar.service.editor import Closed, Diagnosed, Edited, Opened, Saved
+from sidecar.service.notices import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import Service
 
 _MAX_DOCUMENT_CHARS = 2_000_000
@@ -74,7 +74,7 @@ class _Session:
     def _initialize(self, params: types.InitializeParams) -> None:
         workspace = self._server.workspace
         uris = list(workspace.folders) or [workspace.root_uri or ""]
-        self._editor.folders = [path for uri in uris if (path := path_of(uri))]
+        self._editor.territory.folders = [path for uri in uris if (path := path_of(uri))]
         self._connection.client = params.client_info.name if params.client_info else ""
         if isinstance(params.initialization_options, dict):
             self._connection.options = params.initialization_options
@@ -83,7 +83,9 @@ class _Session:
     def _folders_changed(self, params: types.DidChangeWorkspaceFoldersParams) -> None:
         removed = {path_of(folder.uri) for folder in params.event.removed}
         added = [path for folder in params.event.added if (path := path_of(folder.uri))]
-        self._editor.folders = [folder for folder in self._editor.folders if folder not in removed] + added
+        self._editor.territory.folders = [
+            folder for folder in self._editor.territory.folders if folder not in removed
+        ] + added
         self._watch_folders()
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
@@ -91,7 +93,7 @@ class _Session:
         if (path := path_of(uri)) is None:
             return
         if len(text) <= _MAX_DOCUMENT_CHARS:
-            self._documents[path] = Document(uri, text, position_codec=self._server.workspace.position_codec)
+            self._documents[path] = Document(uri, text, self._connection.encoding)
         self._editor.tell(Opened(path, text))
         # Even if there are none: the editor may still show those of a daemon that has since exited.
         self._features.publish_hints(path)
@@ -107,7 +109,7 @@ class _Session:
             document = self._documents.get(path)
             unsaved = document.mark_saved(params.text) if document else None
             self._editor.tell(Saved(path, unsaved if params.text is None else params.text))
-            self._watch(self._editor.folders or [path.parent])
+            self._watch(self._editor.territory.folders or [path.parent])
 
     def _closed(self, params: types.DidCloseTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
@@ -121,10 +123,11 @@ class _Session:
                 errors = read_errors(listed, with_warnings=self._service.settings.capture.warnings)
                 if errors is not None:
                     self._features.expect_hints(path, uri, has_errors=bool(errors))
-                    encoding = self._server.workspace.position_encoding or "utf-16"
                     document = self._documents.get(path)
                     self._editor.tell(
-                        Diagnosed(path, errors, encoding, document.source if document else None)
+                        Diagnosed(
+                            path, errors, self._connection.encoding, document.source if document else None
+                        )
                     )
 
     async def _answer(self, method: str, params: Any) -> object:
@@ -138,7 +141,7 @@ class _Session:
             raise JsonRpcException(message, code) from None
 
     def _watch_folders(self, params: object = None) -> None:
-        self._watch(self._editor.folders or [None])
+        self._watch(self._editor.territory.folders or [None])
 
     def _watch(self, folders: Sequence[Path | None]) -> None:
         async def watch(caller: Caller) -> None:

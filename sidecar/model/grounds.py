@@ -6,7 +6,7 @@ from msgspec import Meta, Struct
 
 MAX_ANCHORS = 8
 
-_Name = Annotated[str, Meta(max_length=1000)]
+_Name = Annotated[str, Meta(max_length=1000, pattern=r"^[^\0]*\Z")]
 _Names = Annotated[tuple[_Name, ...], Meta(max_length=100)]
 
 
@@ -40,5 +40,7 @@ class Grounds(Struct, frozen=True, kw_only=True, omit_defaults=True):
     branch: _Name | None = None
     head: Annotated[str, Meta(pattern=r"^[0-9a-f]{40,64}\Z")] | None = None
     """The commit that was checked out."""
+    is_new_branch: bool = False
+    """Whether the branch had no commit of its own yet."""
     anchors: Annotated[tuple[Anchor, ...], Meta(max_length=MAX_ANCHORS)] = ()
     remedy: Remedy | None = None

@@ -3,13 +3,14 @@
 import re
 from collections.abc import Sequence
 from datetime import datetime
+from itertools import takewhile
 
 from sidecar.model.memory import Memory, Source, opens_with_title
 from sidecar.model.text import fenced, plural, shorten, visible
 from sidecar.recall.render import labels, standing_of
 from sidecar.recall.summary import headline, summarize
 
-_BLOCK = re.compile(r"^(`{3,})(\w{0,20})\n(.*?)\n\1$", re.MULTILINE | re.DOTALL)
+_FENCE = re.compile(r"(`{3,})(\w{0,20})")
 _CODE_SPAN = re.compile(r"(?<![`\\])(`[^`\n]+`)(?!`)")
 # Only what would become a link, an image, a tag or emphasis, because many editors show the source.
 _MARKUP = re.compile(
@@ -69,11 +70,18 @@ def _details(memory: Memory, now: datetime, *, with_standing: bool = False) -> s
 
 
 def _body(text: str) -> str:
-    parts, position = [], 0
-    for block in _BLOCK.finditer(text):
-        parts += [_prose(text[position : block.start()]), fenced(visible(block[3]), block[2])]
-        position = block.end()
-    return "\n\n".join(filter(None, [*parts, _prose(text[position:])]))
+    """Fenced code stays code. A fence that is never closed runs to the end."""
+    parts: list[str] = []
+    prose: list[str] = []
+    lines = iter(text.split("\n"))
+    for line in lines:
+        if fence := _FENCE.fullmatch(line):
+            code = "\n".join(takewhile(fence[1].__ne__, lines))
+            parts += [_prose("\n".join(prose)), fenced(visible(code), fence[2])]
+            prose = []
+        else:
+            prose.append(line)
+    return "\n\n".join(filter(None, [*parts, _prose("\n".join(prose))]))
 
 
 def _prose(text: str) -> str:

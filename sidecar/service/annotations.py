@@ -64,19 +64,19 @@ def matching(workspace: Workspace, query: str) -> list[Memory]:
     return [found[memory_id] for memory_id in ids if memory_id in found]
 
 
-def selection(workspace: Workspace, path: Path, source: str, selected: str) -> Record:
-    """A note that holds some selected code."""
+def selection(workspace: Workspace, path: Path, source: str, first: int, selected: str) -> Record:
+    """A note that holds some selected code, which starts on the line `first`."""
     if not selected.strip():
         raise InvalidInput("nothing is selected")
     # The whole file is redacted, because a selection can start in the middle of a key or a private span.
-    before = source[: source.find(selected)]
-    first, count = before.count("\n"), selected.rstrip().count("\n") + 1
+    source, selected = (re.sub(r"\r\n?", "\n", text) for text in (source, selected))
+    count = selected.rstrip().count("\n") + 1
     lines, redacted = (text.split("\n")[first : first + count] for text in (source, redact_source(source)))
-    code = textwrap.dedent(selected if lines == redacted else "\n".join(redacted)).strip("\r\n")
+    code = textwrap.dedent(selected if lines == redacted else "\n".join(redacted)).strip("\n")
     file = relative_path(str(path), workspace.root)
     if is_private(file, workspace.exclude):
         raise InvalidInput(f"{file} is a file that sidecar never captures")
-    symbol = Outline(file, source).enclosing(first)
+    symbol = Outline.redacted(file, source).enclosing(first)
     place = f"`{symbol.path}` in {file}" if symbol else file
     return Record(
         title=shorten(code, 100), text=f"From {place}:\n{fenced(code, path.suffix[1:])}", files=(file,)

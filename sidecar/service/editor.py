@@ -4,71 +4,41 @@ import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from datetime import UTC, datetime
-from functools import cache, lru_cache
+from datetime import datetime
+from functools import cache
 from itertools import groupby
-from pathlib import Path
 
 import anyio
 from anyio import to_thread
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
-from sidecar.capture.drafts import relative_path
-from sidecar.capture.privacy import capturable, is_private
-from sidecar.capture.sources import as_source, last_written, read_committed, read_source
+from sidecar.capture.checkout import Checkout
+from sidecar.capture.privacy import is_private
+from sidecar.capture.sources import as_source, read_source
 from sidecar.capture.tracker import Seen, Tracker, Verdict
 from sidecar.capture.trail import MAX_ERRORS
 from sidecar.client.redaction import hidden_words, redact, redact_quoting
 from sidecar.model.errors import SidecarError
-from sidecar.model.events import Diagnostic, Event, EventType
+from sidecar.model.events import Event, EventType
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
+from sidecar.model.standings import Standings
 from sidecar.model.text import valid_unicode
 from sidecar.service.activity import Activity
 from sidecar.service.hints import HintBoard, Report
 from sidecar.service.keeper import FixKeeper
-from sidecar.service.projects import Projects, locate
+from sidecar.service.notices import Closed, Diagnosed, Edited, Notice, Opened, Saved
+from sidecar.service.projects import Projects
 from sidecar.service.settings import SettingsFile
+from sidecar.service.territory import Territory
 
 _MAX_BACKLOG = 10_000
 _DIAGNOSTICS_PER_EVENT = 20
 _MAX_MESSAGE_CHARS = 1000
-_MAX_UNSEEN_FILES = 10  # More at once is a checkout or a generator, not a fix.
 _DISK_POLL_S = 1.0
 _HEAD_START_S = 0.015  # For the hints, which someone is waiting to see.
 _log = logging.getLogger(__name__)
-
-
-class Opened(Struct, frozen=True):
-    path: Path
-    text: str
-
-
-class Edited(Struct, frozen=True):
-    path: Path
-    text: str
-
-
-class Saved(Struct, frozen=True):
-    path: Path
-    text: str | None
-    """None if the editor did not say, and the file is then read."""
-
-
-class Diagnosed(Struct, frozen=True):
-    path: Path
-    errors: Sequence[Diagnostic]
-    encoding: str = "utf-16"
-    source: str | None = None
-
-
-class Closed(Struct, frozen=True):
-    path: Path
-
-
-Notice = Opened | Edited | Saved | Diagnosed | Closed
 
 
 class Shared(Struct, frozen=True):
@@ -77,6 +47,7 @@ class Shared(Struct, frozen=True):
     keeper: FixKeeper
     hints: HintBoard
     activity: Activity
+    standings: Callable[[Checkout, str], Standings]
     now: Callable[[], datetime]
     on_save: Callable[[], None]
     on_fix: Callable[[], None]
@@ -86,26 +57,21 @@ class EditorSession:
     """`tell` never waits: notices queue, and a thread takes them in order and in batches."""
 
     def __init__(self, caller: Caller, shared: Shared) -> None:
-        self.folders: list[Path] = []
-        """The workspace. Files outside it are not captured."""
+        self.territory = Territory(caller)
         self.pending = 0
-        self._caller = caller
         self._shared = shared
         self._backlog: list[tuple[Notice, datetime]] = []
         self._arrived = anyio.Event()
         self._flushed = anyio.Event()
         self._flushing = anyio.Lock()
-        # Both are emptied for each batch.
-        self._last_written = lru_cache(maxsize=8)(last_written)
-        self._committed = lru_cache(maxsize=_MAX_UNSEEN_FILES)(read_committed)
-        self._tracker = Tracker(self._unseen)
+        self._tracker = Tracker(self.territory.written_beside)
 
     def tell(self, notice: Notice) -> None:
         match notice:
             case Diagnosed(path, errors, encoding, source):
                 notice = Diagnosed(path, errors[:MAX_ERRORS])
                 self._shared.hints.report(
-                    self, path, Report(notice.errors, encoding, source, self.checkout_of)
+                    self, path, Report(notice.errors, encoding, source, self.territory.checkout_of)
                 )
             case Closed(path):
                 self._shared.hints.report(self, path, None)
@@ -151,41 +117,28 @@ class EditorSession:
             finally:
                 self.pending -= len(batch)
 
-    def checkout_of(self, path: Path) -> Checkout | None:
-        """The repository that holds the file, or the workspace folder if none does. Blocks."""
-        path = path.resolve()
-        if self._caller.project:
-            pinned = locate(self._caller, None)
-            return pinned if pinned and path.is_relative_to(pinned.root) else None
-        own = find_checkout(path.parent)
-        if is_catch_all(own.root):
-            return None
-        roots = [find_checkout(folder).root for folder in self.folders]
-        inside = [root for root in roots if path.is_relative_to(root)]
-        if own.git_folder is not None:
-            # An editor with no workspace has opened the file on its own.
-            return own if inside or not roots else None
-        plain = [root for root in inside if not is_catch_all(root)]
-        return Checkout(max(plain, key=lambda root: len(root.parts))) if plain else None
-
     def _take(self, notices: Sequence[tuple[Notice, datetime]]) -> list[Seen | Verdict]:
-        self._last_written.cache_clear()
-        self._committed.cache_clear()
-        for notice in notices:
-            self._track(*notice)
-        self._tracker.settle(self._shared.now())
+        self.territory.look_afresh()
+        try:
+            for notice in notices:
+                self._track(*notice)
+            self._tracker.settle(self._shared.now())
+        except Exception:
+            self._tracker.start_over()  # Or whatever it choked on would be tried again every second.
+            raise
+        if not self._shared.settings.captures_editor:
+            self._tracker.start_over()
         findings, self._tracker.findings = self._tracker.findings, []
-        if self._shared.settings.captures_editor:
-            checkout_of = cache(self.checkout_of)
-            by_checkout: dict[Checkout, list[Seen | Verdict]] = defaultdict(list)
-            for found in findings:
-                if checkout := checkout_of(found.path):
-                    by_checkout[checkout].append(found)
-            for checkout, some in by_checkout.items():
-                try:
-                    self._store(checkout, some, self._capturable(checkout, some, checkout_of))
-                except SidecarError as error:
-                    _log.error("could not store an editor's events: %s", error)
+        checkout_of = cache(self.territory.checkout_of)
+        by_checkout: dict[Checkout, list[Seen | Verdict]] = defaultdict(list)
+        for found in findings:
+            if checkout := checkout_of(found.path):
+                by_checkout[checkout].append(found)
+        for checkout, some in by_checkout.items():
+            try:
+                self._store(checkout, some)
+            except SidecarError as error:
+                _log.error("could not store an editor's events: %s", error)
         for path in {notice.path for notice, _ in notices if isinstance(notice, Closed)}:
             if not self._tracker.follows(path):
                 self._shared.activity.close(self, path)
@@ -209,41 +162,11 @@ class EditorSession:
                 else:
                     take(path, text, now)
 
-    def _unseen(self, path: Path, since: datetime) -> list[tuple[Path, str, datetime]]:
-        try:
-            checkout = self.checkout_of(path)
-            if checkout is None or checkout.git_folder is None or not self._shared.settings.captures_editor:
-                return []
-            latest = self._last_written(checkout)[: _MAX_UNSEEN_FILES + 1]
-            written = {
-                file: time for ns, file in latest if (time := datetime.fromtimestamp(ns / 1e9, UTC)) >= since
-            }
-            return [
-                (checkout.root / file, self._committed(checkout, "HEAD", file) or "", time)
-                for file, time in written.items()
-                if len(written) <= _MAX_UNSEEN_FILES
-            ]
-        except SidecarError:
-            return []
-
-    def _capturable(
-        self,
-        checkout: Checkout,
-        findings: Sequence[Seen | Verdict],
-        checkout_of: Callable[[Path], Checkout | None],
-    ) -> dict[Path, str]:
+    def _store(self, checkout: Checkout, findings: Sequence[Seen | Verdict]) -> None:
+        shared = self._shared
         paths = {found.path for found in findings}
         paths |= {path for found in findings if isinstance(found, Verdict) for path, _ in found.fix.sightings}
-        files = {
-            path: relative_path(str(path.resolve()), checkout.root)
-            for path in paths
-            if checkout_of(path) == checkout
-        }
-        allowed = capturable(checkout, files.values(), self._shared.settings.current.capture.exclude)
-        return {path: file for path, file in files.items() if file in allowed}
-
-    def _store(self, checkout: Checkout, findings: Sequence[Seen | Verdict], files: dict[Path, str]) -> None:
-        shared = self._shared
+        files = self.territory.capturable(checkout, paths, shared.settings.current.capture.exclude)
         findings = [found for found in findings if found.path in files]
         project_id = shared.projects.identify(checkout, create=True) if findings else None
         if project_id is None:
@@ -258,7 +181,9 @@ class EditorSession:
             for holds, run in groupby(verdicts, key=lambda verdict: verdict.holds):
                 fixes = [verdict.fix for verdict in run]
                 if holds:
-                    shared.keeper.keep(project.bank, checkout, fixes, files)
+                    shared.keeper.keep(
+                        project.bank, checkout, fixes, files, shared.standings(checkout, project_id)
+                    )
                 else:
                     shared.keeper.withdraw(project.bank, checkout, fixes, shared.now())
 

@@ -9,25 +9,32 @@ import anyio
 from sidecar.model.requests import Caller
 from sidecar.service.activity import Activity
 from sidecar.service.editor import EditorSession, Shared
+from sidecar.service.failures import logging_bugs
 from sidecar.service.hints import HintBoard
 from sidecar.service.keeper import FixKeeper
 from sidecar.service.projects import Projects
 from sidecar.service.settings import SettingsFile
+from sidecar.service.surveys import Surveys
 
 
 class Editors:
     def __init__(
-        self,
-        projects: Projects,
-        settings: SettingsFile,
-        now: Callable[[], datetime],
-        on_save: Callable[[], None],
+        self, projects: Projects, settings: SettingsFile, surveys: Surveys, now: Callable[[], datetime]
     ) -> None:
-        self.hints = HintBoard(projects)
+        self.hints = HintBoard(projects, surveys.latest)
         self.activity = Activity()
         self._shared = Shared(
-            projects, settings, FixKeeper(), self.hints, self.activity, now, on_save, self.memories_changed
+            projects=projects,
+            settings=settings,
+            keeper=FixKeeper(),
+            hints=self.hints,
+            activity=self.activity,
+            standings=surveys.latest,
+            now=now,
+            on_save=surveys.look_closely,
+            on_fix=self.memories_changed,
         )
+        surveys.on_change = self.memories_changed
         self._sessions: set[EditorSession] = set()
         self._listeners: list[Callable[[], None]] = []
 
@@ -70,4 +77,5 @@ class Editors:
     def memories_changed(self) -> None:
         self.hints.refresh()
         for listener in self._listeners:
-            listener()
+            with logging_bugs():
+                listener()

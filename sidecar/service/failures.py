@@ -43,3 +43,14 @@ class Failures:
             self._failures[job] = time.monotonic() + _RETRY_S, f"background work failed: {BUG_MESSAGE}"
         else:
             self._failures.pop(job, None)
+
+
+@contextmanager
+def logging_bugs() -> Iterator[None]:
+    """Around work for one editor that runs in a task which all of them share."""
+    try:
+        yield
+    except (SidecarError, OSError) as error:
+        _log.error("work for an editor failed: %s", error)
+    except Exception:
+        _log.exception("work for an editor failed")

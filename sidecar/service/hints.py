@@ -1,8 +1,8 @@
 """Hints for errors that were fixed before, shared among the editors that show a file."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
+from datetime import datetime
 from pathlib import Path
 
 import anyio
@@ -13,11 +13,13 @@ from sidecar.capture.checkout import Checkout
 from sidecar.capture.edits import words_of
 from sidecar.capture.signatures import is_slip_in, is_syntax_error, names_in, signature_of
 from sidecar.capture.sources import read_source
-from sidecar.model.errors import SidecarError
 from sidecar.model.events import Diagnostic
-from sidecar.model.memory import CURRENT_STATES, Memory
+from sidecar.model.memory import CURRENT_STATES, Memory, State
+from sidecar.model.standings import Standings
 from sidecar.model.text import shorten, visible
+from sidecar.recall.render import standing_of
 from sidecar.recall.summary import summarize
+from sidecar.service.failures import logging_bugs
 from sidecar.service.projects import Projects
 from sidecar.store.memories import Store
 
@@ -25,7 +27,6 @@ _MAX_FILES = 1000
 _MAX_HINTS = 20
 _FILES_PER_STEP = 20
 _FIXES_COMPARED = 10
-_log = logging.getLogger(__name__)
 
 
 class Report(Struct, frozen=True):
@@ -51,7 +52,8 @@ class Hint(Struct, frozen=True):
 class HintBoard:
     """Only the event loop may call it. It stores nothing, so capture never holds a hint up."""
 
-    def __init__(self, projects: Projects) -> None:
+    def __init__(self, projects: Projects, standings: Callable[[Checkout, str], Standings]) -> None:
+        self._standings = standings
         self._projects = projects
         self._reports: dict[Path, dict[object, Report]] = {}
         self._hints: dict[Path, list[Hint]] = {}
@@ -108,8 +110,10 @@ class HintBoard:
         earlier = self._hints.pop(path, [])
         if hints:
             self._hints[path] = hints
-        for listener in self._listeners if hints != earlier else []:
-            listener(path)
+        if hints != earlier:
+            for listener in self._listeners:
+                with logging_bugs():
+                    listener(path)
 
     def _schedule(self, paths: Sequence[Path]) -> None:
         for path in paths:
@@ -120,19 +124,17 @@ class HintBoard:
     def _find_all(self, reports: dict[Path, list[Report]]) -> dict[Path, list[Hint]]:
         found: dict[Path, list[Hint]] = {path: [] for path in reports}
         for path, some in reports.items():
-            try:
+            with logging_bugs():
                 checkout = some[0].locate(path) if some else None
-                if project_id := checkout and self._projects.identify(checkout, create=False):
+                if checkout and (project_id := self._projects.identify(checkout, create=False)):
                     with self._projects.using(project_id) as project:
-                        found[path] = _hints_for(project.bank.store, path, some)
-            except (SidecarError, OSError) as error:
-                _log.error("could not look for hints: %s", error)
-            except Exception:
-                _log.exception("could not look for hints")
+                        found[path] = _hints_for(
+                            project.bank.store, self._standings(checkout, project_id), path, some
+                        )
         return found
 
 
-def _hints_for(store: Store, path: Path, reports: Sequence[Report]) -> list[Hint]:
+def _hints_for(store: Store, standings: Standings, path: Path, reports: Sequence[Report]) -> list[Hint]:
     errors = [
         (error, report.encoding)
         for report in reports
@@ -147,7 +149,7 @@ def _hints_for(store: Store, path: Path, reports: Sequence[Report]) -> list[Hint
                 known[signature].append(memory_id)
     errors = [pair for pair in errors if known[signature_of(pair[0])]][:_MAX_HINTS]
     wanted = {name for error, _ in errors for name in known[signature_of(error)][-_FIXES_COMPARED:]}
-    fixes = {fix.id: fix for fix in store.get(wanted)}
+    fixes = {fix.id: standings.apply(fix) for fix in store.get(wanted)}
     opened = next((report.source for report in reports if report.source is not None), None)
     source = (opened or read_source(path) or "") if errors else ""
     hints: dict[tuple[int, str], Hint] = {}
@@ -166,9 +168,15 @@ def _hints_for(store: Store, path: Path, reports: Sequence[Report]) -> list[Hint
     return list(hints.values())
 
 
-def _merit(fix: Memory, error: Diagnostic) -> tuple[bool, float, float, float]:
-    """A real fix before a suppression, then the one about the same names, then the surest and newest."""
-    return not fix.is_suppression, _names_shared(fix, error), fix.confidence, fix.updated.timestamp()
+def _merit(fix: Memory, error: Diagnostic) -> tuple[bool, bool, float, float, datetime]:
+    """A real fix that still stands, then the one about the same names, then the surest and newest."""
+    return (
+        not fix.is_suppression,
+        fix.state is State.ACTIVE,
+        _names_shared(fix, error),
+        fix.confidence,
+        fix.updated,
+    )
 
 
 def _names_shared(fix: Memory, error: Diagnostic) -> float:
@@ -181,4 +189,6 @@ def _hint(error: Diagnostic, encoding: str, fix: Memory) -> Hint:
     file = fix.files[0].rpartition("/")[2] if fix.files else "this project"
     edit = shorten(summarize(fix, {}).removeprefix("Now: "), 120)
     message = f"{'Suppressed' if fix.is_suppression else 'Fixed'} before in {file}: {edit}"
+    if fix.state is State.STALE:
+        message += f" ({standing_of(fix)})"
     return Hint(error, encoding, fix.id, visible(file), visible(message))

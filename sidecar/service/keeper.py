@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -11,14 +10,14 @@ from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.drafts import draft
-from sidecar.capture.fixes import Fix, describe, enclosing_symbol, merged
-from sidecar.capture.sources import came_from_git, read_head
-from sidecar.capture.syntax import Outline
+from sidecar.capture.fixes import Fix, changed_symbol, describe, merged
+from sidecar.capture.sources import came_from_git
 from sidecar.capture.tracker import WITHDRAWAL_WINDOW
-from sidecar.curate.anchors import anchor_to
-from sidecar.curate.confirmation import confirming_commit
+from sidecar.curate.anchors import anchor_to, made_here
+from sidecar.curate.confirmation import commit_holding, confirmed, confirming_commit
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import MAX_FILES, Memory, Source
+from sidecar.model.memory import CURRENT_STATES, MAX_FILES, Memory, Source, State
+from sidecar.model.standings import Standings
 from sidecar.service.bank import Bank
 
 _DOUBT_LEFT_BY_A_REPEAT = 0.7
@@ -42,24 +41,29 @@ class FixKeeper:
         self._lock = threading.Lock()
         self._recent: list[_Kept] = []
 
-    def keep(self, bank: Bank, checkout: Checkout, fixes: Sequence[Fix], files: Mapping[Path, str]) -> None:
+    def keep(
+        self,
+        bank: Bank,
+        checkout: Checkout,
+        fixes: Sequence[Fix],
+        files: Mapping[Path, str],
+        standings: Standings,
+    ) -> None:
         """`files` names the paths that may be captured."""
         with self._lock:
-            self._recent = [
-                kept for kept in self._recent if fixes[0].time - kept.parts[0].time <= WITHDRAWAL_WINDOW
-            ]
+            cutoff = fixes[0].time - WITHDRAWAL_WINDOW
+            self._recent = [kept for kept in self._recent if kept.parts[0].time >= cutoff]
             for fix in merged(fixes):
                 parts = [part for part in fixes if part.is_one_with(fix)]
-                if kept := next(
-                    (kept for kept in self._recent if any(map(fix.is_one_with, kept.parts))), None
-                ):
-                    kept.parts += parts
-                    kept.files |= files
-                    _rewrite(bank, checkout, kept, fix.time)
-                elif came_from_git(checkout, files[fix.path], fix.after, by_editor=fix.save.by_editor):
-                    continue
-                elif memory := _memory_of(checkout, fix, files):
-                    self._recent.append(_Kept(parts, dict(files), *_add(bank, memory)))
+                same = [kept for kept in self._recent if any(map(fix.is_one_with, kept.parts))]
+                if same:
+                    same[0].parts += parts
+                    same[0].files |= files
+                    _rewrite(bank, checkout, same[0], fix.time)
+                elif not came_from_git(checkout, files[fix.path], fix.after, by_editor=fix.save.by_editor):
+                    memory = _memory_of(checkout, fix, files)
+                    if memory is not None:
+                        self._recent.append(_Kept(parts, dict(files), *_add(bank, memory, standings)))
 
     def withdraw(self, bank: Bank, checkout: Checkout, fixes: Sequence[Fix], now: datetime) -> None:
         with self._lock:
@@ -72,11 +76,13 @@ class FixKeeper:
                     _take_back(bank, checkout, kept, now)
 
 
-def _add(bank: Bank, fix: Memory) -> tuple[Memory, Memory | None]:
+def _add(bank: Bank, fix: Memory, standings: Standings) -> tuple[Memory, Memory | None]:
     """Returns what was written, and the fix that it repeats as that was before."""
     with bank.store.lock:
         if repeated := _repeated_by(bank, fix):
-            fix = _strengthened(repeated, fix)
+            # Words that the user or an agent gave it are never replaced.
+            is_spent = standings.apply(repeated).state is State.STALE and repeated.source is Source.EDITOR
+            fix = _renewed(repeated, fix) if is_spent else _strengthened(repeated, fix)
             bank.write([fix], Source.EDITOR)
         else:
             bank.add([[fix]], Source.EDITOR)
@@ -85,7 +91,7 @@ def _add(bank: Bank, fix: Memory) -> tuple[Memory, Memory | None]:
 
 def _take_back(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> None:
     # Leaving the branch that has the fix takes the edit away too, and is no undo.
-    if kept.repeated is None and confirming_commit(checkout, kept.memory):
+    if kept.repeated is None and (kept.memory.commits or confirming_commit(checkout, kept.memory)):
         return
     with bank.store.lock:
         if bank.store.get([kept.memory.id]) != [kept.memory]:
@@ -97,17 +103,17 @@ def _take_back(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> No
 
 
 def _memory_of(checkout: Checkout, fix: Fix, files: Mapping[Path, str]) -> Memory | None:
-    with suppress(InvalidInput):
-        if entry := describe(fix, files):
-            assert entry.grounds is not None
-            outline, path = Outline(fix.path.name, fix.after), enclosing_symbol(fix)
-            symbol = next((symbol for symbol in outline.symbols if symbol.path == path), outline.whole)
-            branch, head = read_head(checkout)
-            grounds = replace(
-                entry.grounds, branch=branch, head=head, anchors=(anchor_to(files[fix.path], symbol),)
-            )
-            return draft(replace(entry, grounds=grounds), None, fix.time)
-    return None
+    file, symbol = files[fix.path], changed_symbol(fix)
+    entry = describe(fix, files, symbol.path)
+    if entry is None or entry.grounds is None:
+        return None
+    grounds = replace(made_here(checkout, entry.grounds), anchors=(anchor_to(file, symbol),))
+    try:
+        memory = draft(replace(entry, grounds=grounds), None, fix.time)
+    except InvalidInput:
+        return None
+    sha = commit_holding(checkout, file, fix.after)
+    return confirmed(memory, sha) if sha else memory
 
 
 def _rewrite(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> None:
@@ -129,17 +135,23 @@ def _repeated_by(bank: Bank, fix: Memory) -> Memory | None:
         for memory_id, other in bank.store.grounds.remedies().items()
         if other.pattern == remedy.pattern and not set(other.signatures).isdisjoint(remedy.signatures)
     ]
-    return next(iter(bank.store.get(same[:1])), None)
+    return next((other for other in bank.store.get(same) if other.state in CURRENT_STATES), None)
 
 
 def _strengthened(fix: Memory, repeat: Memory) -> Memory:
-    """It now stands on the latest code that had it, so a fix in use does not go stale."""
-    assert fix.remedy and repeat.grounds
-    remedy = replace(fix.remedy, repeats=fix.repeats + 1)
     return replace(
-        fix,
+        _counted(fix, fix.repeats + 1),
         confidence=round(1 - (1 - fix.confidence) * _DOUBT_LEFT_BY_A_REPEAT, 3),
         files=tuple(dict.fromkeys(fix.files + repeat.files))[:MAX_FILES],
-        grounds=replace(repeat.grounds, remedy=remedy),
         updated=repeat.updated,
     )
+
+
+def _renewed(stale: Memory, repeat: Memory) -> Memory:
+    """Its own code or commit is gone, so the repeat takes its place."""
+    return replace(_counted(repeat, stale.repeats + 1), id=stale.id, created=stale.created)
+
+
+def _counted(fix: Memory, repeats: int) -> Memory:
+    assert fix.grounds and fix.remedy
+    return replace(fix, grounds=replace(fix.grounds, remedy=replace(fix.remedy, repeats=repeats)))

@@ -62,9 +62,9 @@ class Service:
         self._projects = projects
         self._settings = SettingsFile(Path(home.settings))
         self._embedder = Embedder(self._settings)
-        self._upkeep = Upkeep(tasks, projects, self._embedder, self._settings, now)
         self._surveys = Surveys(tasks, projects, now)
-        self.editors = Editors(projects, self._settings, now, on_save=self._surveys.look_closely)
+        self._upkeep = Upkeep(tasks, projects, self._embedder, self._settings, now, self._surveys.refresh)
+        self.editors = Editors(projects, self._settings, self._surveys, now)
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.

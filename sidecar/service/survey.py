@@ -4,39 +4,31 @@ import os
 import time
 import weakref
 from collections import defaultdict
-from datetime import datetime, timedelta
-
-from msgspec import Struct
-from msgspec.structs import replace
+from collections.abc import Set
+from datetime import datetime
 
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.commits import refs_signature
 from sidecar.capture.sources import Stamp, stamp_of
-from sidecar.curate.confirmation import confirming_commit
 from sidecar.curate.lineage import Lineage, read_lineage
 from sidecar.curate.staleness import Finding, Inspector
 from sidecar.model.grounds import Anchor, Grounds
 from sidecar.model.ids import commit_memory_id
-from sidecar.model.memory import Memory, Source, State
+from sidecar.model.memory import State
 from sidecar.model.standings import Standing, Standings
+from sidecar.model.text import shorten, valid_unicode
 from sidecar.service.bank import Bank
+from sidecar.service.confirmations import Confirmations, is_lost
+from sidecar.store.memories import Store
 
 # Looking at more files than this would slow every recall, so it is then done only so often.
 _FILES_CHECKED_EACH_TIME = 200
 _CHECK_EVERY_S = 2.0
 _SEARCH_EVERY_S = 30.0
 _CLOCK_SLACK_NS = 2 * 10**9
-_MAX_AWAITING_COMMIT = 20
-_AWAITS_COMMIT = timedelta(days=30)
-_CONFIRMED_CONFIDENCE = 0.9
 
 _Key = tuple[Anchor, str | None]
 """An anchor, with the commit that was checked out when it was made."""
-
-
-class _Fix(Struct, frozen=True):
-    commits: tuple[str, ...]
-    time: datetime
 
 
 class Survey:
@@ -50,8 +42,7 @@ class Survey:
         self._lineage = Lineage()
         self._findings: dict[_Key, Finding] = {}
         self._stamps: dict[str, Stamp | None] = {}
-        self._fixes: dict[str, _Fix] = {}
-        self._sought: set[str] = set()
+        self._confirmations = Confirmations(checkout)
         self._checked_at = self._searched_at = 0.0
         self._searched_ns = 0
 
@@ -80,7 +71,7 @@ class Survey:
         # Taken first: whatever changes meanwhile then shows as one more change.
         refs = self._refs()
         has_moved = self._seen is None or refs != self._seen[0]
-        self._confirm_fixes(bank, now, has_moved=has_moved)
+        self._confirmations.catch_up(bank, now, has_moved=has_moved)
         version = bank.store.version
         grounded = {
             memory_id: grounds
@@ -95,8 +86,8 @@ class Survey:
         keys = {
             (anchor, g.head) for name, g in grounded.items() if name not in elsewhere for anchor in g.anchors
         }
-        self._inspect(keys, has_moved=has_moved)
-        self.standings = self._standings(grounded, elsewhere)
+        self._inspect(bank.store, keys, has_moved=has_moved)
+        self.standings = self._standings(bank.store, grounded, elsewhere)
         self._seen = refs, (weakref.ref(bank), version)
 
     def _refs(self) -> object:
@@ -112,7 +103,7 @@ class Survey:
     def _changed_files(self) -> set[str]:
         return {file for file, stamp in self._stamps.items() if self._stamp(file) != stamp}
 
-    def _inspect(self, keys: set[_Key], *, has_moved: bool) -> None:
+    def _inspect(self, store: Store, keys: set[_Key], *, has_moved: bool) -> None:
         inspector, started_ns = Inspector(self._checkout), time.time_ns()
         stamps = {file: self._stamp(file) for file in {*self._stamps, *(anchor.file for anchor, _ in keys)}}
         changed = {file for file, stamp in stamps.items() if self._stamps.get(file) != stamp}
@@ -124,9 +115,8 @@ class Survey:
                 found = inspector.inspect(anchor, origin, found)
             elif found.problem and searches:
                 moved = inspector.look_for(anchor, origin, self._searched_ns - _CLOCK_SLACK_NS)
-                found = moved or (
-                    inspector.blamed(anchor, found) if has_moved and not found.commit else found
-                )
+                is_blame_due = has_moved and (found.commit is None or is_lost(store, found.commit))
+                found = moved or (inspector.blamed(anchor, found) if is_blame_due else found)
             findings[key] = found
         watched = {file for (anchor, _), found in findings.items() for file in (anchor.file, found.file)}
         self._stamps = {file: stamps[file] if file in stamps else self._stamp(file) for file in watched}
@@ -134,8 +124,12 @@ class Survey:
             self._searched_at, self._searched_ns = time.monotonic(), started_ns
         self._findings = findings
 
-    def _standings(self, grounded: dict[str, Grounds], elsewhere: dict[str, str]) -> Standings:
+    def _standings(self, store: Store, grounded: dict[str, Grounds], elsewhere: dict[str, str]) -> Standings:
         lineage = self._lineage
+        holders = {commit_memory_id(sha): sha for sha in lineage.reverted} | self._confirmations.commits
+        reverts = {name: lineage.reverted[sha] for name, sha in holders.items() if sha in lineage.reverted}
+        culprits = {found.commit for found in self._findings.values() if found.commit}
+        cited = _citations(store, culprits.union(reverts.values()))
         branches = {commit_memory_id(sha): branch for sha, branch in lineage.unmerged.items()} | elsewhere
         verdicts = {
             name: Standing(State.ACTIVE, f"from branch {branch}, unmerged here")
@@ -154,45 +148,18 @@ class Survey:
                 if found.symbol:
                     by_symbol[found.symbol.rpartition(".")[2]][memory_id] = found.file
                 if found.problem and memory_id not in elsewhere:
-                    verdicts[memory_id] = Standing(State.STALE, found.reason)
-        of_fixes = {name: sha for name, fix in self._fixes.items() for sha in fix.commits}
-        for name, sha in ({commit_memory_id(sha): sha for sha in lineage.reverted} | of_fixes).items():
-            if sha in lineage.reverted:
-                verdicts[name] = Standing(State.STALE, f"reverted by commit {lineage.reverted[sha]}")
+                    reason = f"{found.problem}, in {cited[found.commit]}" if found.commit else found.problem
+                    verdicts[memory_id] = Standing(State.STALE, valid_unicode(reason))
+        for name, sha in reverts.items():
+            verdicts[name] = Standing(State.STALE, f"reverted by {cited[sha]}")
         return Standings(verdicts=verdicts, by_file=dict(by_file), by_symbol=dict(by_symbol))
 
-    def _confirm_fixes(self, bank: Bank, now: datetime, *, has_moved: bool) -> None:
-        """Give each recent fix the commit that holds it, and the new one if that is rewritten."""
-        store = bank.store
-        remedies = store.grounds.remedies()
-        self._fixes = {name: fix for name, fix in self._fixes.items() if name in remedies}
-        self._fixes |= {
-            fix.id: _Fix(fix.commits, fix.time) for fix in store.get(remedies.keys() - self._fixes)
-        }
-        if has_moved:
-            self._sought.clear()
 
-        def is_lost(sha: str) -> bool:
-            head = store.catalog.head(commit_memory_id(sha))
-            return head is not None and head.state is State.SUPERSEDED
-
-        awaiting = [
-            name
-            for name, fix in sorted(self._fixes.items(), key=lambda pair: pair[1].time)
-            if all(map(is_lost, fix.commits)) and now - fix.time <= _AWAITS_COMMIT
-        ]
-        for fix in store.get(set(awaiting[-_MAX_AWAITING_COMMIT:]) - self._sought):
-            sha = confirming_commit(self._checkout, fix)
-            self._sought.add(fix.id)
-            if sha is not None:
-                self._fixes[fix.id] = _Fix((sha,), fix.time)
-                with store.lock:
-                    bank.write(
-                        [_confirmed(one, sha, now) for one in store.get([fix.id]) if sha not in one.commits],
-                        Source.GIT,
-                    )
-
-
-def _confirmed(fix: Memory, sha: str, now: datetime) -> Memory:
-    confidence = fix.confidence if fix.is_suppression else max(fix.confidence, _CONFIRMED_CONFIDENCE)
-    return replace(fix, commits=(sha,), confidence=confidence, updated=now)
+def _citations(store: Store, commits: Set[str]) -> dict[str, str]:
+    """The subject comes from the commit's memory, so it is redacted, and gone once that is erased."""
+    titles = {memory.id: memory.title for memory in store.get(map(commit_memory_id, commits))}
+    return {
+        sha: f"commit {sha[:8]}"
+        + (f" ({shorten(title, 60)})" if (title := titles.get(commit_memory_id(sha))) else "")
+        for sha in commits
+    }

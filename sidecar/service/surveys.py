@@ -8,6 +8,7 @@ import anyio
 from anyio import to_thread
 from anyio.abc import TaskGroup
 
+from sidecar.capture.checkout import Checkout
 from sidecar.model.standings import Standings
 from sidecar.service.failures import Failures
 from sidecar.service.projects import Projects
@@ -18,6 +19,7 @@ from sidecar.service.workspace import Workspace
 class Surveys:
     def __init__(self, tasks: TaskGroup, projects: Projects, now: Callable[[], datetime]) -> None:
         self.failures = Failures()
+        self.on_change: Callable[[], None] = lambda: None
         self._tasks = tasks
         self._projects = projects
         self._now = now
@@ -33,6 +35,16 @@ class Surveys:
         for survey in self._surveys.values():
             survey.look_closely()
 
+    def latest(self, checkout: Checkout, project_id: str) -> Standings:
+        """As last worked out. Any thread may ask."""
+        survey = self._surveys.get((checkout.root, project_id))
+        return survey.standings if survey else Standings()
+
+    def refresh(self, project_id: str) -> None:
+        for survey in self._surveys.values():
+            if survey.project_id == project_id and not survey.is_gone:
+                self._start(survey)
+
     async def standings(self, workspace: Workspace, wait_s: float) -> tuple[Standings, bool]:
         """The latest to be had in that time, and whether they are up to date."""
         if workspace.checkout is None or workspace.project is None:
@@ -46,17 +58,23 @@ class Surveys:
             # One that is under way may have begun before the latest change.
             if earlier := self._running.get(survey):
                 await earlier.wait()
-            if survey not in self._running and self.failures.may_try((survey.project_id, survey)):
-                self._running[survey] = anyio.Event()
-                self._tasks.start_soon(self._run, survey)
+            self._start(survey)
             if current := self._running.get(survey):
                 await current.wait()
         return survey.standings, not waiting.cancelled_caught
 
+    def _start(self, survey: Survey) -> None:
+        if survey not in self._running and self.failures.may_try((survey.project_id, survey)):
+            self._running[survey] = anyio.Event()
+            self._tasks.start_soon(self._run, survey)
+
     async def _run(self, survey: Survey) -> None:
+        before = survey.standings
         with self.failures.guarding((survey.project_id, survey)):
             await to_thread.run_sync(self._catch_up, survey, limiter=self._threads)
         self._running.pop(survey).set()
+        if survey.standings is not before and survey.standings != before:
+            self.on_change()
 
     def _catch_up(self, survey: Survey) -> None:
         with self._projects.using(survey.project_id) as project:

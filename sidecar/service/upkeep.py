@@ -30,12 +30,14 @@ class Upkeep:
         embedder: Embedder,
         settings: SettingsFile,
         now: Callable[[], datetime],
+        on_commits: Callable[[str], None],
     ) -> None:
         self._tasks = tasks
         self._projects = projects
         self._embedder = embedder
         self._settings = settings
         self._now = now
+        self._on_commits = on_commits
         self._histories: dict[tuple[Path, str], CloneHistory] = {}
         self._reading: dict[CloneHistory, anyio.Event] = {}
         self.failures = Failures()
@@ -149,6 +151,7 @@ class Upkeep:
         with self.failures.guarding((history.project_id, history)):
             await to_thread.run_sync(self._catch_up, history, limiter=self._git_threads)
         self._reading.pop(history).set()
+        self._on_commits(history.project_id)
         self.wake()
 
     def _catch_up(self, history: CloneHistory) -> None:

@@ -49,14 +49,19 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
     ):
         raise InvalidInput("nothing to change: give a text, title, kind, files or state")
     bank, memory_id = workspace.require(request.id)
+    # Whoever rewords a memory, or calls it active, vouches for it against the code as it is now.
+    # That can take a search, so it is done before the lock is taken.
+    vouched = [
+        _grounded(workspace, revised).grounds
+        for memory in bank.store.get([memory_id])
+        for revised in [revise(memory, request, actor, workspace.root, now)]
+        if (revised.text, revised.files) != (memory.text, memory.files) or request.state is State.ACTIVE
+    ]
     with bank.store.lock:
         for memory in bank.store.get([memory_id]):
             revised = revise(memory, request, actor, workspace.root, now)
-            # Whoever rewords a memory, or calls it active, vouches for it against the code as it is now.
-            if (revised.text, revised.files) != (memory.text, memory.files) or request.state is State.ACTIVE:
-                grounds = _grounded(workspace, revised).grounds
-                if not _says_the_same(grounds, memory.grounds):
-                    revised = replace(revised, grounds=grounds, updated=now)
+            if vouched and not _says_the_same(vouched[0], memory.grounds):
+                revised = replace(revised, grounds=vouched[0], updated=now)
             if revised is not memory:
                 bank.write([revised], actor)
             return _written(revised, revised is not memory, f"{memory.text} {request.title} {request.text}")
@@ -126,7 +131,8 @@ def _grounded(workspace: Workspace, memory: Memory) -> Memory:
 
 def _says_the_same(one: Grounds | None, other: Grounds | None) -> bool:
     """A later commit on the same branch is no news."""
-    return replace(one or Grounds(), head=None) == replace(other or Grounds(), head=None)
+    one, other = one or Grounds(), other or Grounds()
+    return (one.branch, one.anchors) == (other.branch, other.anchors)
 
 
 def _written(memory: Memory, changed: bool, given: str) -> Written:

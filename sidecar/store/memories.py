@@ -225,6 +225,13 @@ class Store:
             cursor.execute(
                 f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {versions})", ids
             )
+            if action is Action.FORGET:
+                # Each list of a file's errors repeats those that were still there.
+                cursor.execute(
+                    f"""DELETE FROM events WHERE type = 'diagnostics' AND (body ->> 'file') IN
+                        (SELECT unnest(files) FROM contents WHERE len(events) > 0 AND {versions})""",
+                    ids,
+                )
             cursor.execute(f"DELETE FROM contents WHERE {versions}", ids)
             self._append_records(cursor, [(action, head) for head in heads], actor)
         self._replay(action, heads)
