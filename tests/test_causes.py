@@ -50,6 +50,10 @@ def prettier(text):
             ),
             ["+if (!order) return 0;"],
         ),
+        (
+            prettier(ORDER.replace("find(id)", "find(id)!")),
+            ["-const order = find(id);", "+const order = find(id)!"],
+        ),
         (ORDER.replace("find(id)", "find(id)!"), ["-const order = find(id);", "+const order = find(id)!;"]),
         (
             "import { must } from './must';\n" + ORDER.replace("order.amount", "must(order).amount"),
@@ -302,6 +306,19 @@ async def test_the_same_line_written_again_is_a_recurrence_and_no_undo(desk):
     assert len(await desk.fixes()) == 1
 
 
+@pytest.mark.parametrize("attempt", ["order!.amount * rate;", "order.amount * rate; // @ts-ignore"])
+async def test_the_last_attempt_before_the_commit_is_the_fix(desk, repo, attempt):
+    repo.commit("Start", {"order.ts": ORDER})
+    await desk.fix("order.ts", ORDER, ABSENT, ORDER.replace("order.amount * rate;", attempt))
+    await desk.save("order.ts", ORDER.replace("order.amount * rate;", "(order?."))
+    await desk.save("order.ts", FIXED)
+    sha = repo.commit("Mend")
+    await desk.save("order.ts", FIXED.replace("order?.amount", "order?.cents"))
+    assert [(changed_lines(fix), fix.commits, fix.is_suppression) for fix in await desk.fixes()] == [
+        (HUNK, (sha,), False)
+    ]
+
+
 async def test_an_earlier_commit_of_the_same_line_confirms_nothing(desk, repo):
     elsewhere = "function other(order?: Order) {\n  if (!order) return 0;\n}\n"
     repo.commit("Start", {"order.ts": ORDER + elsewhere})
@@ -325,6 +342,7 @@ async def test_a_reverted_fix_says_so_in_its_hint_until_a_repeat_renews_it(desk,
     repo.commit("Start", {"a.ts": ORDER, "b.ts": ORDER})
     await desk.fix("a.ts", ORDER, ABSENT, FIXED)
     repo.commit("Mend")
+    await api.settle()
     await desk.open("b.ts")
     await desk.show("b.ts", ABSENT)
     repo.git("revert", "--no-edit", "HEAD")

@@ -129,6 +129,7 @@ def test_hover_lens_and_symbols_show_each_root_its_own_memories(sidecar, repo, t
         assert noted in path_of(editor.receive("window/showDocument")["uri"]).read_text()
 
         [symbol] = editor.request("workspace/symbol", {"query": "swiss law"})
+        assert editor.request("workspace/symbol", {"query": "roundPr"}) == [symbol]
         assert noted in path_of(symbol["location"]["uri"]).read_text()
         assert [editor.request("workspace/symbol", {"query": query}) for query in ("", "giraffe")] == [[], []]
 
@@ -138,6 +139,23 @@ def test_hover_lens_and_symbols_show_each_root_its_own_memories(sidecar, repo, t
         editor.save(file, "")
         sidecar.settle()
         assert lenses(editor, file)[0]["title"] == "1 memory, 1 stale"
+
+
+def test_hover_follows_an_import_and_tells_namesakes_apart(sidecar, repo):
+    classes = "class Pool:\n    def release(self): ...\nclass Lock:\n    def release(self): ...\n"
+    files = {
+        "pool.py": classes,
+        "uses.py": "from pool import Pool\nPool().release()\n",
+        "other.py": "\nlatch.release()\n",
+    }
+    pool, uses, other = (repo.write(name, text) for name, text in files.items())
+    sidecar.call("record", text="Pool.release must run on the loop's thread")
+    with sidecar.editor() as editor:
+        for file in (pool, uses, other):
+            editor.open(file)
+        sidecar.settle()
+        hovers = [editor.hover(file, line, 9) for file, line in ((pool, 1), (uses, 1), (pool, 3), (other, 1))]
+    assert list(map(bool, hovers)) == [True, True, False, False]
 
 
 def test_remember_this_keeps_a_selection_and_no_secret(sidecar, repo):

@@ -165,6 +165,42 @@ async def test_small_symbols(api, repo, file, before, after, state):
     assert (await standing(api, noted))[0] == state
 
 
+@pytest.mark.parametrize(
+    ("file", "source", "saying", "symbol"),
+    [
+        (
+            "a.py",
+            "class Pool:\n  def acquire(s): ...\nclass Lock:\n  def acquire(s): ...",
+            "Lock.acquire blocks",
+            "Lock.acquire",
+        ),
+        ("a.rs", "impl Cache {\n  fn evict() {}\n}", "Cache::evict drops everything", "Cache.evict"),
+        ("a.rb", "class User\n  def activate\n  end\nend", "User#activate skips validation", "User.activate"),
+        ("Makefile", "all:\n\techo", "The Makefile needs GNU make", ""),
+    ],
+)
+async def test_code_is_named_as_people_name_it(api, repo, file, source, saying, symbol):
+    repo.write(file, source)
+    anchors = (await api.get(await api.record(saying))).grounds.anchors
+    assert [(anchor.file, anchor.symbol) for anchor in anchors] == [(file, symbol)]
+
+
+async def test_a_number_in_a_file_is_watched(api, repo):
+    compose = "services:\n  db:\n    image: postgres\n    restart: always\n    ports: [5433]\n"
+    repo.write("compose.yml", compose)
+    noted = await api.record("Postgres is on 5433, see compose.yml")
+    repo.write("compose.yml", compose.replace("5433", "6000"))
+    assert await standing(api, noted) == ("stale", "compose.yml no longer has 5433")
+
+
+async def test_the_commit_named_is_the_one_that_did_what_the_reason_says(api, repo, noted):
+    repo.commit("Rewrite", {"src/auth.py": REWRITTEN})
+    sha = repo.commit("Remove", {"src/auth.py": OTHER})
+    assert (await standing(api, noted))[
+        1
+    ] == f"hash_password was removed from src/auth.py, in commit {sha[:8]} (Remove)"
+
+
 async def test_a_secret_leaves_no_mark_on_an_anchor(api, repo):
     sketches = set()
     for secret in ("483920", "112233"):
@@ -193,7 +229,7 @@ async def test_odd_paths_do_not_cost_a_memory_its_other_anchors(api, repo):
     repo.write(os.fsdecode(b"caf\xe9.py"), "def make_coffee(): ...")
     noted = await api.get(await api.record(f"{SAYING}, as `make_coffee`, vendor/u.py and link/auth.py know"))
     assert [anchor.file for anchor in noted.grounds.anchors] == ["src/auth.py"]
-    with pytest.raises(InvalidInput, match="grounds.anchors"):
+    with pytest.raises(InvalidInput, match="anchors"):
         await api.load([{"text": "a", "grounds": {"anchors": [{"file": "a\0", "sketch": ""}]}}])
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from sidecar.capture import causes
 from sidecar.capture.causes import Edit
-from sidecar.capture.edits import Change
+from sidecar.capture.edits import Change, plain
 from sidecar.capture.fixes import Fix, merged
 from sidecar.capture.trail import Save, Sighting, Trail, identity
 
@@ -59,6 +59,26 @@ def attribute(path: Path, trail: Trail, others: Suspects, now: datetime) -> tupl
         if not (causes.is_undo(changes, suspect.earlier) or causes.is_noise(sighting, edit, changes)):
             fixes.append(Fix(suspect.path, suspect.after, changes, [(path, sighting)], suspect.save, now))
     return merged(fixes), unexplained
+
+
+def revised(fix: Fix, text: str, save: Save, now: datetime) -> Fix | None:
+    """The fix as a later save has it, if that put something else in place of the fix's own lines."""
+    code = plain(text)
+    if all(plain(line) in code for change in fix.changes for line in change.added):
+        return None
+    edit_of = cache(Edit)
+    parts = []
+    for path, sighting in fix.sightings[:_MAX_JUDGED]:
+        if path == fix.path:
+            edit = edit_of(path, sighting.text, text, fix.sightings[0][1].error.line)
+            changes = causes.cause_in_own_file(sighting, edit)
+        else:
+            edit = edit_of(fix.path, fix.changes[0].before, text, 0)
+            changes = causes.cause_in_other_file(sighting, path.name, edit)
+        is_half_typed = edit.after.is_broken and not edit.before.is_broken
+        if changes and not is_half_typed and not causes.is_noise(sighting, edit, changes):
+            parts.append(Fix(fix.path, text, changes, [(path, sighting)], save, now))
+    return next(iter(merged(parts)), None)
 
 
 def returned(fix: Fix, path: Path, appeared: Sequence[Sighting]) -> dict[Sighting, Sighting]:

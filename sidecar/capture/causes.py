@@ -19,7 +19,7 @@ _SUPPRESSION = re.compile(
     r"(?:#|//|/\*|--|<!--).*?(?:noqa|nolint|nosec|(?:type|pyright|ty|mypy): ?ignore|pyright: ?\w+=false"
     r"|@ts-(?:ignore|expect-error|nocheck)|[-: ]disable(?:=|-\w|\s+\w+[-/]\w|\s*\*/)"
     r"|eslint-disable|(?:lint|biome|phpstan)-ignore)"
-    r"|@Suppress|#!?\[allow\(|#pragma warning disable",
+    r"|\bas any\b|@Suppress|#!?\[allow\(|#pragma warning disable",
     re.IGNORECASE,
 )
 # Other comments that a checker reads.
@@ -64,12 +64,12 @@ def cause_in_own_file(sighting: Sighting, edit: Edit) -> list[Change]:
         if _touches(change, span) and (change.removed or is_suppression(change))
     ]
     chosen = at_line or _best(edit, error.line, names)
+    if not chosen and sighting.cleared_promptly:
+        chosen = _best(edit, error.line, words_of(sighting.line) - _COMMON) or _around(edit, error.line)
     if not chosen and sighting.line not in edit.after.lines:
         # Only its layout or a comment changed, which is all that some errors ask for.
         laid_out = compare(edit.before.text, edit.after.text, error.line, key=str)
         chosen = [change for change in laid_out if error.line in change.old]
-    if not chosen and sighting.cleared_promptly:
-        chosen = _best(edit, error.line, words_of(sighting.line) - _COMMON) or _around(edit, error.line)
     return _with_companions(chosen, edit, names)
 
 

@@ -84,11 +84,13 @@ def describe(fix: Fix, files: Mapping[Path, str], symbol: str) -> Entry | None:
     lines = [f"Error: {error}" if place == file else f"Error in {place}: {error}" for error, place in shown]
     if (more := len(distinct) - len(shown)) > 0:
         lines.append(f"and {plural(more, 'more error')}")
+    lead = first[0][1].error
+    headline = _spell(replace(lead, message=lead.message.strip().partition("\n")[0]), hidden)
     suppresses = all(map(is_suppression, fix.changes))
-    how = "Suppressed, not fixed, by this comment in" if suppresses else "Cleared by this edit to"
+    how = "Suppressed, not fixed, by this edit to" if suppresses else "Cleared by this edit to"
     events = [*(sighting.event for _, sighting in sightings[:_ERRORS_SHOWN]), fix.save.event]
     return Entry(
-        title=shorten(f"{'Suppressed' if suppresses else 'Fixed'} in {fix.path.name}: {shown[0][0]}", 150),
+        title=shorten(f"{'Suppressed' if suppresses else 'Fixed'} in {fix.path.name}: {headline}", 150),
         text="\n".join(
             [
                 *lines,
@@ -125,7 +127,9 @@ def changed_symbol(fix: Fix) -> Symbol:
 
 def _spell(error: Diagnostic, hidden: frozenset[str]) -> str:
     origin = " ".join(filter(None, [error.source, error.code]))
-    return shorten(redact_quoting(error.message, hidden), 600) + (f" ({origin})" if origin else "")
+    return shorten(re.sub(r"\.?\n", ". ", redact_quoting(error.message.strip(), hidden)), 600) + (
+        f" ({origin})" if origin else ""
+    )
 
 
 def _pattern(fix: Fix, hidden: frozenset[str]) -> str:

@@ -48,7 +48,20 @@ _BINDING = re.compile(
 )
 _ANNOTATED = re.compile(r"param|assignment|variable_declarator|function|method_definition")
 _DECLARING = frozenset(
-    {"string_start", "string_end", "export", "const", "let", "var", "function", "=>", "->"}
+    {
+        "string_start",
+        "string_end",
+        "export",
+        "const",
+        "let",
+        "var",
+        "function",
+        "def",
+        "fn",
+        "func",
+        "=>",
+        "->",
+    }
 )
 _NOT_BOUND = frozenset({"value", "right", "type", "body", "return_type"})
 _IS_NAME = re.compile(r"[\w$#]{1,100}[?!]?")

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from sidecar.capture.attribution import Suspect, attribute, returned
+from sidecar.capture.attribution import Suspect, attribute, returned, revised
 from sidecar.capture.fixes import Fix
 from sidecar.capture.sources import read_source, stamp_of
 from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Sighting, Trail
@@ -41,6 +41,8 @@ class Verdict(Struct, frozen=True):
     fix: Fix
     holds: bool
     """False if it was undone, or its errors came back by themselves."""
+    replaces: Fix | None = None
+    """An earlier attempt at the same errors."""
 
     @property
     def path(self) -> Path:
@@ -156,9 +158,14 @@ class Tracker:
         self._saves += 1
         self.findings.append(Seen(path, event, text))
         for fix in self._withdrawable(now):
-            if fix.path == path and all(change.is_undone_in(text) for change in fix.changes):
+            if fix.path != path or not trail.saves:
+                continue
+            if all(change.is_undone_in(text) for change in fix.changes):
                 trail.disown(fix.after)
                 self._withdraw(fix)
+            elif better := revised(fix, text, trail.saves[-1], now):
+                self._recent[self._recent.index(fix)] = better
+                self.findings.append(Verdict(better, holds=True, replaces=fix))
 
     def _settle(self, path: Path, trail: Trail, now: datetime) -> None:
         if not trail.cleared:

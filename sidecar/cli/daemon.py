@@ -70,6 +70,7 @@ def pause(as_json: bool) -> None:
     """Stop learning from editors and commits, until `resume`.
 
     It holds for every project, and outlasts the daemon. Recall, hints and `record` still work.
+    Commits made meanwhile are read on resuming.
     """
     paused = call("pause", Request(), Paused)
     output.print_json(paused) if as_json else output.say("Paused. `sidecar resume` starts capture again.")

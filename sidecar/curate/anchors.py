@@ -27,10 +27,14 @@ _MAX_WORDS = 8
 _MAX_FILES_SEARCHED = 12
 _SEARCH_TIMEOUT_S = 2.0
 _PATH = re.compile(
-    r"(?<![\w/.@-])(?:[\w.@-]{1,80}/){0,12}[\w-][\w.-]{0,80}\.[A-Za-z]\w{0,5}\b(?![(/])", re.ASCII
+    r"(?<![\w/.@-])(?:[\w.@-]{1,80}/){0,12}[\w-][\w.-]{0,80}\.[A-Za-z]\w{0,5}\b(?![(/])"
+    r"|\b[A-Z][a-z]{2,10}file\b",
+    re.ASCII,
 )
 _WORD = re.compile(r"[A-Za-z_$][\w$]*|\d+", re.ASCII)
-_MARKED_AS_CODE = re.compile(r"`([^`\n]{1,100})`|([\w$.]{1,100})\(", re.ASCII)
+_MARKED_AS_CODE = re.compile(
+    r"`([^`\n]{1,100})`|([\w$.]{1,100})\(|\b([A-Z]\w{0,60}(?:\.|::|#)[A-Za-z_]\w{2,60})", re.ASCII
+)
 _CODE_NAME = re.compile(r"[a-z\d][A-Z]|[A-Za-z\d]_[A-Za-z\d]|^_\w|^[A-Z]{2,}[a-z]{2}")
 _DEFINES = re.compile(
     rb"\b(?:def|class|function|fn|func|fun|const|let|var|val|type|interface|struct|enum|trait|public|private|static)\b"
@@ -126,7 +130,7 @@ class Anchorer:
         files = self._readable([*memory.files[:MAX_ANCHORS], *resolved.values()])
         prose = _PATH.sub(lambda match: " " if match[0] in resolved else match[0], text)
         words = dict.fromkeys(_WORD.findall(prose))
-        marked = set(_WORD.findall(" ".join(map("".join, _MARKED_AS_CODE.findall(prose)))))
+        marked = set(_WORD.findall(" ".join(map(" ".join, _MARKED_AS_CODE.findall(prose)))))
         names = [word for word in words if len(word) > 2 and (word in marked or looks_like_code(word))]
         names = [name for name in names if name not in _ENGLISH and not name.isdigit()][:_MAX_NAMES]
 
@@ -141,27 +145,37 @@ class Anchorer:
 
         # Symbols are left out of the words, since each is followed through renames on its own.
         defined = {name for file in {*files, *(file for file, _ in found)} for name in self._names_in(file)}
-        defined |= {symbol.name for _, symbol in found}
         telling = {word for word in words if word.isdigit() or len(word) > 2} - _ENGLISH - defined - {LOCAL}
-        anchors = [anchor_to(file, symbol, telling) for file, symbol in found]
+        # A class that is named along with its method only says whose method it is.
+        owners = {(file, symbol.path.rpartition(".")[0]) for file, symbol in found}
+        anchors = [
+            anchor_to(file, symbol, telling) for file, symbol in found if (file, symbol.path) not in owners
+        ]
+        exact = {word for word in telling if word in names or (word.isdigit() and len(word) > 1)}
         for file in files:
             if (outline := self._outline(file)) and all(anchor.file != file for anchor in anchors):
-                anchors.append(anchor_to(file, outline.whole, telling.intersection(names)))
+                anchors.append(anchor_to(file, outline.whole, exact))
         return tuple(dict.fromkeys(anchors))[:MAX_ANCHORS]
 
     def _symbols(
         self, files: Iterable[str], names: Collection[str], words: Collection[str]
     ) -> list[tuple[str, Symbol]]:
-        found = []
-        for file in files:
-            outline = self._outline(file)
-            named = [s for s in outline.symbols if s.name in names and len(s.name) > 2] if outline else []
-            for symbol in named:
-                # Of two methods of one name, the one whose class is named too.
-                namesakes = [other for other in named if other.name == symbol.name]
-                best = max(namesakes, key=lambda other: sum(part in words for part in other.path.split(".")))
-                found += [(file, symbol)] if symbol is best else []
-        return found
+        """Of methods that share a name, those whose class is named too."""
+        outlines = {file: outline for file in files if (outline := self._outline(file))}
+        named = {
+            (file, symbol): sum(part in words for part in symbol.path.split("."))
+            for file, outline in outlines.items()
+            for symbol in outline.symbols
+            if symbol.name in names and len(symbol.name) > 2
+        }
+        best: dict[str, int] = {}
+        for (_, symbol), fit in named.items():
+            best[symbol.name] = max(fit, best.get(symbol.name, 0))
+        # Overloads, and namesakes that nothing tells apart, give one each file.
+        first = {
+            (file, s.name): (file, s) for (file, s), fit in reversed(named.items()) if fit == best[s.name]
+        }
+        return list(reversed(first.values()))
 
     def _names_in(self, file: str) -> list[str]:
         outline = self._outline(file)

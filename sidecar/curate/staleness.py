@@ -76,14 +76,20 @@ class Inspector:
         return self._checked(anchor, *place) if place else None
 
     def blamed(self, anchor: Anchor, finding: Finding) -> Finding:
-        """With the first of the latest run of commits in which the code is not as anchored."""
-        culprit = None
+        """With the first of the latest run of commits in which the code is broken as it is now."""
+
+        def condition(outline: Outline | None) -> tuple[_Fate, list[str]]:
+            fate, symbol = _fate(anchor, outline, finding.symbol)
+            return fate, _lost_words(anchor, outline, symbol) if outline and symbol else []
+
+        now, culprit, is_in_run = condition(self._outline(finding.file)), None, True
         for sha in self._history(finding.file):
-            outline = self._committed(sha, finding.file)
-            symbol = _fate(anchor, outline, finding.symbol)[1]
-            if outline and symbol and not _lost_words(anchor, outline, symbol):
+            then = condition(self._committed(sha, finding.file))
+            if then == (_Fate.KEPT, []):
                 return replace(finding, commit=culprit)
-            culprit = sha
+            is_in_run = is_in_run and then == now
+            culprit = sha if is_in_run else culprit
+        # The anchored code was never committed, so no commit took it away.
         return replace(finding, commit=None)
 
     def _fate_now(self, anchor: Anchor, file: str, symbol: str) -> _Fate:

@@ -17,7 +17,7 @@ from sidecar.lsp.protocol import structure
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Memory, State
-from sidecar.model.text import plural, visible
+from sidecar.model.text import plural, valid_unicode, visible
 from sidecar.model.uris import path_of
 from sidecar.recall import pages
 from sidecar.service import annotations
@@ -114,15 +114,17 @@ class Features:
         document = self._connection.documents.get(path) if path else None
         found = document.name_at(params.position) if document and self._connection.features.hover else None
         caller = await self._connection.caller_for(path) if path and found else None
-        if not (found and caller):
+        if not (document and found and caller):
             return None
-        memories = await self._service.glance(
-            caller, partial(annotations.about_symbol, path=str(path), name=found[0])
+        name, span = found
+        look = partial(
+            annotations.about_symbol, path=str(path), source=document.source, line=span.start.line, name=name
         )
+        memories = await self._service.glance(caller, look)
+        if not memories:
+            return None
         text = pages.digest(memories[:_HOVER_MEMORIES], len(memories), self._service.now())
-        return (
-            types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), found[1]) if memories else None
-        )
+        return types.Hover(types.MarkupContent(types.MarkupKind.Markdown, text), span)
 
     async def _code_lens(self, params: types.CodeLensParams) -> list[types.CodeLens]:
         uri = params.text_document.uri
@@ -169,7 +171,7 @@ class Features:
         found: dict[str, Memory] = {}
         folders: list[Path | None] = [*self._connection.editor.territory.folders] or [None]
         for folder in folders if self._connection.features.symbols else []:
-            look = partial(annotations.matching, query=params.query)
+            look = partial(annotations.matching, query=valid_unicode(params.query))
             found |= {
                 memory.id: memory
                 for memory in await self._service.glance(self._connection.caller_in(folder), look)
@@ -203,8 +205,10 @@ class Features:
         path = path_of(str(argument.get("uri")))
         document = self._connection.documents.get(path) if path else None
         caller = await self._connection.caller_for(path) if path else None
-        if path is None or document is None or caller is None:
-            raise InvalidInput("`uri` must be an open file in the workspace")
+        if path is None or caller is None:
+            raise InvalidInput("only code from a saved file in the workspace can be remembered")
+        if document is None:
+            raise InvalidInput("the file is too large, or is not open")
         span = structure(argument.get("range"), types.Range)
         quote = partial(
             annotations.selection,

@@ -131,6 +131,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     states: frozenset[State] = CURRENT_STATES
     file: str | None = None
     commit: str | None = None
+    title: str | None = None
+    """Some part of it, in any case."""
     since: datetime | None = None
     until: datetime | None = None
     derived_states: Mapping[str, State] = {}

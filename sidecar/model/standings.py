@@ -18,8 +18,8 @@ class Standings(Struct, frozen=True, kw_only=True):
     """By id, for the memories of which there is something to say."""
     by_file: Mapping[str, Set[str]] = {}
     """The ids anchored in each file, under the name that it has now."""
-    by_symbol: Mapping[str, Mapping[str, str]] = {}
-    """For each symbol's present name, the ids anchored to it and the file that defines it."""
+    by_symbol: Mapping[str, Mapping[str, tuple[str, str]]] = {}
+    """For each symbol's present name, the ids anchored to it, each with the symbol's file and path."""
 
     @property
     def states(self) -> dict[str, State]:

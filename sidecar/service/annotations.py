@@ -2,7 +2,9 @@
 
 import re
 import textwrap
-from pathlib import Path
+from pathlib import Path, PurePosixPath
+
+from msgspec.structs import replace
 
 from sidecar.capture.drafts import relative_path
 from sidecar.capture.privacy import is_private
@@ -24,20 +26,29 @@ _SYMBOL_HITS = 10
 _MIN_QUERY_CHARS = 3
 
 
-def about_symbol(workspace: Workspace, path: str, name: str) -> list[Memory]:
+def about_symbol(workspace: Workspace, path: str, source: str, line: int, name: str) -> list[Memory]:
     """Those anchored to it, and those that mention a name too odd to be a word. The newest first."""
     if workspace.project is None:
         return []
     bank, file = workspace.project.bank, relative_path(path, workspace.root)
-    is_distinctive = looks_like_code(name) or name[:1].isupper()
     homes = workspace.standings.by_symbol.get(name, {})
-    anchored = [memory_id for memory_id, home in homes.items() if is_distinctive or home == file]
+    here = (
+        Outline(file, source).enclosing(line) if any("." in symbol for _, symbol in homes.values()) else None
+    )
+    defined = here.path if here and here.name == name and here.lines.start == line else None
+
+    def is_meant(home: str, symbol: str) -> bool:
+        if defined is not None:
+            return (home, symbol) == (file, defined)
+        is_imported = re.search(rf"\b{re.escape(PurePosixPath(home).stem)}\b", source)
+        return home == file or looks_like_code(name) or name[:1].isupper() or bool(is_imported)
+
+    anchored = [memory_id for memory_id, place in homes.items() if is_meant(*place)]
     mentioning = _mentioning(bank, name) if looks_like_code(name) else []
     mention = re.compile(rf"(?<![\w$]){re.escape(name)}(?![\w$])", re.ASCII)
     found = bank.store.get(dict.fromkeys(anchored[-_MAX_MEMORIES:] + mentioning))
-    memories = [
-        workspace.standings.apply(one) for one in found if one.id in homes or mention.search(one.text)
-    ]
+    meant = [one for one in found if one.id in anchored or (one.id not in homes and mention.search(one.text))]
+    memories = list(map(workspace.standings.apply, meant))
     current = [memory for memory in memories if memory.state in CURRENT_STATES]
     return sorted(current, key=lambda memory: (memory.state is State.ACTIVE, memory.time), reverse=True)
 
@@ -59,7 +70,13 @@ def matching(workspace: Workspace, query: str) -> list[Memory]:
     banks = [held.bank for held in workspace.held]
     wanted = workspace.among(Filter(kinds=WRITTEN_KINDS))
     hits = search(banks, query[:200], wanted, _SYMBOL_HITS, None, workspace.standings)
-    ids = [hit.id for hit in hits if not hit.weak]
+    # A picker searches as one types, so the last word may be only begun.
+    begun = [
+        memory.id
+        for bank in banks
+        for memory in bank.store.newest(replace(wanted, title=query.strip()), _SYMBOL_HITS)[0]
+    ]
+    ids = list(dict.fromkeys([*(hit.id for hit in hits if not hit.weak), *begun]))[:_SYMBOL_HITS]
     found = {memory.id: workspace.standings.apply(memory) for bank in banks for memory in bank.store.get(ids)}
     return [found[memory_id] for memory_id in ids if memory_id in found]
 
@@ -68,6 +85,8 @@ def selection(workspace: Workspace, path: Path, source: str, first: int, selecte
     """A note that holds some selected code, which starts on the line `first`."""
     if not selected.strip():
         raise InvalidInput("nothing is selected")
+    if "\0" in selected:
+        raise InvalidInput("the selection is not text")
     # The whole file is redacted, because a selection can start in the middle of a key or a private span.
     source, selected = (re.sub(r"\r\n?", "\n", text) for text in (source, selected))
     count = selected.rstrip().count("\n") + 1

@@ -6,7 +6,6 @@ from collections import defaultdict
 from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import cache
-from itertools import groupby
 
 import anyio
 from anyio import to_thread
@@ -178,14 +177,8 @@ class EditorSession:
         with shared.projects.using(project_id) as project:
             project.bank.store.write([], Source.EDITOR, events=[event for _, event in events])
             verdicts = [found for found in findings if isinstance(found, Verdict)]
-            for holds, run in groupby(verdicts, key=lambda verdict: verdict.holds):
-                fixes = [verdict.fix for verdict in run]
-                if holds:
-                    shared.keeper.keep(
-                        project.bank, checkout, fixes, files, shared.standings(checkout, project_id)
-                    )
-                else:
-                    shared.keeper.withdraw(project.bank, checkout, fixes, shared.now())
+            standings = shared.standings(checkout, project_id)
+            shared.keeper.apply(project.bank, checkout, verdicts, files, standings, shared.now())
 
 
 def _redacted(seen: Seen, file: str) -> Event:

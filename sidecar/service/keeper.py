@@ -1,8 +1,9 @@
 """Storing fixes: one memory for each edit, whichever editors and servers report it."""
 
 import threading
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import datetime
+from itertools import groupby
 from pathlib import Path
 
 from msgspec import Struct
@@ -12,7 +13,7 @@ from sidecar.capture.checkout import Checkout
 from sidecar.capture.drafts import draft
 from sidecar.capture.fixes import Fix, changed_symbol, describe, merged
 from sidecar.capture.sources import came_from_git
-from sidecar.capture.tracker import WITHDRAWAL_WINDOW
+from sidecar.capture.tracker import WITHDRAWAL_WINDOW, Verdict
 from sidecar.curate.anchors import anchor_to, made_here
 from sidecar.curate.confirmation import commit_holding, confirmed, confirming_commit
 from sidecar.model.errors import InvalidInput
@@ -28,6 +29,8 @@ class _Kept(Struct, eq=False):
 
     parts: list[Fix]
     files: dict[Path, str]
+    seen: Memory
+    """The edit as a memory of its own, which a repeat never becomes."""
     memory: Memory
     """As it was written."""
     repeated: Memory | None
@@ -41,7 +44,43 @@ class FixKeeper:
         self._lock = threading.Lock()
         self._recent: list[_Kept] = []
 
-    def keep(
+    def apply(
+        self,
+        bank: Bank,
+        checkout: Checkout,
+        verdicts: Sequence[Verdict],
+        files: Mapping[Path, str],
+        standings: Standings,
+        now: datetime,
+    ) -> None:
+        """`files` names the paths that may be captured."""
+        with self._lock:
+            self._recent = [kept for kept in self._recent if now - kept.parts[-1].time <= WITHDRAWAL_WINDOW]
+            for holds, run in groupby(verdicts, key=lambda verdict: verdict.holds):
+                if not holds:
+                    self._withdraw(bank, checkout, [verdict.fix for verdict in run], now)
+                    continue
+                self._keep(bank, checkout, self._latest(bank, checkout, run, now), files, standings)
+
+    def _latest(
+        self, bank: Bank, checkout: Checkout, verdicts: Iterable[Verdict], now: datetime
+    ) -> list[Fix]:
+        """The fixes to keep, once the attempts that they replace are withdrawn."""
+        fixes: list[Fix] = []
+        for verdict in verdicts:
+            attempt = verdict.replaces
+            if attempt in fixes:
+                fixes.remove(attempt)
+            elif attempt is not None:
+                earlier = [kept.seen for kept in self._recent if attempt in kept.parts]
+                # Once a fix is committed, later edits to its lines are other work.
+                if not earlier or _is_committed(checkout, earlier[0]):
+                    continue
+                self._withdraw(bank, checkout, [attempt], now)
+            fixes.append(verdict.fix)
+        return fixes
+
+    def _keep(
         self,
         bank: Bank,
         checkout: Checkout,
@@ -49,31 +88,30 @@ class FixKeeper:
         files: Mapping[Path, str],
         standings: Standings,
     ) -> None:
-        """`files` names the paths that may be captured."""
-        with self._lock:
-            cutoff = fixes[0].time - WITHDRAWAL_WINDOW
-            self._recent = [kept for kept in self._recent if kept.parts[0].time >= cutoff]
-            for fix in merged(fixes):
-                parts = [part for part in fixes if part.is_one_with(fix)]
-                same = [kept for kept in self._recent if any(map(fix.is_one_with, kept.parts))]
-                if same:
-                    same[0].parts += parts
-                    same[0].files |= files
-                    _rewrite(bank, checkout, same[0], fix.time)
-                elif not came_from_git(checkout, files[fix.path], fix.after, by_editor=fix.save.by_editor):
-                    memory = _memory_of(checkout, fix, files)
-                    if memory is not None:
-                        self._recent.append(_Kept(parts, dict(files), *_add(bank, memory, standings)))
+        for fix in merged(fixes):
+            parts = [part for part in fixes if part.is_one_with(fix)]
+            same = [kept for kept in self._recent if any(map(fix.is_one_with, kept.parts))]
+            if same:
+                same[0].parts += parts
+                same[0].files |= files
+                _rewrite(bank, checkout, same[0], fix.time)
+            elif not came_from_git(checkout, files[fix.path], fix.after, by_editor=fix.save.by_editor):
+                memory = _memory_of(checkout, fix, files)
+                if memory is not None:
+                    self._recent.append(_Kept(parts, dict(files), memory, *_add(bank, memory, standings)))
 
-    def withdraw(self, bank: Bank, checkout: Checkout, fixes: Sequence[Fix], now: datetime) -> None:
-        with self._lock:
-            for kept in [kept for kept in self._recent if any(fix in kept.parts for fix in fixes)]:
-                kept.parts = [part for part in kept.parts if part not in fixes]
-                if kept.parts:
-                    _rewrite(bank, checkout, kept, now)
-                else:
-                    self._recent.remove(kept)
-                    _take_back(bank, checkout, kept, now)
+    def _withdraw(self, bank: Bank, checkout: Checkout, fixes: Sequence[Fix], now: datetime) -> None:
+        for kept in [kept for kept in self._recent if any(fix in kept.parts for fix in fixes)]:
+            kept.parts = [part for part in kept.parts if part not in fixes]
+            if kept.parts:
+                _rewrite(bank, checkout, kept, now)
+            else:
+                self._recent.remove(kept)
+                _take_back(bank, checkout, kept, now)
+
+
+def _is_committed(checkout: Checkout, fix: Memory) -> bool:
+    return bool(fix.commits or confirming_commit(checkout, fix))
 
 
 def _add(bank: Bank, fix: Memory, standings: Standings) -> tuple[Memory, Memory | None]:
@@ -91,7 +129,7 @@ def _add(bank: Bank, fix: Memory, standings: Standings) -> tuple[Memory, Memory 
 
 def _take_back(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> None:
     # Leaving the branch that has the fix takes the edit away too, and is no undo.
-    if kept.repeated is None and (kept.memory.commits or confirming_commit(checkout, kept.memory)):
+    if _is_committed(checkout, kept.seen):
         return
     with bank.store.lock:
         if bank.store.get([kept.memory.id]) != [kept.memory]:

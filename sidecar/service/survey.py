@@ -140,13 +140,13 @@ class Survey:
                 State.SUPERSEDED, f"its change is in commit {twin[:8]}"
             )
         by_file: dict[str, set[str]] = defaultdict(set)
-        by_symbol: dict[str, dict[str, str]] = defaultdict(dict)
+        by_symbol: dict[str, dict[str, tuple[str, str]]] = defaultdict(dict)
         for memory_id, grounds in grounded.items():
             for anchor in reversed(grounds.anchors):
                 found = self._findings.get((anchor, grounds.head)) or Finding(anchor.file, anchor.symbol)
                 by_file[found.file].add(memory_id)
                 if found.symbol:
-                    by_symbol[found.symbol.rpartition(".")[2]][memory_id] = found.file
+                    by_symbol[found.symbol.rpartition(".")[2]][memory_id] = found.file, found.symbol
                 if found.problem and memory_id not in elsewhere:
                     reason = f"{found.problem}, in {cited[found.commit]}" if found.commit else found.problem
                     verdicts[memory_id] = Standing(State.STALE, valid_unicode(reason))

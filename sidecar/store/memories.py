@@ -152,6 +152,8 @@ class Store:
             mask &= named
         if wanted.commit is not None:
             mask &= self._where(len(mask), "commits", "starts_with(item, ?)", wanted.commit)
+        if wanted.title is not None:
+            mask &= self._where(len(mask), "[title]", "contains(lower(item), lower(?))", wanted.title)
         return mask
 
     def newest(self, wanted: Filter, limit: int) -> tuple[list[Memory], int]:
