@@ -181,6 +181,15 @@ async def test_a_write_made_before_the_daemon_heard_of_the_file_counts(desk, rep
     assert [changed_lines(fix) for fix in await desk.fixes()] == [HUNK]
 
 
+async def test_an_agent_may_break_and_mend_an_open_file_unseen(desk):
+    await desk.open("order.ts", ORDER.replace("order.amount * rate", "rate"))
+    desk.write("order.ts", ORDER)
+    await desk.show("order.ts", ABSENT)
+    desk.write("order.ts", FIXED)
+    await desk.show("order.ts")
+    assert [changed_lines(fix) for fix in await desk.fixes()] == [HUNK]
+
+
 async def test_a_daemon_that_lags_behind_the_disk_misses_nothing(desk):
     names = ["a.ts", "b.ts", "c.ts"]
     for name in names:

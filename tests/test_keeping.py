@@ -82,6 +82,8 @@ async def test_a_fix_that_two_connections_see_is_made_once(desk, api):
             await one.save("order.ts", FIXED)
             await one.show("order.ts")
     assert [fix.repeats for fix in await desk.fixes()] == [0]
+    await desk.save("order.ts", ORDER)
+    assert await desk.fixes() == []
 
 
 async def test_the_same_line_written_again_is_a_recurrence_and_no_undo(desk):
@@ -104,6 +106,41 @@ async def test_the_last_attempt_before_the_commit_is_the_fix(desk, repo, attempt
     assert [(changed_lines(fix), fix.commits, fix.is_suppression) for fix in await desk.fixes()] == [
         (HUNK, (sha,), False)
     ]
+
+
+@pytest.mark.parametrize(
+    ("later", "state"),
+    [
+        ("export const VERSION = 1;\n", "stale"),
+        (FIXED.replace("order?.amount * rate", "coupon(order)"), "active"),
+        (FIXED.replace("order?", "cart?").replace("const order", "const cart"), "active"),
+    ],
+    ids=["removed", "rewritten", "renamed"],
+)
+async def test_other_work_on_its_lines_is_no_attempt_at_the_fix(desk, later, state):
+    await desk.fix("order.ts", ORDER, ABSENT, FIXED)
+    await desk.save("order.ts", later)
+    assert [(changed_lines(fix), fix.state) for fix in await desk.fixes()] == [(HUNK, state)]
+
+
+async def test_another_branchs_way_is_no_attempt_at_the_fix(desk, repo):
+    repo.git("branch", "theirs", repo.commit("Theirs", {"order.ts": ORDER.replace("order.a", "order!.a")}))
+    repo.commit("Ours", {"order.ts": ORDER})
+    await desk.fix("order.ts", ORDER, ABSENT, FIXED)
+    repo.git("switch", "--force", "theirs")
+    await desk.reload("order.ts")
+    assert [changed_lines(fix) for fix in await desk.fixes()] == [HUNK]
+
+
+@pytest.mark.parametrize("order", ["ab", "ba"])
+async def test_a_fix_goes_once_it_is_undone_everywhere(desk, order):
+    for name in "ab":
+        await desk.fix(f"{name}.ts", ORDER, ABSENT, FIXED)
+    await desk.save(f"{order[0]}.ts", ORDER)
+    assert [fix.repeats for fix in await desk.fixes()] == [0]
+    await desk.close(f"{order[1]}.ts")
+    await desk.open(f"{order[1]}.ts", ORDER)
+    assert await desk.fixes() == []
 
 
 async def test_an_earlier_commit_of_the_same_line_confirms_nothing(desk, repo):
@@ -166,6 +203,17 @@ async def test_an_edit_made_while_paused_is_not_kept_afterwards(desk, api):
     await api.service.resume(api.caller, None)
     await desk.show("order.ts")
     assert await desk.fixes() == []
+
+
+async def test_capture_that_fails_is_reported_until_it_works_again(desk, api, repo):
+    repo.commit("Start", {"order.ts": ORDER})
+    index = (repo.path / ".git/index").read_bytes()
+    (repo.path / ".git/index").write_bytes(b"damaged" * 20)
+    await desk.save("order.ts", FIXED)
+    assert ["git check-ignore failed" in problem for problem in (await api.status()).problems] == [True]
+    (repo.path / ".git/index").write_bytes(index)
+    await desk.save("order.ts", ORDER)
+    assert (await api.status()).problems == []
 
 
 async def test_nothing_is_stored_while_paused(desk, api, repo):

@@ -201,6 +201,23 @@ async def test_the_commit_named_is_the_one_that_did_what_the_reason_says(api, re
     ] == f"hash_password was removed from src/auth.py, in commit {sha[:8]} (Remove)"
 
 
+async def test_a_move_is_not_blamed_for_a_later_removal(api, repo, noted):
+    repo.git("mv", "src/auth.py", "src/keys.py")
+    repo.commit("Move")
+    sha = repo.commit("Remove", {"src/keys.py": OTHER})
+    assert (await standing(api, noted))[
+        1
+    ] == f"hash_password was removed from src/keys.py, in commit {sha[:8]} (Remove)"
+
+
+async def test_a_class_that_is_spoken_of_is_anchored_beside_its_method(api, repo):
+    source = "class RateLimiter:\n    window = 60\n    def reset(self):\n        self.calls.clear()\n"
+    repo.write("a.py", source)
+    noted = await api.record("RateLimiter counts over 60 seconds; call reset() in tests")
+    repo.write("a.py", source.replace("60", "5"))
+    assert await standing(api, noted) == ("stale", "RateLimiter in a.py no longer has 60")
+
+
 async def test_a_secret_leaves_no_mark_on_an_anchor(api, repo):
     sketches = set()
     for secret in ("483920", "112233"):

@@ -9,11 +9,12 @@ from msgspec import Struct
 
 from sidecar.capture import causes
 from sidecar.capture.causes import Edit
-from sidecar.capture.edits import Change, plain
+from sidecar.capture.edits import Change, plain, words_of
 from sidecar.capture.fixes import Fix, merged
 from sidecar.capture.trail import Save, Sighting, Trail, identity
 
 _MAX_JUDGED = 50
+_MAX_GROWTH_LINES = 4
 
 
 class Suspect(Struct, frozen=True):
@@ -75,8 +76,7 @@ def revised(fix: Fix, text: str, save: Save, now: datetime) -> Fix | None:
         else:
             edit = edit_of(fix.path, fix.changes[0].before, text, 0)
             changes = causes.cause_in_other_file(sighting, path.name, edit)
-        is_half_typed = edit.after.is_broken and not edit.before.is_broken
-        if changes and not is_half_typed and not causes.is_noise(sighting, edit, changes):
+        if changes and _is_another_attempt(fix, sighting, edit, changes):
             parts.append(Fix(fix.path, text, changes, [(path, sighting)], save, now))
     return next(iter(merged(parts)), None)
 
@@ -91,6 +91,17 @@ def returned(fix: Fix, path: Path, appeared: Sequence[Sighting]) -> dict[Sightin
             return {}
         pairs[old] = new
     return pairs
+
+
+def _is_another_attempt(fix: Fix, sighting: Sighting, edit: Edit, changes: Sequence[Change]) -> bool:
+    """Rather than half-typed code, or a rewrite or rename of the code that had the error."""
+    if (edit.after.is_broken and not edit.before.is_broken) or causes.is_noise(sighting, edit, changes):
+        return False
+    added = [line for change in changes for line in change.added]
+    was_added = sum(len(change.added) for change in fix.changes)
+    is_kept = edit.before.text != sighting.text or sighting.line in edit.after.lines
+    keeps_its_words = words_of(sighting.line) <= words_of(*added)
+    return len(added) <= was_added + _MAX_GROWTH_LINES and (is_kept or keeps_its_words)
 
 
 def _own_edit(path: Path, trail: Trail, sighting: Sighting) -> Suspect | None:

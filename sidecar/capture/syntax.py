@@ -163,13 +163,13 @@ def _language(grammar: str) -> Language:
 
 
 def _definitions(parent: Node, prefix: str, depth: int) -> Iterator[Symbol]:
-    for node in parent.named_children if depth else []:
+    for node in parent.named_children:
         is_container = _CONTAINER.fullmatch(node.type) and node.child_by_field_name("body")
         is_leaf = _CALLABLE.fullmatch(node.type) or _VALUE.fullmatch(node.type)
         name = _name(node) if is_container or is_leaf else None
         if name:
             yield Symbol(prefix + name, range(node.start_point[0], node.end_point[0] + 1), node)
-        if not is_leaf and not _OPAQUE.search(node.type):
+        if depth and not is_leaf and not _OPAQUE.search(node.type):
             yield from _definitions(node, f"{prefix}{name}." if name else prefix, depth - 1)
 
 

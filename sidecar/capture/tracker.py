@@ -11,9 +11,11 @@ from pathlib import Path
 from msgspec import Struct
 
 from sidecar.capture.attribution import Suspect, attribute, returned, revised
+from sidecar.capture.edits import words_of
 from sidecar.capture.fixes import Fix
+from sidecar.capture.signatures import names_in
 from sidecar.capture.sources import read_source, stamp_of
-from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Sighting, Trail
+from sidecar.capture.trail import MAX_ERRORS, PROMPTLY, Save, Sighting, Trail, identity
 from sidecar.model.events import Diagnostic, Event, EventType
 from sidecar.model.ids import new_global_id
 
@@ -41,6 +43,7 @@ class Verdict(Struct, frozen=True):
     fix: Fix
     holds: bool
     """False if it was undone, or its errors came back by themselves."""
+    is_undone: bool = False
     replaces: Fix | None = None
     """An earlier attempt at the same errors."""
 
@@ -81,6 +84,7 @@ class Tracker:
             if stamp and stamp[0] > (now - _LATE_NOTICE).timestamp() * 1e9:
                 stamp = _UNREAD
             self._trails[path] = Trail(text, stamp)
+            self._withdraw_if_undone(path, self._trails[path], now)
 
     def close(self, path: Path) -> None:
         self._opened.discard(path)
@@ -103,7 +107,8 @@ class Tracker:
         trail = self._trails.get(path) or (self._follow(path, None) if errors else None)
         if trail is None:
             return
-        if path not in self._opened:
+        # An open file's errors are about the editor's text, unless they plainly fit only what is on disk.
+        if path not in self._opened or _fit_only_disk(errors, path, trail):
             self._look_at_disk(path, trail, now)
         shown = trail.shown
         event = Event(id=new_global_id(), type=EventType.DIAGNOSTICS, time=now, diagnostics=tuple(errors))
@@ -157,13 +162,9 @@ class Tracker:
         trail.save(text, event.id, now, by_editor=by_editor)
         self._saves += 1
         self.findings.append(Seen(path, event, text))
+        self._withdraw_if_undone(path, trail, now)
         for fix in self._withdrawable(now):
-            if fix.path != path or not trail.saves:
-                continue
-            if all(change.is_undone_in(text) for change in fix.changes):
-                trail.disown(fix.after)
-                self._withdraw(fix)
-            elif better := revised(fix, text, trail.saves[-1], now):
+            if fix.path == path and trail.saves and (better := revised(fix, text, trail.saves[-1], now)):
                 self._recent[self._recent.index(fix)] = better
                 self.findings.append(Verdict(better, holds=True, replaces=fix))
 
@@ -220,6 +221,13 @@ class Tracker:
                 suspects.append(Suspect(other, before, after, Save(before, time, "", by_editor=False), []))
         return suspects
 
+    def _withdraw_if_undone(self, path: Path, trail: Trail, now: datetime) -> None:
+        for fix in self._withdrawable(now):
+            if fix.path == path and all(change.is_undone_in(trail.saved) for change in fix.changes):
+                trail.disown(fix.after)
+                self._recent.remove(fix)
+                self.findings.append(Verdict(fix, holds=False, is_undone=True))
+
     def _withdraw_if_back(
         self, path: Path, trail: Trail, appeared: Sequence[Sighting], now: datetime
     ) -> None:
@@ -234,12 +242,20 @@ class Tracker:
                 )
                 for sighting in pairs:
                     sighting.cleared_at = None
-                self._withdraw(fix)
+                self._recent.remove(fix)
+                self.findings.append(Verdict(fix, holds=False))
 
     def _withdrawable(self, now: datetime) -> list[Fix]:
         self._recent = [fix for fix in self._recent if now - fix.time <= WITHDRAWAL_WINDOW]
         return list(self._recent)
 
-    def _withdraw(self, fix: Fix) -> None:
-        self._recent.remove(fix)
-        self.findings.append(Verdict(fix, holds=False))
+
+def _fit_only_disk(errors: Sequence[Diagnostic], path: Path, trail: Trail) -> bool:
+    new = next((error for error in errors if identity(error) not in trail.shown), None)
+    if new is None or trail.is_dirty or stamp_of(path) == trail.stamp:
+        return False
+    in_editor, on_disk = (
+        len(names_in(new) & words_of(*text.split("\n")[new.line : new.line + 1]))
+        for text in (trail.text, read_source(path) or "")
+    )
+    return on_disk > in_editor

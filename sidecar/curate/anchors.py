@@ -146,11 +146,10 @@ class Anchorer:
         # Symbols are left out of the words, since each is followed through renames on its own.
         defined = {name for file in {*files, *(file for file, _ in found)} for name in self._names_in(file)}
         telling = {word for word in words if word.isdigit() or len(word) > 2} - _ENGLISH - defined - {LOCAL}
-        # A class that is named along with its method only says whose method it is.
-        owners = {(file, symbol.path.rpartition(".")[0]) for file, symbol in found}
-        anchors = [
-            anchor_to(file, symbol, telling) for file, symbol in found if (file, symbol.path) not in owners
-        ]
+        # In `Pool.acquire` the class only says whose method it is.
+        on_its_own = set(_WORD.findall(re.sub(r"\b\w{1,60}(?:\.|::|#)(?=\w)", " ", prose)))
+        owners = {symbol.path.rpartition(".")[0] for _, symbol in found} - on_its_own
+        anchors = [anchor_to(file, symbol, telling) for file, symbol in found if symbol.path not in owners]
         exact = {word for word in telling if word in names or (word.isdigit() and len(word) > 1)}
         for file in files:
             if (outline := self._outline(file)) and all(anchor.file != file for anchor in anchors):

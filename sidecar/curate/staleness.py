@@ -2,7 +2,7 @@
 
 import math
 import os
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cached_property, lru_cache, partial
 from pathlib import PurePosixPath
@@ -24,6 +24,7 @@ _SAME_SYMBOL = 0.5
 _SAME_FILE = 0.25
 _SAME_UNDER_ANOTHER_NAME = 0.7
 _MAX_CANDIDATES = 30
+_MAX_HOPS = 3
 _MAX_COMMITS_BLAMED = 30
 
 
@@ -51,13 +52,17 @@ class Inspector:
         self._committed = lru_cache(maxsize=64)(self._read_committed)
         self._history = lru_cache(maxsize=64)(partial(commits_to, checkout, limit=_MAX_COMMITS_BLAMED))
 
-    def inspect(self, anchor: Anchor, origin: str | None, last: Finding | None) -> Finding:
+    def inspect(
+        self, anchor: Anchor, origin: str | None, last: Finding | None, hops: int = _MAX_HOPS
+    ) -> Finding:
         """`origin` is the commit that was checked out when it was anchored."""
         places = dict.fromkeys([(anchor.file, anchor.symbol), *([(last.file, last.symbol)] if last else [])])
         fates = {(file, symbol): self._fate_now(anchor, file, symbol) for file, symbol in places}
         place = next((place for place, fate in fates.items() if fate is _Fate.KEPT), None)
         if place is None:
-            place = self._search(anchor, origin, self._candidates(anchor, [file for file, _ in places]))
+            place = self._search(
+                anchor, origin, self._candidates(anchor, [file for file, _ in places]), self._outline
+            )
         if place is not None:
             return self._checked(anchor, *place)
         file, symbol = next(
@@ -67,12 +72,18 @@ class Inspector:
             problem = f"{symbol} in {file} was rewritten" if symbol else f"{file} was rewritten"
         else:
             problem = f"{symbol} was removed from {file}" if symbol else f"{file} was deleted"
-        return self.blamed(anchor, Finding(file, symbol, problem))
+        found = self.blamed(anchor, Finding(file, symbol, problem))
+        # That commit may only have moved it, and a later one taken it away.
+        if found.commit and hops:
+            then = partial(self._committed, found.commit)
+            if place := self._search(anchor, origin, self._files_of(found.commit), then):
+                return self.inspect(anchor, origin, Finding(*place), hops - 1)
+        return found
 
     def look_for(self, anchor: Anchor, origin: str | None, since_ns: int) -> Finding | None:
         """Missing code, in the files written lately. A move is often two saves."""
         files = [file for time, file in self._written[:_MAX_CANDIDATES] if time >= since_ns]
-        place = self._search(anchor, origin, files)
+        place = self._search(anchor, origin, files, self._outline)
         return self._checked(anchor, *place) if place else None
 
     def blamed(self, anchor: Anchor, finding: Finding) -> Finding:
@@ -115,13 +126,18 @@ class Inspector:
         yield from (file for _, file in self._written[:_MAX_CANDIDATES])
         # The commit that moved it has both the old place and the new.
         for sha in self._history(anchor.file)[:3]:
-            listed = git(self._checkout.root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", sha)
-            yield from map(os.fsdecode, listed.split(b"\0")[:-1][:_MAX_CANDIDATES])
+            yield from self._files_of(sha)
 
-    def _search(self, anchor: Anchor, origin: str | None, files: Iterable[str]) -> tuple[str, str] | None:
+    def _files_of(self, commit: str) -> list[str]:
+        listed = git(self._checkout.root, "diff-tree", "-r", "-z", "--name-only", "--no-commit-id", commit)
+        return list(map(os.fsdecode, listed.split(b"\0")[:-1][:_MAX_CANDIDATES]))
+
+    def _search(
+        self, anchor: Anchor, origin: str | None, files: Iterable[str], read: Callable[[str], Outline | None]
+    ) -> tuple[str, str] | None:
         seen = set()
         for file in files:
-            outline = None if file in seen else self._outline(file)
+            outline = None if file in seen else read(file)
             seen.add(file)
             if outline is None:
                 continue
@@ -183,7 +199,7 @@ def _has_its_name(anchor: Anchor, file: str, symbol: Symbol) -> bool:
 def _lost_words(anchor: Anchor, outline: Outline, symbol: Symbol) -> list[str]:
     """One that moved into a helper or a constant that the code uses is not lost."""
     lost = set(anchor.words).difference(symbol.tokens)
-    for other in outline.symbols if lost else []:
-        if other.name in symbol.tokens:
+    for other in outline.symbols:
+        if lost and other.name in symbol.tokens:
             lost.difference_update(other.tokens)
     return sorted(lost)

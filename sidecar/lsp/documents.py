@@ -35,7 +35,10 @@ class Document:
             self._set(change.text)
             return
         (first, start), (last, end) = self._place(change.range.start), self._place(change.range.end)
-        lines = _LINE_END.split(self._lines[first][:start] + change.text + self._lines[last][end:])
+        text = self._lines[first][:start] + change.text + self._lines[last][end:]
+        if first and text.startswith("\n"):  # It may complete a lone carriage return above.
+            first, text = first - 1, self._lines[first - 1] + text
+        lines = _LINE_END.split(text)
         # Only the document's last line is without a line end.
         self._lines[first : last + 1] = lines if last == len(self._lines) - 1 else lines[:-1]
         self._source = None

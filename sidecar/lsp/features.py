@@ -168,9 +168,11 @@ class Features:
         return offered
 
     async def _symbols(self, params: types.WorkspaceSymbolParams) -> list[types.SymbolInformation]:
+        if not self._connection.features.symbols:
+            return []
         found: dict[str, Memory] = {}
         folders: list[Path | None] = [*self._connection.editor.territory.folders] or [None]
-        for folder in folders if self._connection.features.symbols else []:
+        for folder in folders:
             look = partial(annotations.matching, query=valid_unicode(params.query))
             found |= {
                 memory.id: memory

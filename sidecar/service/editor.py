@@ -1,6 +1,5 @@
 """One editor's saves and diagnostics, turned into events and fixes."""
 
-import logging
 import math
 from collections import defaultdict
 from collections.abc import Callable, Sequence
@@ -18,13 +17,13 @@ from sidecar.capture.sources import as_source, read_source
 from sidecar.capture.tracker import Seen, Tracker, Verdict
 from sidecar.capture.trail import MAX_ERRORS
 from sidecar.client.redaction import hidden_words, redact, redact_quoting
-from sidecar.model.errors import SidecarError
 from sidecar.model.events import Event, EventType
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
 from sidecar.model.standings import Standings
 from sidecar.model.text import valid_unicode
 from sidecar.service.activity import Activity
+from sidecar.service.failures import Failures
 from sidecar.service.hints import HintBoard, Report
 from sidecar.service.keeper import FixKeeper
 from sidecar.service.notices import Closed, Diagnosed, Edited, Notice, Opened, Saved
@@ -37,12 +36,12 @@ _DIAGNOSTICS_PER_EVENT = 20
 _MAX_MESSAGE_CHARS = 1000
 _DISK_POLL_S = 1.0
 _HEAD_START_S = 0.015  # For the hints, which someone is waiting to see.
-_log = logging.getLogger(__name__)
 
 
 class Shared(Struct, frozen=True):
     projects: Projects
     settings: SettingsFile
+    failures: Failures
     keeper: FixKeeper
     hints: HintBoard
     activity: Activity
@@ -61,11 +60,15 @@ class EditorSession:
         self._shared = shared
         self._backlog: list[tuple[Notice, datetime]] = []
         self._arrived = anyio.Event()
+        self._urgent = anyio.Event()
         self._flushed = anyio.Event()
         self._flushing = anyio.Lock()
         self._tracker = Tracker(self.territory.written_beside)
 
     def tell(self, notice: Notice) -> None:
+        match notice:
+            case Saved(text=None) | Diagnosed(source=None):
+                self._urgent.set()  # The file must be read before it is written again.
         match notice:
             case Diagnosed(path, errors, encoding, source):
                 notice = Diagnosed(path, errors[:MAX_ERRORS])
@@ -87,7 +90,9 @@ class EditorSession:
         while True:
             with anyio.move_on_after(_DISK_POLL_S if self._tracker.is_waiting else math.inf):
                 await self._arrived.wait()
-            await anyio.sleep(_HEAD_START_S)
+            with anyio.move_on_after(_HEAD_START_S):
+                await self._urgent.wait()
+            self._urgent = anyio.Event()
             self._arrived, flushed, self._flushed = anyio.Event(), self._flushed, anyio.Event()
             await self.flush()
             flushed.set()
@@ -96,6 +101,7 @@ class EditorSession:
         """As `flush`, but it can be cancelled."""
         if self.pending or self._flushing.locked() or self._tracker.is_waiting:
             self._arrived.set()
+            self._urgent.set()
             await self._flushed.wait()
 
     async def flush(self) -> None:
@@ -104,17 +110,14 @@ class EditorSession:
             batch, self._backlog = self._backlog, []
             if not batch and not self._tracker.is_waiting:
                 return
-            try:
+            with self._shared.failures.guarding((None, "editors")):
                 with anyio.CancelScope(shield=True):
                     findings = await to_thread.run_sync(self._take, batch)
                 if any(isinstance(found, Verdict) for found in findings):
                     self._shared.on_fix()
                 if any(isinstance(found, Seen) and found.event.type is EventType.SAVE for found in findings):
                     self._shared.on_save()
-            except Exception:
-                _log.exception("could not take an editor's events")
-            finally:
-                self.pending -= len(batch)
+            self.pending -= len(batch)
 
     def _take(self, notices: Sequence[tuple[Notice, datetime]]) -> list[Seen | Verdict]:
         self.territory.look_afresh()
@@ -134,10 +137,8 @@ class EditorSession:
             if checkout := checkout_of(found.path):
                 by_checkout[checkout].append(found)
         for checkout, some in by_checkout.items():
-            try:
+            with self._shared.failures.guarding((None, checkout)):
                 self._store(checkout, some)
-            except SidecarError as error:
-                _log.error("could not store an editor's events: %s", error)
         for path in {notice.path for notice, _ in notices if isinstance(notice, Closed)}:
             if not self._tracker.follows(path):
                 self._shared.activity.close(self, path)

@@ -9,7 +9,7 @@ import anyio
 from sidecar.model.requests import Caller
 from sidecar.service.activity import Activity
 from sidecar.service.editor import EditorSession, Shared
-from sidecar.service.failures import logging_bugs
+from sidecar.service.failures import Failures, logging_bugs
 from sidecar.service.hints import HintBoard
 from sidecar.service.keeper import FixKeeper
 from sidecar.service.projects import Projects
@@ -23,9 +23,11 @@ class Editors:
     ) -> None:
         self.hints = HintBoard(projects, surveys.latest)
         self.activity = Activity()
+        self.failures = Failures()
         self._shared = Shared(
             projects=projects,
             settings=settings,
+            failures=self.failures,
             keeper=FixKeeper(),
             hints=self.hints,
             activity=self.activity,

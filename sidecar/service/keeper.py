@@ -57,27 +57,36 @@ class FixKeeper:
         with self._lock:
             self._recent = [kept for kept in self._recent if now - kept.parts[-1].time <= WITHDRAWAL_WINDOW]
             for holds, run in groupby(verdicts, key=lambda verdict: verdict.holds):
-                if not holds:
-                    self._withdraw(bank, checkout, [verdict.fix for verdict in run], now)
-                    continue
-                self._keep(bank, checkout, self._latest(bank, checkout, run, now), files, standings)
+                if holds:
+                    self._keep(
+                        bank, checkout, self._latest(bank, checkout, run, files, now), files, standings
+                    )
+                else:
+                    self._withdraw(bank, checkout, list(run), now)
 
     def _latest(
-        self, bank: Bank, checkout: Checkout, verdicts: Iterable[Verdict], now: datetime
+        self,
+        bank: Bank,
+        checkout: Checkout,
+        verdicts: Iterable[Verdict],
+        files: Mapping[Path, str],
+        now: datetime,
     ) -> list[Fix]:
         """The fixes to keep, once the attempts that they replace are withdrawn."""
         fixes: list[Fix] = []
         for verdict in verdicts:
-            attempt = verdict.replaces
-            if attempt in fixes:
-                fixes.remove(attempt)
-            elif attempt is not None:
-                earlier = [kept.seen for kept in self._recent if attempt in kept.parts]
-                # Once a fix is committed, later edits to its lines are other work.
-                if not earlier or _is_committed(checkout, earlier[0]):
+            fix, attempt = verdict.fix, verdict.replaces
+            if attempt is not None:
+                if _came_from_git(checkout, fix, files):
                     continue
-                self._withdraw(bank, checkout, [attempt], now)
-            fixes.append(verdict.fix)
+                earlier = [kept.seen for kept in self._recent if attempt in kept.parts]
+                if attempt in fixes:
+                    fixes.remove(attempt)
+                elif earlier and not _is_committed(checkout, earlier[0]):
+                    self._withdraw(bank, checkout, [Verdict(attempt, holds=False, is_undone=True)], now)
+                else:
+                    continue  # Once a fix is committed, later edits to its lines are other work.
+            fixes.append(fix)
         return fixes
 
     def _keep(
@@ -95,19 +104,27 @@ class FixKeeper:
                 same[0].parts += parts
                 same[0].files |= files
                 _rewrite(bank, checkout, same[0], fix.time)
-            elif not came_from_git(checkout, files[fix.path], fix.after, by_editor=fix.save.by_editor):
+            elif not _came_from_git(checkout, fix, files):
                 memory = _memory_of(checkout, fix, files)
                 if memory is not None:
                     self._recent.append(_Kept(parts, dict(files), memory, *_add(bank, memory, standings)))
 
-    def _withdraw(self, bank: Bank, checkout: Checkout, fixes: Sequence[Fix], now: datetime) -> None:
-        for kept in [kept for kept in self._recent if any(fix in kept.parts for fix in fixes)]:
-            kept.parts = [part for part in kept.parts if part not in fixes]
+    def _withdraw(self, bank: Bank, checkout: Checkout, verdicts: Sequence[Verdict], now: datetime) -> None:
+        for kept in list(self._recent):
+            own = {verdict.fix: verdict.is_undone for verdict in verdicts if verdict.fix in kept.parts}
+            if not own:
+                continue
+            # An undo is a fact about the file. Errors that return say nothing of another server's.
+            kept.parts = [] if any(own.values()) else [part for part in kept.parts if part not in own]
             if kept.parts:
                 _rewrite(bank, checkout, kept, now)
             else:
                 self._recent.remove(kept)
                 _take_back(bank, checkout, kept, now)
+
+
+def _came_from_git(checkout: Checkout, fix: Fix, files: Mapping[Path, str]) -> bool:
+    return came_from_git(checkout, files[fix.path], fix.after, by_editor=fix.save.by_editor)
 
 
 def _is_committed(checkout: Checkout, fix: Memory) -> bool:
@@ -132,12 +149,15 @@ def _take_back(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> No
     if _is_committed(checkout, kept.seen):
         return
     with bank.store.lock:
-        if bank.store.get([kept.memory.id]) != [kept.memory]:
-            return  # It has been edited, repeated or forgotten since.
-        if kept.repeated is None:
-            bank.store.retract(kept.memory.id, Source.EDITOR)
-        else:
-            bank.write([replace(kept.repeated, updated=now)], Source.EDITOR)
+        for stored in bank.store.get([kept.memory.id]):
+            if stored.text != kept.memory.text or stored.source is not Source.EDITOR:
+                return  # Someone has reworded it since.
+            if not stored.repeats:
+                bank.store.retract(stored.id, Source.EDITOR)
+            elif kept.repeated and stored.repeats == kept.memory.repeats:
+                bank.write([replace(kept.repeated, state=stored.state, updated=now)], Source.EDITOR)
+            else:
+                bank.write([replace(_counted(stored, stored.repeats - 1), updated=now)], Source.EDITOR)
 
 
 def _memory_of(checkout: Checkout, fix: Fix, files: Mapping[Path, str]) -> Memory | None:

@@ -284,7 +284,8 @@ class Service:
     def _problems(self) -> list[str]:
         settings = [problem] if (problem := self._settings.problem) else []
         damaged = [f"cannot read {path}" for path in self._projects.registry.damaged]
-        return settings + damaged + self._upkeep.failures.problems + self._surveys.failures.problems
+        workers = (self._upkeep, self._surveys, self.editors)
+        return settings + damaged + [problem for worker in workers for problem in worker.failures.problems]
 
     def _status(self, workspace: Workspace, events: int, surveys: int) -> results.Status:
         model, encoder = self._embedder.status, self._embedder.encoder
