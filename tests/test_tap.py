@@ -135,9 +135,13 @@ def test_the_server_carries_on_when_no_daemon_can_start(install, repo, tmp_path)
 
 def test_the_server_carries_on_when_the_copying_raises(sidecar, repo, capfd):
     broken = "import sidecar.client.framing as f, sidecar.__main__ as m; f.parse = lambda _: 1 / 0; m.main()"
+    printed = []
+
+    def wait_for_the_failure():
+        wait_for(lambda: printed.append(capfd.readouterr().err) or "ZeroDivisionError" in "".join(printed))
+
     with ruff(sidecar, python(broken)) as editor:
-        fix_an_import(editor, repo)
-    assert "ZeroDivisionError" in capfd.readouterr().err
+        fix_an_import(editor, repo, meanwhile=wait_for_the_failure)
 
 
 def test_every_byte_passes_unchanged(sidecar):
