@@ -137,3 +137,14 @@ def test_broken_frames_and_early_requests_are_answered(sidecar):
     ).encode()
     out = sidecar.run("lsp", stdin=as_frame(b"{oops") + b"No-Length: 1\r\n\r\n" + as_frame(early)).out
     assert re.findall(r'"code":(-\d+)', out) == ["-32700", "-32700", "-32002"]
+
+
+def test_a_warning_teaches_a_fix_when_the_settings_say_so(sidecar, repo):
+    sidecar.configure("[capture]\nwarnings = true\n")
+    file = repo.write("a.ts", BROKEN)
+    with sidecar.editor() as editor:
+        editor.open(file)
+        editor.diagnose(file, [ERROR | {"severity": 2}])
+        editor.save(file, FIXED)
+        editor.diagnose(file, [])
+        assert [hit["summary"] for hit in fixes(editor)] == ["Now: const 😀 = user?.name;"]
