@@ -9,11 +9,10 @@ import msgspec
 from anyio import to_thread
 from lsprotocol import types
 from msgspec.structs import replace
-from pygls.exceptions import JsonRpcException
 
 from sidecar.lsp.connection import Connection
 from sidecar.lsp.diagnostics import SOURCE
-from sidecar.lsp.protocol import structure
+from sidecar.lsp.protocol import answering, structure
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Memory, State
@@ -265,12 +264,9 @@ async def _quietly(handler: Callable[[_P], Awaitable[_R]], params: _P) -> _R | N
 
 def _as_command(command: _Command) -> Callable[..., Awaitable[object]]:
     async def run(*arguments: Any) -> object:
-        try:
+        with answering("an editor's command"):
             if len(arguments) != 1 or not isinstance(arguments[0], dict):
                 raise InvalidInput("the command takes one object")
             return await command(arguments[0])
-        except Exception as error:
-            code, message = explain(error, "an editor's command")
-            raise JsonRpcException(message, code) from None
 
     return run

@@ -3,8 +3,8 @@
 import json
 import logging
 import math
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cache
 from typing import Any, TypeVar
 
@@ -19,7 +19,7 @@ from pygls.protocol import JsonRPCNotification, JsonRPCRequestMessage, LanguageS
 from sidecar import __version__
 from sidecar.client.transport import INVALID_PARAMS, INVALID_REQUEST, encode, error_reply
 from sidecar.model.errors import InvalidInput
-from sidecar.service.channel import Channel
+from sidecar.service.channel import Channel, explain
 
 _SERVER_NOT_INITIALIZED = -32002
 _T = TypeVar("_T")
@@ -63,6 +63,16 @@ class Server(LanguageServer):
                 refusal = INVALID_PARAMS, f"the parameters of {method} are not as the protocol requires"
         if refusal is not None and method is not None and request_id is not None:
             reply(encode(error_reply(request_id, *refusal)))
+
+
+@contextmanager
+def answering(request_name: str) -> Iterator[None]:
+    """A failure inside becomes the error that the editor is sent."""
+    try:
+        yield
+    except Exception as error:
+        code, message = explain(error, request_name)
+        raise JsonRpcException(message, code) from None
 
 
 def structure(value: object, into: type[_T]) -> _T:

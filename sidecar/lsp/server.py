@@ -9,13 +9,12 @@ import anyio
 import msgspec
 from anyio.abc import TaskGroup
 from lsprotocol import types
-from pygls.exceptions import JsonRpcException
 
 from sidecar.lsp.connection import Connection
 from sidecar.lsp.diagnostics import read_errors
 from sidecar.lsp.documents import Document
 from sidecar.lsp.features import Features
-from sidecar.lsp.protocol import Server
+from sidecar.lsp.protocol import Server, answering
 from sidecar.model import requests
 from sidecar.model.requests import Caller
 from sidecar.model.uris import path_of
@@ -95,7 +94,7 @@ class _Session:
         if len(text) <= _MAX_DOCUMENT_CHARS:
             self._documents[path] = Document(uri, text, self._connection.encoding)
         self._editor.tell(Opened(path, text))
-        # Even if there are none: the editor may still show those of a daemon that has since exited.
+        # Another connection, such as a tap, may have reported the file's errors already.
         self._features.publish_hints(path)
 
     def _changed(self, params: types.DidChangeTextDocumentParams) -> None:
@@ -132,13 +131,10 @@ class _Session:
 
     async def _answer(self, method: str, params: Any) -> object:
         request_type, handle = REQUESTS[method]
-        try:
+        with answering(method):
             caller, request = await self._connection.placed(requests.decode(params, request_type))
             await self._editor.flush()
             return msgspec.to_builtins(await handle(self._service, caller, request))
-        except Exception as error:
-            code, message = explain(error, method)
-            raise JsonRpcException(message, code) from None
 
     def _watch_folders(self, params: object = None) -> None:
         self._watch(self._editor.territory.folders or [None])

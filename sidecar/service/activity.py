@@ -59,11 +59,13 @@ class Activity:
         for file, some in reversed(shown[-_MAX_FILES:]):
             errors[file] = tuple(dict.fromkeys(errors.get(file, ()) + some))
         signatures = {signature_of(error) for some in errors.values() for error in some}
-        remedies = workspace.project.bank.store.grounds.remedies() if workspace.project and errors else {}
+        fixes = (
+            workspace.project.bank.store.grounds.remedies_for(signatures)
+            if workspace.project and errors
+            else {}
+        )
         return Focus(
             saved={file: freshness for file, freshness in saved.items() if freshness > 0},
             errors=errors,
-            fixes=frozenset(
-                name for name, remedy in remedies.items() if signatures.intersection(remedy.signatures)
-            ),
+            fixes=frozenset(fixes),
         )

@@ -9,7 +9,6 @@ from msgspec.structs import replace
 from sidecar.capture.drafts import relative_path
 from sidecar.capture.privacy import is_private
 from sidecar.capture.syntax import Outline
-from sidecar.client.redaction import redact_source
 from sidecar.curate.anchors import looks_like_code
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, State
@@ -90,12 +89,13 @@ def selection(workspace: Workspace, path: Path, source: str, first: int, selecte
     # The whole file is redacted, because a selection can start in the middle of a key or a private span.
     source, selected = (re.sub(r"\r\n?", "\n", text) for text in (source, selected))
     count = selected.rstrip().count("\n") + 1
-    lines, redacted = (text.split("\n")[first : first + count] for text in (source, redact_source(source)))
-    code = textwrap.dedent(selected if lines == redacted else "\n".join(redacted)).strip("\n")
     file = relative_path(str(path), workspace.root)
+    outline = Outline.redacted(file, source)
+    lines, redacted = (text.split("\n")[first : first + count] for text in (source, outline.text))
+    code = textwrap.dedent(selected if lines == redacted else "\n".join(redacted)).strip("\n")
     if is_private(file, workspace.exclude):
         raise InvalidInput(f"{file} is a file that sidecar never captures")
-    symbol = Outline.redacted(file, source).enclosing(first)
+    symbol = outline.enclosing(first)
     place = f"`{symbol.path}` in {file}" if symbol else file
     return Record(
         title=shorten(code, 100), text=f"From {place}:\n{fenced(code, path.suffix[1:])}", files=(file,)

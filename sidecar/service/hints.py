@@ -142,10 +142,9 @@ def _hints_for(store: Store, standings: Standings, path: Path, reports: Sequence
         if not is_syntax_error(error)
     ]
     known: dict[str, list[str]] = {signature_of(error): [] for error, _ in errors}
-    remedies = store.grounds.remedies()
-    for memory_id, remedy in remedies.items():
-        for signature in known.keys() & remedy.signatures:
-            if (head := store.catalog.head(memory_id)) and head.state in CURRENT_STATES:
+    for memory_id, remedy in store.grounds.remedies_for(known).items():
+        if (head := store.catalog.head(memory_id)) and head.state in CURRENT_STATES:
+            for signature in known.keys() & remedy.signatures:
                 known[signature].append(memory_id)
     errors = [pair for pair in errors if known[signature_of(pair[0])]][:_MAX_HINTS]
     wanted = {name for error, _ in errors for name in known[signature_of(error)][-_FIXES_COMPARED:]}

@@ -188,11 +188,8 @@ def _rewrite(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> None
 def _repeated_by(bank: Bank, fix: Memory) -> Memory | None:
     remedy = fix.remedy
     assert remedy is not None
-    same = [
-        memory_id
-        for memory_id, other in bank.store.grounds.remedies().items()
-        if other.pattern == remedy.pattern and not set(other.signatures).isdisjoint(remedy.signatures)
-    ]
+    known = bank.store.grounds.remedies_for(remedy.signatures)
+    same = [memory_id for memory_id, other in known.items() if other.pattern == remedy.pattern]
     return next((other for other in bank.store.get(same) if other.state in CURRENT_STATES), None)
 
 

@@ -196,7 +196,7 @@ class Service:
             return [await to_thread.run_sync(attempt) for attempt in attempts]
 
     async def watch(self, caller: Caller) -> None:
-        """Open the caller's project read its new commits, and begin to check its memories."""
+        """Open the caller's project, read its new commits, and begin to check its memories."""
         async with self._workspace(caller, requests.Request()) as workspace:
             if commits_read := await self._follow(workspace):
                 await commits_read.wait()

@@ -28,3 +28,12 @@ class GroundsIndex:
 
     def remedies(self) -> dict[str, Remedy]:
         return self._remedies.copy()
+
+    def remedies_for(self, signatures: Iterable[str]) -> dict[str, Remedy]:
+        """Those of the fixes for any of these errors, by id."""
+        wanted = set(signatures)
+        return {
+            name: remedy
+            for name, remedy in self.remedies().items()
+            if not wanted.isdisjoint(remedy.signatures)
+        }
