@@ -16,6 +16,9 @@ class Home:
         self.address = os.path.join(self.run, "address.json")
         self.start_lock = os.path.join(self.run, "start.lock")
         self.daemon_lock = os.path.join(self.run, "daemon.lock")
+        self.spool = os.path.join(self.path, "spool")
+        self.heard = os.path.join(self.run, "heard")
+        self.refused = os.path.join(self.run, "refused")
         self.pid = os.path.join(self.run, "daemon.pid")
 
     @classmethod

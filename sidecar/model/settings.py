@@ -25,9 +25,16 @@ class ModelSettings(_Section, frozen=True):
         Meta(min_length=1, description="A short name, a Hugging Face name or a folder."),
     ] = "minilm"
     download: Annotated[bool, Meta(description="Download the model if it is not on this machine.")] = True
+    enabled: Annotated[
+        bool, Meta(description="Off, no model is loaded, and recall and extraction go by words alone.")
+    ] = True
 
 
 class CaptureSettings(_Section, frozen=True):
+    agents: Annotated[bool, Meta(description="Learn from agents' hooks and from `sidecar run`.")] = True
+    threshold: Annotated[
+        float, Meta(ge=0, le=1, description="The least confidence at which something you said is kept.")
+    ] = 0.5
     editor: Annotated[bool, Meta(description="Learn from saves and diagnostics.")] = True
     warnings: Annotated[bool, Meta(description="Follow warnings as well as errors.")] = False
     commits: Annotated[bool, Meta(description="Learn from commits.")] = True
@@ -38,8 +45,11 @@ class CaptureSettings(_Section, frozen=True):
         tuple[str, ...],
         Meta(description="Globs for files never to capture, matched against the path and each name in it."),
     ] = ()
+    exclude_projects: Annotated[
+        tuple[str, ...], Meta(description="Folders in which nothing is captured. `sidecar exclude` adds one.")
+    ] = ()
     keep_events_days: Annotated[
-        float, Meta(gt=0, le=36500, description="How long saves and diagnostics are kept.")
+        float, Meta(gt=0, le=36500, description="How long saves, diagnostics and agents' steps are kept.")
     ] = 14
 
 
@@ -55,6 +65,23 @@ class RecallSettings(_Section, frozen=True):
     budget_tokens: Annotated[
         int, Meta(ge=100, description="The size of a brief when the caller names none.")
     ] = 2000
+    hits_per_prompt: Annotated[
+        int, Meta(ge=0, le=20, description="The most memories given with a prompt or for a file.")
+    ] = 3
+
+
+class GuardSettings(_Section, frozen=True):
+    mode: Annotated[
+        Literal["refuse", "warn", "off"],
+        Meta(description="For a command that breaks a rule: `refuse` it once, `warn`, or `off`."),
+    ] = "refuse"
+
+
+class LlmSettings(_Section, frozen=True):
+    provider: Annotated[
+        Literal["none", "openai", "anthropic"],
+        Meta(description="Extract with a language model. `openai` is any endpoint that speaks its API."),
+    ] = "none"
 
 
 class Settings(_Section, frozen=True):
@@ -63,3 +90,5 @@ class Settings(_Section, frozen=True):
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     editor: EditorSettings = field(default_factory=EditorSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
+    guard: GuardSettings = field(default_factory=GuardSettings)
+    llm: LlmSettings = field(default_factory=LlmSettings)

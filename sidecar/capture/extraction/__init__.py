@@ -1,0 +1,1 @@
+"""Picking out, from what was said in a conversation, the statements that will still matter in the next."""

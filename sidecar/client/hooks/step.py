@@ -1,0 +1,74 @@
+"""The one event type onto which every agent's hooks are mapped. Imported for annotations only."""
+
+from collections.abc import Mapping
+from typing import Any, Literal, Protocol, TypedDict
+
+Payload = Mapping[str, Any]
+StepType = Literal[
+    "start",
+    "prompt",
+    "before_tool",
+    "after_tool",
+    "subagent_start",
+    "subagent_stop",
+    "compact",
+    "task_done",
+    "notification",
+    "stop",
+    "end",
+]
+
+
+class Edit(TypedDict):
+    """One stretch of a file, before and after."""
+
+    file: str
+    old: str
+    new: str
+
+
+class Step(TypedDict, total=False):
+    """Something that happened in a conversation. Whatever the agent does not tell is left out."""
+
+    type: StepType
+    session: str
+    folder: str
+    subagent: str
+    """Set within a subagent, whose prompts are not the user's words and whose context is its own."""
+    text: str
+    """The prompt, the closing message, the finished task or the notice."""
+    is_resumed: bool
+    """At a start: the model still has the conversation so far, with its brief."""
+    tool: str
+    command: str
+    """The line that a shell tool runs."""
+    output: str
+    failed: bool
+    """After a tool. Left out if the agent does not say, or the command was interrupted or still runs."""
+    files: list[str]
+    """Those that the tool reads or writes, absolute or relative to the folder."""
+    writes: bool
+    edits: list[Edit]
+    hears: bool
+    """Whether context given in reply reaches the model."""
+    can_refuse: bool
+    """Whether a reply can turn the tool call back."""
+
+    # Added once the adapter has read the payload.
+    id: str
+    time: float
+    agent: str
+    via: str
+    """Which entry ran the hook. One agent may run both its own and Claude Code's."""
+    is_private: bool
+    shown: list[str]
+
+
+class Adapter(Protocol):
+    """A module in `agents`."""
+
+    def read(self, payload: Payload, event: str) -> Step | None:
+        """None for what is of no interest. `event` is the command's argument, and may be empty."""
+
+    def write(self, payload: Payload, event: str, context: str, refusal: str) -> Payload | str | None:
+        """What to print. Either text may be empty, and is unless the step allowed it."""
