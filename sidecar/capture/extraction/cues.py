@@ -1,0 +1,192 @@
+"""Turns of phrase that bear on whether a sentence will still matter.
+
+A cue has the same name in English and Chinese, so that what is learned in one language serves the other.
+The classifier weighs them: retrain it after any change here.
+"""
+
+import re
+from functools import cache
+
+# Verbs that open a piece of work, and those that as often open a rule.
+WORK = (
+    "add|fix|implement|create|build|refactor|rename|remove|delete|update|change|move|extract|migrate|convert|"
+    "rewrite|replace|debug|investigate|look|find|search|show|list|explain|summari[sz]e|review|generate|draft|"
+    "set up|setup|wire|hook up|bump|upgrade|revert|undo|clean up|split|merge|port|translate|optimi[sz]e|"
+    "figure out|help|give|tell me|take a look|finish|continue|try|open|read|check|scaffold|swap|drop|speed up"
+    "|"
+    "simplify|walk me|get|go ahead|redo|rerun|retry|install|deploy|push|pull|rebase|start|restart|extend"
+    "|expose|"
+    "make(?! sure)|write (?:me|an?|the|some|up|unit)|compare|describe|grep|trace|profile|audit|tidy|sort|turn"
+    "|"
+    "enable|disable|increase|reduce|switch|resolve|handle|support|integrate|configure|plot|print|paste|send"
+)
+_HABIT = (
+    "use|prefer|avoid|keep|put|write|run|name|follow|stick|wrap|treat|ask|answer|reply|respond|commit|log"
+    "|return|"
+    "favou?r|stop|make sure|be|leave|skip|test|validate|indent|format|prefix|store|throw|import|include|call"
+)
+WORK_CHINESE = (
+    "帮我|帮忙|麻烦|给我|请你|把|加个|加一|加上|添加|新增|增加|写个|写一|实现|修复|修一|修下|改一|改下|改成"
+    "|修改|重构|删掉|删除|"
+    "去掉|看看|看一|看下|查一|查下|检查|排查|解释|总结|翻译|生成|创建|新建|优化|跑一|跑下|试试|继续|补一|补个"
+    "|补充|做个|做一|分析|"
+    "列出|找一|找出|整理|升级|回滚|撤销|给[^，。]{1,24}(?:加|写|补|做)"
+)
+POLITE = (
+    r"(?:(?:ok(?:ay)?|so|now|then|and|also|next|first|just|please|pls|plz|hey|hi|alright|anyway|quickly|lets"
+    r"|let's"
+    r"|(?:can|could|would|will) (?:you|u|we)|i (?:need|want|'d like) (?:you )?to"
+    r"|i'd like (?:you )?to)[ ,]+){0,4}"
+)
+POLITE_CHINESE = "(?:请|先|再|然后|顺便|现在|接下来|你|那|所以|另外){0,3}"
+ASKING = (
+    r"(?:what|why|how|where|which|who|when (?:do|does|did|is|was|should|will)|is|are|was|were|does|did"
+    r"|do (?:we|you|i|u)"
+    r"|should|shall|can|could|would|will|have (?:we|you)|has|isn't|aren't|whats"
+    r"|any (?:idea|reason|thoughts))\b"
+)
+
+_CUES = {
+    "work": rf"^{POLITE}(?:{WORK})\b|^{POLITE_CHINESE}(?:{WORK_CHINESE})",
+    "habit": rf"^{POLITE}(?:{_HABIT})\b|^请?(?:用|使用|优先|尽量|保持|遵循|避免)",
+    "favour": r"\b(?:(?:can|could|would) (?:you|u)|help me|for me|i need|we need an?|i want (?:an?|to))\b"
+    r"|帮我|帮忙|麻烦|一下|我想|我要|我需要|能不能",
+    "asks": rf"^(?:(?:so|and|but|ok|wait|hmm|also)[ ,]+)?{ASKING}|[吗呢么][?？]?$|为什么|为啥|怎么|什么"
+    r"|是不是|有没有|要不要|哪|是否|如何|多少",
+    "question": r"[?？]\W*$",
+    "always": r"\b(?:always|alwasy|allways|every time|each time|whenever|any ?time|at all times"
+    r"|without exception"
+    r"|no exceptions|by default|default to|consistently|everywhere|across the|throughout)\b"
+    r"|一律|统一|始终|总是|永远|每次|一定要|务必|默认|凡是|一概|都要|都用|都得|都必须|都走|都放",
+    "never": r"\b(?:never|nevr|ever|under no|forbidden|banned|not allowed|off.limits|prohibited|disallowed"
+    r"|no-go)\b"
+    r"|禁止|严禁|不准|不许|不允许|绝不|绝对不|千万|永远不|从不|从来不|不得",
+    "prohibits": r"^(?:(?:please|pls|and|but|just) )?(?:don't|do not|no|avoid|stop|quit)\b|不要"
+    r"|别(?![的人名])|不用|不能|避免",
+    "henceforth": r"\b(?:from now|from here on|going forward|moving forward|in (?:the )?future|henceforth"
+    r"|any ?more"
+    r"|next time|from today|ever again|no longer|no more)\b|以后|今后|从现在|往后|从今|下次|别再|不要再|不再",
+    "here": r"\b(?:(?:this|our|the whole|the entire) (?:repo|repository|project|codebase|code base|monorepo"
+    r"|team|company"
+    r"|org|shop|stack|workspace)|around here|(?:project|repo|company|team).wide)\b|[个本]项目|[个本]仓库"
+    r"|项目里|项目中|代码库|团队|公司|我们这|咱们这|全项目",
+    "rule": r"\b(?:conventions?|rules?|policy|standards?|guidelines?|house style|style guide|as a habit"
+    r"|in general"
+    r"|generally|principle|non.negotiable|mandatory|preferences?)\b|规范|约定|规矩|规则|原则|惯例|规定|红线"
+    r"|风格",
+    "we": r"^(?:we|our|ours)\b|^(?:我们|咱们?)",
+    "we do": r"\bwe(?:'re| are)? (?:\w+ly |always |never |don't |do not |only |all )?(?:use|using|keep|follow"
+    r"|write|run|deploy"
+    r"|store|put|name|prefer|support|target|ship|do|allow|on|host|treat|call|pin|squash|test)\b"
+    r"|[我咱]们(?:都|只|不|一直|一般)?(?:用|使用|采用|走)",
+    "likes": r"\b(?:i|we)(?:'d)? (?:\w+ly |much |don't |do not |always )?(?:prefer|like|hate|dislike|love"
+    r"|rather|can't stand)\b"
+    r"|\bprefer|\bnot a fan\b|喜欢|偏好|习惯|讨厌|倾向|受不了|优先",
+    "me": r"\b(?:i'm|i am|my|i use|i work)\b|^我(?!们)",
+    "must": r"\b(?:must|ha(?:s|ve) to|required?|requires|needs?)\b|必须|需要|得先|要先",
+    "should": r"\b(?:should|shouldn't|ought|supposed to)\b|应该|应当",
+    "all": r"\b(?:all|every|any|each|anything|everything|nothing|anywhere)\b|所有|任何|每个|全部|都",
+    "only": r"\b(?:only|exclusively|strictly)\b|只用|只能|只支持|只允许|只在",
+    "contrast": r"\b(?:instead of|rather than|over|in favou?r of)\b|, (?:not|never|no)\b| not \w+\W*$|而不是"
+    r"|而非|，不用|，不要|，别|，不是",
+    "chose": r"\b(?:chose|chosen|picked|decided|decision|went with|going with|go with|settled|opted|agreed"
+    r"|adopted|ruled out"
+    r"|rejected|standardi[sz](?:ed|ing)|(?:switched|moved|migrated|moving) (?:to|from|off|away)|sticking with"
+    r"|staying"
+    r"|on purpose|deliberate|intentional|by design|dropped|ditched|final call)|决定|选了|选择了|选用|定了"
+    r"|敲定|拍板|放弃|改用|换成了|故意|有意|之所以|最终|当初|结论|弃用|刻意",
+    "because": r"\b(?:because|since|cause|cuz|bc|due to|the reason|that's why|so that|to avoid)\b|因为|由于"
+    r"|原因|为了|考虑到|所以",
+    "warns": r"\b(?:careful|beware|watch out|heads.up|warning|gotcha|caution|fragile|brittle|dangerous"
+    r"|footgun|pitfall|trap"
+    r"|landmine|be aware|risky?|bit us|burned|bitten|thread.safe|idempotent)\b|小心|注意|当心|坑|危险|风险"
+    r"|警告|脆弱|慎",
+    "harm": r"\b(?:will (?:break|fail|corrupt|wipe|crash|lock|get|silently)|breaks|wipes|corrupts|silently"
+    r"|otherwise|or else"
+    r"|or (?:it|the|you)|deadlocks?|data loss|irreversibl\w+|takes down|real (?:money|customers|emails))\b"
+    r"|否则|不然|会导致|就会|会把|会被|会丢|会挂|会崩",
+    "when": r"^(?:when|if|before|after|for (?:any|all|new|every))\b|\bbefore (?:you|every|each|any|\w+ing)\b"
+    r"|之前|[前时后]，|的时候|如果|[前后][先要必都]",
+    "later": r"\b(?:todo|to-do|later|eventually|some ?day|at some point|backlog"
+    r"|next (?:week|sprint|month|quarter|release)"
+    r"|still (?:need|have) to|follow.up|remind me|down the (?:road|line)|tech debt|not (?:now|today)|tomorrow"
+    r"|one day"
+    r"|after (?:the )?(?:launch|release)|before (?:the |we )?(?:launch|release|ship|go.live))\b"
+    r"|待办|回头|后续|改天|有空|下周|下个|迟早|将来|提醒我|还得|还需要|技术债|上线前|以后再|之后再|日后|明天",
+    "passing": r"\b(?:for now|for the moment|this once|this time|temporar\w+|temp|today|tonight|right now"
+    r"|at the moment|quick"
+    r"|for th(?:is|e) (?:one|task|pr|change|fix|demo|test|run|session|ticket|step|script|spike|prototype)"
+    r"|meantime"
+    r"|time being|until|yet|one.off|throwaway|while (?:i|we|you))\b|暂时|临时|这次|本次|今天"
+    r"|先(?:别|不|用|把|这样|写死|跳过|注释)|凑合|眼下",
+    "pointing": r"\b(?:here|there|this one|that one|above|below|these|those)\b"
+    r"|\b(?:this|that) (?!repo|project|codebase|monorepo|team)|\b(?:this|that)\W*$|这里|这儿|那个"
+    r"|这个(?!项目|仓库)|这段|这行|这些|上面|下面|这[两几]",
+    "it": r"^(?:it|it's|its|they|this|that|that's)\b|^\w+ (?:it|them)\b|^[它这那]",
+    "just now": r"\b(?:just (?:ran|tried|pushed|added|got|did|merged|noticed|changed)|again|still|now"
+    r"|yesterday|this morning"
+    r"|earlier|already|suddenly|currently)\b|刚才|刚刚|我刚|还是|又|现在|昨天|突然|已经|早上",
+    "i did": r"\bi(?:'ve| have)? (?:just |already )?(?:\w+ed|ran|got|get|see|saw|did|made|put|wrote|found)\b"
+    r"|\bi'm (?:getting|seeing|trying|working)\b|我[^，。]{0,8}[了过]",
+    "you did": r"\byou(?:'ve|'re)? (?:just )?(?:\w+ed|forgot|broke|wrote|made|did|didn't|said|left)\b"
+    r"|你[^，。]{0,8}[了的]",
+    "broken": r"\b(?:errors?|fail(?:s|ed|ing)|broken|broke|crash(?:es|ed|ing)|bug"
+    r"|(?:doesn't|not|isn't|won't) (?:work|load|show|render|start)\w*"
+    r"|wrong|throws|throwing|hangs|stuck|blank|undefined|missing|weird|slow|times out|timing out|[45]0\ds?"
+    r"|is (?:down|red))\b"
+    r"|报错|失败|不对|挂了|崩了|白屏|没反应|不生效|不显示|不了|不开|不起来|有问题|卡住|超时|很慢",
+    "guesses": r"\b(?:maybe|perhaps|might|probably|i (?:think|guess|wonder|suspect|feel|bet)|not sure"
+    r"|could be|seems?|looks like"
+    r"|wondering|thinking|considering|what if|possibly|unsure|tempted|leaning|haven't decided|dunno|idk"
+    r"|suppose|imagine)\b"
+    r"|可能|也许|或许|大概|好像|感觉|估计|不确定|在想|在考虑|要不|说不定|似乎|还没定|没想好|假如|假设|我猜"
+    r"|怀疑",
+    "hearsay": r"\b(?:says?|said|claims?|according to|i (?:read|heard)|suggest(?:s|ed)|recommends?|people"
+    r"|some teams|used to"
+    r"|(?:old|last|previous) (?:job|company|team))\b|据说|听说|上说|里说|有人说|写着|网上|上家|以前",
+    "chat": r"\b(?:thanks?|thx|ty|lol|haha|great|nice|cool|perfect|awesome|sorry|hello|morning|lgtm"
+    r"|never ?mind|nvm|brb|wow|ugh)\b"
+    r"|谢|哈哈|好的|不错|辛苦|你好|算了|抱歉|厉害",
+    "aside": r"\b(?:btw|by the way|fyi|fwiw|for (?:context|reference|the record)|note|nb|ps|so you know"
+    r"|reminder|important"
+    r"|background|remember|keep in mind)\b|对了|顺便说|顺便提|提醒|说明一下|补充一下|背景|提一[句下嘴]|记住"
+    r"|记得",
+    "lives": r"\b(?:lives?|(?:is|are) (?:stored|kept|defined|located|generated|hosted|deployed|managed"
+    r"|handled|owned|written|built|served|in)"
+    r"|runs? on|go(?:es)? (?:in|through|under|via)|belongs?|sits?|owns|talks to|source of truth|comes? from"
+    r"|uses|backed by|means|stands for)\b"
+    r"|放在|位于|存在|部署在|跑在|用的是|采用|基于|负责|都在|托管|指的是|目录|定义在",
+    "how to": r"^to \w+|\b(?:run|build|test|tests|start|deploy|lint|built|started)\b.{0,30}\b(?:with|via"
+    r"|using|by running)\b|\bcommand\b|命令|启动|执行|运行|构建|打包",
+    "command": r"(?:\b(?:npm|pnpm|yarn|bun|npx|cargo|go|make|just|uv|poetry|pytest|docker|mvn|gradlew?|dotnet"
+    r"|bundle|mix|rake|tox|flutter"
+    r"|kubectl|terraform|python3?|php|swift|cmake|bazel) (?:run|test|build|dev|lint|check|compose|exec|up"
+    r"|install|-|manage|artisan|\w+:))|\./\w| --\w",
+    "form": r"\b(?:\w+[ _-]?case|indent\w*|tabs|spaces|semicolons?|quotes|naming|names?|named|comments?"
+    r"|docstrings?|exports?|imports?"
+    r"|prefix\w*|suffix\w*|commas?|line length|type hints|braces)\b|命名|缩进|驼峰|下划线|注释|分号|引号|导出"
+    r"|前缀|后缀",
+}
+_SHORTHAND = {
+    "dont": "don't", "doesnt": "doesn't", "cant": "can't", "wont": "won't", "isnt": "isn't", "im": "i'm",
+    "didnt": "didn't", "ive": "i've", "weve": "we've", "thats": "that's", "u": "you", "ur": "your",
+    "shouldnt": "shouldn't", "arent": "aren't", "b/c": "because", "w/": "with",
+}  # fmt: skip
+QUOTATION = r"\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|「[^「」\n]{1,400}」|(?<![\w'])'[^'\n]{12,400}'(?!\w)"
+
+
+def cues_in(sentence: str) -> frozenset[str]:
+    text = plain(sentence)
+    return frozenset(name for name, pattern in _patterns() if pattern.search(text))
+
+
+def plain(sentence: str) -> str:
+    """In lower case and usual spelling, and without the words of anyone quoted."""
+    text = re.sub(QUOTATION, '""', sentence.replace("’", "'")).lower().replace("**", "")
+    return re.sub(r"[a-z][a-z/']*", lambda word: _SHORTHAND.get(word[0], word[0]), text)
+
+
+@cache
+def _patterns() -> list[tuple[str, re.Pattern[str]]]:
+    # ASCII, so that a word next to a Chinese character has a boundary.
+    return [(name, re.compile(pattern, re.ASCII)) for name, pattern in _CUES.items()]

@@ -1,0 +1,98 @@
+"""What the classifier sees of a piece: its words, their shape, its cues and those around it."""
+
+import re
+import zlib
+from collections.abc import Sequence
+from itertools import combinations
+
+from sidecar.capture.extraction.cues import cues_in, plain
+from sidecar.capture.extraction.sentences import Piece
+
+Features = dict[int, float]
+
+_TOKEN = re.compile(r"`[^`]*`|[a-z0-9_'@~$]+(?:[./:\\-]+[a-z0-9_*]+)*/?|\S")
+# The words that give a sentence its shape, whatever it is about.
+_GRAMMAR = frozenset(
+    """
+    a an the this that these those it its it's they them we we're we've we'll our us i i'm i've i'd i'll me
+    my you your is are was were be been has have had do does did don't doesn't didn't isn't can can't could
+    will won't would should must may might not no never always only all any every each some and or but so if
+    when before after because since until unless in on at to for from with without by of over via through
+    under into as than instead here there now just still also please use uses used using need needs want
+    keep go goes make let's what why how new
+    """.split()  # noqa: SIM905
+)
+_NEIGHBOURS = (
+    "work",
+    "favour",
+    "question",
+    "broken",
+    "passing",
+    "guesses",
+    "hearsay",
+    "rule",
+    "henceforth",
+    "later",
+    "aside",
+)
+_SETTING_MATTERS = ("habit", "prohibits", "should", "must", "lives", "we", "always", "never", "it", "all")
+
+
+def features_of(pieces: Sequence[Piece]) -> list[Features]:
+    cues = [cues_in(piece.text) for piece in pieces]
+    found = []
+    for index, piece in enumerate(pieces):
+        before, after = cues[max(0, index - 3) : index], cues[index + 1 : index + 4]
+        setting = [f"before {name}" for name in _NEIGHBOURS if any(name in other for other in before)]
+        setting += [f"after {name}" for name in _NEIGHBOURS if any(name in other for other in after)]
+        if piece.heading:
+            setting += ["listed", *(f"under {name}" for name in cues_in(piece.heading))]
+        if piece.is_clause:
+            setting.append("clause")
+        found.append(_features(piece.text, cues[index], setting))
+    return found
+
+
+def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
+    words = ["^", *map(_word, _TOKEN.findall(plain(text).rstrip(".。!！,，;； "))), "$"]
+    shapes = [_shape(word) for word in words]
+    shapes = [shape for index, shape in enumerate(shapes) if shape != "_" or shapes[index - 1] != "_"]
+    groups = [
+        (2.0, "word", _runs(words, 1) + _runs(words, 2) + _runs(words[:3], 3)),
+        (1.2, "shape", _runs(shapes, 2) + _runs(shapes, 3) + _runs(shapes[:4], 4)),
+        (0.8, "stem", [word[:5] for word in words if len(word) > 4]),
+        (0.7, "pair", [f"{one} {other}" for one, other in combinations(sorted(cues), 2)]),
+        (0.6, "set", [f"{cue} {fact}" for cue in _SETTING_MATTERS if cue in cues for fact in setting]),
+    ]
+    features = {
+        _key(group, name): weight / (len(set(names)) + 4) ** 0.5
+        for weight, group, names in groups
+        for name in names
+    }
+    length = min(len(text.encode()).bit_length(), 9)
+    features |= {_key("cue", name): 0.5 for name in [*cues, f"length {length}"]}
+    return features | {_key("setting", fact): 0.35 for fact in setting}
+
+
+def _word(token: str) -> str:
+    if token.startswith("`") and len(token) > 1:
+        return "<command>" if " " in token else "<name>"
+    if token[0].isdigit():
+        return "<number>"
+    if len(token) > 1 and "/" in token:
+        return "<path>"
+    return "<name>" if len(token) > 1 and ("." in token or "_" in token) else token
+
+
+def _shape(word: str) -> str:
+    if word in _GRAMMAR or not word.isascii() or not word[0].isalpha():
+        return word
+    return next((f"_{ending}" for ending in ("ing", "ed", "ly", "s") if word.endswith(ending)), "_")
+
+
+def _runs(words: Sequence[str], length: int) -> list[str]:
+    return [" ".join(words[start : start + length]) for start in range(len(words) - length + 1)]
+
+
+def _key(group: str, name: str) -> int:
+    return zlib.crc32(f"{group}:{name}".encode(errors="replace"))
