@@ -8,12 +8,13 @@ from typing import Any
 import click
 
 from sidecar import __version__
-from sidecar.cli import bench, daemon, demo, doctor, memories, output, transfer
+from sidecar.cli import bench, connect, daemon, demo, doctor, memories, output, transfer
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.model.errors import SidecarError
 
 SECTIONS: dict[str, list[click.Command]] = {
+    "Set it up": [connect.connect, connect.disconnect],
     "Remember and recall": [
         memories.record,
         memories.recall,
@@ -49,7 +50,7 @@ class _App(click.Group):
         for heading, commands in SECTIONS.items():
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(f"{command.name:8}", command.get_short_help_str(70)) for command in commands]
+                    [(f"{command.name:10}", command.get_short_help_str(68)) for command in commands]
                 )
 
 
