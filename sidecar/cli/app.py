@@ -8,13 +8,13 @@ from typing import Any
 import click
 
 from sidecar import __version__
-from sidecar.cli import bench, connect, daemon, demo, doctor, memories, output, transfer
+from sidecar.cli import bench, connect, daemon, demo, doctor, memories, output, setup, transfer
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.model.errors import SidecarError
 
 SECTIONS: dict[str, list[click.Command]] = {
-    "Set it up": [connect.connect, connect.disconnect],
+    "Set it up": [setup.setup, connect.connect, connect.disconnect],
     "Remember and recall": [
         memories.record,
         memories.recall,

@@ -2,22 +2,27 @@
 
 import os
 import shutil
-from collections.abc import Iterator
+import time
+from collections.abc import Iterable, Iterator
 from functools import partial
 from pathlib import Path
 
 import click
 
 from sidecar.cli import output, progress
+from sidecar.cli.connect import make_planner
 from sidecar.cli.daemon import describe_capture, describe_model
 from sidecar.cli.peer import Agent, Editor, PeerFailed
 from sidecar.cli.session import call, json_option, project_option, read_status
 from sidecar.client.home import Home
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
+from sidecar.connect import health
 from sidecar.model.requests import Request
 from sidecar.model.results import Check, ModelState
+from sidecar.model.times import utc_now
 
+_SPOOL_PATIENCE_S = 3.0
 _LOW_DISK_BYTES = 200 * 2**20
 
 
@@ -25,24 +30,43 @@ _LOW_DISK_BYTES = 200 * 2**20
 @project_option
 @json_option
 def doctor(project: str | None, as_json: bool) -> None:
-    """Check every part with real writes and reads.
+    """Check every part, and each connected tool.
 
-    Waits for the model if it is downloading. Exits 1 if something essential is broken.
+    It makes real writes and reads, and waits for the model if that is downloading. Exits 1 if something
+    essential is broken.
     """
+    checks = examine(project)
+    if as_json:
+        output.print_json({"ok": is_healthy(checks), "checks": checks})
+    else:
+        print_checks(checks)
+    click.get_current_context().exit(0 if is_healthy(checks) else 1)
+
+
+def examine(project: str | None) -> list[Check]:
     checks: list[Check] = []
     try:
         checks.extend(_checks(project))
     except (DaemonUnavailable, RequestFailed) as error:
         name = "daemon" if isinstance(error, DaemonUnavailable) else "project"
         checks.append(Check(name=name, ok=False, detail=str(error)))
-    healthy = all(check.ok or not check.essential for check in checks)
-    if as_json:
-        output.print_json({"ok": healthy, "checks": checks})
-    else:
-        output.table(
-            [output.styled(_mark(check)), check.name, output.styled(check.detail)] for check in checks
-        )
-    click.get_current_context().exit(0 if healthy else 1)
+    # These need no daemon, and matter most when there is none.
+    home, start = Home.from_environment(), Path(project or ".").resolve()
+    folders = [folder for folder in (start, *start.parents) if folder != Path.home().resolve()]
+    root = next((folder for folder in folders if (folder / ".git").exists()), start)
+    levels = [None, root] if root in folders else [None]
+    tools = [check for level in levels for check in health.check_tools(make_planner(level), home, utc_now())]
+    return checks + (
+        tools or [Check(name="agents", ok=True, detail="none connected; `sidecar setup` does that")]
+    )
+
+
+def is_healthy(checks: Iterable[Check]) -> bool:
+    return all(check.ok or not check.essential for check in checks)
+
+
+def print_checks(checks: Iterable[Check]) -> None:
+    output.table([output.styled(_mark(check)), check.name, output.styled(check.detail)] for check in checks)
 
 
 def _checks(project: str | None) -> Iterator[Check]:
@@ -80,6 +104,18 @@ def _checks(project: str | None) -> Iterator[Check]:
         )
     if status.project is not None:
         yield Check(name="editor", ok=True, detail=describe_capture(status.project))
+    yield _check_spool(home)
+
+
+def _check_spool(home: Home) -> Check:
+    """The daemon may only just have started, so wait for as long as it is taking steps in."""
+    check = health.check_spool(home, utc_now())
+    while not check.ok:
+        time.sleep(_SPOOL_PATIENCE_S)
+        earlier, check = check, health.check_spool(home, utc_now())
+        if check == earlier:
+            break
+    return check
 
 
 def _mark(check: Check) -> tuple[str, str]:

@@ -1,0 +1,130 @@
+"""`sidecar setup`: from a fresh install to agents that remember."""
+
+import sys
+from collections.abc import Sequence
+from functools import partial
+
+import click
+
+from sidecar.cli import doctor, output, progress
+from sidecar.cli.connect import Outcome, carry_out, installed, make_planner, parts, print_files, shown
+from sidecar.cli.daemon import describe_model
+from sidecar.cli.session import json_option, project_option, read_status
+from sidecar.client.rpc import RequestFailed
+from sidecar.client.transport import DaemonUnavailable
+from sidecar.connect.plans import Planner
+from sidecar.connect.tools import Tool
+from sidecar.model.errors import InvalidInput
+from sidecar.model.results import Check, Status
+from sidecar.model.text import plural
+
+
+@click.command()
+@click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
+@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@project_option
+@json_option
+def setup(dry_run: bool, yes: bool, project: str | None, as_json: bool) -> None:
+    """Connect your agents and editors, and load this project.
+
+    Finds the tools that are installed, shows what it will change in your settings, and asks once. Then
+    it connects them, fetches the model, reads the project's commits and runs `doctor`. It is safe to repeat.
+    """
+    planner = make_planner(None)
+    found = installed(planner)
+    tools = [tool for tool in found if planner.edits(tool)]
+    outcomes = [carry_out(planner, planner.connect, tool, dry_run=True) for tool in tools]
+    if not as_json:
+        _print_plan(planner, found, outcomes, with_diffs=dry_run)
+    status, checks = None, []
+    if not dry_run:
+        if not yes:
+            _ask(as_json)
+        outcomes = [carry_out(planner, planner.connect, tool, dry_run=False) for tool in tools]
+        status = _load(project)
+        checks = doctor.examine(project)
+    steps = [f"{outcome.title}: {note}" for outcome in outcomes for note in outcome.notes]
+    steps += [f"{tool.title}: {tool.step}" for tool in found if tool not in tools]
+    failed = [outcome for outcome in outcomes if outcome.error]
+    ok = not failed and doctor.is_healthy(checks)
+    if as_json:
+        report = {"ok": ok, "dry_run": dry_run, "tools": outcomes, "steps": steps}
+        output.print_json(report | {"status": status, "checks": checks})
+    elif dry_run:
+        output.say("\nThis was a dry run: nothing was changed.")
+    else:
+        _print_result(outcomes, status, checks)
+        _print_steps(planner, outcomes, steps)
+    for outcome in failed:
+        output.error(f"{outcome.title} was left as it is: {outcome.error}")
+    click.get_current_context().exit(0 if ok else 1)
+
+
+def _ask(as_json: bool) -> None:
+    if as_json or not (sys.stdin and sys.stdin.isatty()):
+        reason = "--json asks no questions" if as_json else "there is no terminal to ask in"
+        raise InvalidInput(f"nothing was changed, because {reason}; add --yes to go ahead")
+    click.confirm("\nGo ahead?", default=True, abort=True, err=True)
+
+
+def _load(project: str | None) -> Status | None:
+    """Starting the daemon fetches the model, and asking about a project reads its commits."""
+    try:
+        return progress.wait_until(progress.is_settled, partial(read_status, project))
+    except (DaemonUnavailable, RequestFailed):
+        return None  # The checks that follow say why.
+
+
+def _print_plan(
+    planner: Planner, found: Sequence[Tool], outcomes: Sequence[Outcome], *, with_diffs: bool
+) -> None:
+    if not found:
+        output.say("No agent or editor was found. `sidecar connect` lists those it knows.")
+    planned = {outcome.tool: outcome for outcome in outcomes}
+    for tool in found:
+        title, outcome = (tool.title, "bold"), planned.get(tool.name)
+        if outcome is None:
+            output.say(title, ("  set up by hand", "dim"))
+            if with_diffs:
+                output.indented(output.styled(tool.step))
+        elif outcome.error:
+            output.say(title, ("  will be left as it is", "red"))
+            output.indented(output.styled(outcome.error))
+        else:
+            output.say(title, (f"  {parts(planner.edits(tool)) if outcome.files else 'connected'}", "dim"))
+            print_files(outcome.files, with_diffs=with_diffs)
+    output.say()
+    output.say("Then it fetches the embedding model, once, and reads this project's commits.")
+    if any(outcome.files for outcome in outcomes):
+        output.say(f"Backups go to {shown(planner.ledger.folder)}; `sidecar disconnect --all` undoes it.")
+
+
+def _print_result(outcomes: Sequence[Outcome], status: Status | None, checks: Sequence[Check]) -> None:
+    rows = [("Connected", ", ".join(outcome.title for outcome in outcomes if not outcome.error) or "nothing")]
+    if status:
+        rows.append(("Model", describe_model(status.model)))
+        project = status.project and f"{shown(status.project.root)}, {plural(status.memories, 'memory')}"
+        rows.append(("Project", project or "none here; each is read when an agent first works in it"))
+    rows.append(("Checks", f"{sum(check.ok for check in checks)} of {len(checks)} passed"))
+    output.say()
+    output.table([output.styled((name, "dim")), output.styled(value)] for name, value in rows)
+    if failed := [check for check in checks if not check.ok]:
+        output.say()
+        doctor.print_checks(failed)
+
+
+def _print_steps(planner: Planner, outcomes: Sequence[Outcome], for_tools: Sequence[str]) -> None:
+    connected = [outcome for outcome in outcomes if not outcome.error]
+    steps = ["Restart the agents and editors that are running."] * any(outcome.files for outcome in connected)
+    steps += for_tools
+    if any(planner.tools[outcome.tool].heard_as for outcome in connected):
+        steps.append('Tell an agent a rule, such as "use pnpm, never npm". `sidecar list` then shows it.')
+    elif connected:
+        steps.append("Ask your assistant to remember something. `sidecar list` then shows it.")
+    else:
+        steps.append("Connect a tool by name, as in `sidecar connect claude-code`.")
+    output.say()
+    output.say(("Next", "bold"))
+    output.table(
+        [output.styled((f"{number}.", "dim")), output.styled(step)] for number, step in enumerate(steps, 1)
+    )
