@@ -115,7 +115,7 @@ def _copilot(command: str) -> Entries:
         | {
             "type": "command",
             # Any other exit code turns the tool call back, as would happen to all once sidecar is removed.
-            "bash": f"{command} {event} || true",
+            "command": f"{command} {event} || true",
             "powershell": f"try {{ & {command} {event} }} catch {{}}; exit 0",
             "timeoutSec": TIMEOUT_SECONDS,
         }
