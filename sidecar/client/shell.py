@@ -29,7 +29,9 @@ _WRAPPERS = {
     "xargs": "-a -d -E -I -L -n -P -s --max-args --max-procs",
 }
 # These prepare for a line's main command, or feed it.
-_INCIDENTAL = "cd pushd export unset set source . echo printf cat yes true pwd clear sleep mkdir rm touch"
+_INCIDENTAL = (
+    "cd pushd export unset set source . echo printf cat yes true exit pwd clear sleep mkdir rm touch"
+)
 
 
 class Command:

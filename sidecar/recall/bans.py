@@ -35,11 +35,14 @@ def _read(text: str) -> _Rule:
     bans = (
         _beside(command, allowed, is_literal=clause.is_literal)
         for clause in clauses
-        if not clause.is_limited
+        if not clause.case
         for command in _forbidden_by(clause)
         if not _is_local_choice(command, allowing)
     )
-    return _Rule([ban for ban in dict.fromkeys(bans) if ban], allowed)
+    prescribed = [
+        each for clause in allowing if clause.stance is not Stance.DESCRIBES for each in clause.commands
+    ]
+    return _Rule([ban for ban in dict.fromkeys(bans) if ban], prescribed)
 
 
 def _forbidden_by(clause: Clause) -> list[Words]:
@@ -55,7 +58,7 @@ def _is_local_choice(command: Words, allowing: list[Clause]) -> bool:
     """In "Use yarn in the docs. Never npm", the second is about the docs too."""
     rivals = [(program,) for program in trade_of(command[0]).programs]
     choices = [clause for clause in allowing if clause.commands[0] in rivals]
-    return bool(choices) and all(clause.is_limited for clause in choices)
+    return bool(choices) and all(clause.case for clause in choices)
 
 
 def _beside(command: Words, allowed: list[Words], *, is_literal: bool) -> Words:
@@ -65,7 +68,7 @@ def _beside(command: Words, allowed: list[Words], *, is_literal: bool) -> Words:
         # A letter means something else to each program.
         owner = next((other for other in allowed if other[0] != "*"), None)
         if owner:
-            command = (*(word for word in owner[:2] if word[0] != "-"), *command[1:])
+            command = (*(word for word in owner[:2] if word[:1] != "-"), *command[1:])
         elif not command[1].startswith("--"):
             return ()
     inner = tuple(without_runner(command))
@@ -89,16 +92,11 @@ def _after(ban: Words, rule: _Rule, allowed_since: list[Words]) -> Words:
 def _sparing(ban: Words, allowed: list[Words]) -> Words:
     """Nothing, if the whole of it is allowed."""
     for command in allowed:
-        if covers(
-            ban,
-            (ban[0], *(word for word in ban[1:] if word[0] != "-"), *command[1:])
-            if command[0] == "*"
-            else command,
-        ):
-            if command[0] == "*" and not set(command[1:]) & set(ban):
-                continue
+        if command[0] == "*" and set(command[1:]) <= set(ban):
+            return ()
+        if covers(ban, command):
             further = [word for word in command[1:] if word not in ban]
-            if len(command) <= sum(word[0] != "!" for word in ban) or not further or command[0] != ban[0]:
+            if not further or len(command) <= sum(word[:1] != "!" for word in ban):
                 return ()
-            ban = (*ban, f"!{further[0]}")
+            ban = (*ban, f"!{further[-1] if further[0] == 'run' else further[0]}")
     return ban

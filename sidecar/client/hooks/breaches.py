@@ -34,25 +34,26 @@ _TAKE_VALUES = {
     "yarn": "--cwd",
 }
 _SYNONYMS = {
-    "": "--force=-f",
     "bun": "i=install --global=-g",
     "chmod": "--recursive=-R 0777=777",
     "docker compose": "--volumes=-v",
     "docker-compose": "--volumes=-v",
-    "git add": "--all=-A",
+    "git add": "-f=--force --all=-A",
     "git commit": "-n=--no-verify --all=-a",
-    "git push": "--delete=-d -n=--dry-run",
-    "git clean": "-n=--dry-run",
+    "git push": "-f=--force -d=--delete -n=--dry-run",
+    "git checkout": "-f=--force",
+    "git clean": "-f=--force -n=--dry-run",
     "git rebase": "--interactive=-i",
     "npm": "i=install add=install t=test rm=uninstall remove=uninstall run-script=run --global=-g",
     "pip": "--upgrade=-U",
     "pnpm": "i=install --global=-g",
-    "rm": "-R=-r --recursive=-r",
+    "rm": "--force=-f -R=-r --recursive=-r",
     "sed": "--in-place=-i",
 }
 _LONG_OPTIONS_HAVE_ONE_DASH = ("find", "go", "java", "terraform", "tofu", "xcodebuild")
 _TAKE_FILES = ("rm", "chmod", "chown", "make")
-_TAKE_TEXT = ("echo", "printf", "grep", "egrep", "rg", "ag", "ack", "sed", "awk", "man")
+# A ban on an option alone leaves these be: they take it as text or, for `rm -f`, as a matter of course.
+_EXEMPT = ("rm", "echo", "printf", "grep", "egrep", "rg", "ag", "ack", "sed", "awk", "man")
 _CHANGE_NOTHING = ("--help", "-help", "--version", "-version", "--dry-run", "--abort")
 _ONLY_LOOK = ("git stash list", "git stash show", "git tag -l", "git tag --list")
 _MANAGERS = ("pnpm", "yarn", "bun", "corepack", "uv", "poetry", "pipx", "pdm")
@@ -82,7 +83,7 @@ def covers(ban: Sequence[str], words: Sequence[str]) -> bool:
         if name == "docker-compose" and ban[0] == "docker":
             name, form = "docker", ["docker", "compose", *form[1:]]
         is_named = program_name(ban[0]) in (name, _unversioned(name))
-        if (is_named or (ban[0] == "*" and name not in _TAKE_TEXT)) and _has_arguments(
+        if (is_named or (ban[0] == "*" and name not in _EXEMPT)) and _has_arguments(
             _unversioned(name), ban[1:], form[1:]
         ):
             return True
@@ -150,19 +151,19 @@ def _read(program: str, arguments: Sequence[str]) -> tuple[list[str], set[str]]:
     words = iter(arguments)
     for word in words:
         if word == "--":
-            operands += [word, *words]
+            operands += words
         elif word in _TAKE_VALUES.get(context, "").split():
             options.update((word, f"{word}={next(words, '')}"))
         elif word.startswith("--") or (word.startswith("-") and program in _LONG_OPTIONS_HAVE_ONE_DASH):
             word = "-" + word.lstrip("-") if program in _LONG_OPTIONS_HAVE_ONE_DASH else word
             options.update(synonyms.get(each, each) for each in (word, word.partition("=")[0]))
         elif word.startswith("-") and word != "-":
-            letters = word[1:] if word[1:].isalpha() else word[1]
-            options.update(synonyms.get(f"-{letter}", f"-{letter}") for letter in letters)
+            spelled = [f"-{letter}" for letter in word[1:]] if word[1:].isalpha() else [word[:2], word]
+            options.update(synonyms.get(each, each) for each in spelled)
             if context == "git commit" and word.endswith("m"):
                 next(words, "")
         elif context == "git push":
-            options.update(["-f"] if word.startswith("+") else [])
+            options.update(["--force"] if word.startswith("+") else [])
             operands.append(word.removeprefix("+").rpartition(":")[2].removeprefix("refs/heads/"))
         else:
             word = word.removeprefix("./").rstrip("/") or word[:1]
@@ -174,5 +175,5 @@ def _read(program: str, arguments: Sequence[str]) -> tuple[list[str], set[str]]:
 
 
 def _synonyms(context: str) -> dict[str, str]:
-    pairs = f"{_SYNONYMS['']} {_SYNONYMS.get(context, '')}".split()
+    pairs = _SYNONYMS.get(context, "").split()
     return {pair.partition("=")[0]: pair.partition("=")[2] for pair in pairs}

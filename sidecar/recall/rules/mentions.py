@@ -15,7 +15,8 @@ class Evidence(IntEnum):
 
     NONE = 0
     USED = 1
-    RUN = 2
+    CONTRASTED = 2
+    RUN = 3
 
 
 _QUOTED = re.compile(
@@ -27,7 +28,8 @@ _PROSE = frozenset(
     first flag for from globally going has have here if in inside instead into is it its locally manually may
     must my myself never no nor not now of on only option or our outside over please rather should since so
     that the then there this though through to today too under unless until via was when whenever where
-    which while will with within without yet you your yourself exclusively automatically alone""".split()  # noqa: SIM905
+    which while will with within without yet you your yourself exclusively automatically alone
+    often freely""".split()  # noqa: SIM905
 )
 _ARGUMENT = re.compile(r"[\w./~*=:@+$-]+", re.ASCII)
 _SCRIPT = re.compile(r"\.{0,2}/[\w./-]+|[\w./-]+\.(?:sh|py|ps1|bat)", re.ASCII)
@@ -141,7 +143,8 @@ def _command(text: str, quotes: Sequence[str], evidence: Evidence, previous: Wor
     elif name in WORDS:
         is_command = evidence >= Evidence.USED or has_option
     elif name in LANGUAGES:
-        is_command = evidence is Evidence.RUN or has_option or is_quoted or words[0] != name
+        is_used = evidence is Evidence.USED and len(words) > 1
+        is_command = evidence > Evidence.USED or is_used or has_option or is_quoted or words[0] != name
     elif _SCRIPT.fullmatch(words[0]):
         is_command = evidence is Evidence.RUN or words[0].startswith("./")
     elif is_quoted:

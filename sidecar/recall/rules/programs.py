@@ -12,7 +12,7 @@ class Trade(Struct, frozen=True):
 
 
 _PACKAGES = "package packages dependency dependencies deps install installs installing add adding manage"
-_PACKAGES += " managing management manager run running scripts commands"
+_PACKAGES += " managing management manager commands"
 
 
 def _trade(programs: str, purposes: str, *, is_exclusive: bool = False) -> Trade:
@@ -40,7 +40,7 @@ KNOWN = frozenset(
     vercel netlify heroku flyctl wrangler firebase supabase prisma drizzle-kit alembic flyway psql dropdb
     cargo rustup gofmt mvn gradle gradlew cmake bazel dotnet composer rake brew apt apt-get yum dnf pacman
     sudo rm rmdir chmod chown dd mkfs pkill killall systemctl curl wget ssh scp rsync sed awk vim nano
-    python2 python3 ripgrep""".split()  # noqa: SIM905
+    python2 python3 ripgrep trash mise asdf""".split()  # noqa: SIM905
 ).union(*(trade.programs for trade in _TRADES)) - {"find", "black", "nose"}
 # These are also plain words, so they need a verb before them or a command beside them.
 WORDS = frozenset({"make", "just", "find", "black", "nose", "cat", "kill", "cd", "bundle", "gem", "reboot"})
