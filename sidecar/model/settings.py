@@ -82,6 +82,20 @@ class LlmSettings(_Section, frozen=True):
         Literal["none", "openai", "anthropic"],
         Meta(description="Extract with a language model. `openai` is any endpoint that speaks its API."),
     ] = "none"
+    url: Annotated[
+        str, Meta(description="The API's base, such as `http://localhost:11434/v1`. `anthropic` needs none.")
+    ] = ""
+    model: Annotated[str, Meta(description="The model's name at that endpoint.")] = ""
+    key_file: Annotated[
+        str, Meta(description="The full path of a file that holds the API key, if one is needed.")
+    ] = ""
+    key: Annotated[str, Meta(description="The key itself, if there is no `key_file`.")] = ""
+    daily_tokens: Annotated[
+        int, Meta(ge=0, description="The most tokens, sent and received, in one day by UTC.")
+    ] = 100_000
+    timeout_seconds: Annotated[
+        float, Meta(gt=0, le=600, description="How long to wait for the whole of a reply.")
+    ] = 20
 
 
 class Settings(_Section, frozen=True):
