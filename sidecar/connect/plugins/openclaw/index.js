@@ -35,7 +35,8 @@ async function onPrompt(event, { sessionId, sessionKey = "", workspaceDir, trigg
   }
   const session = sessions.get(sessionId);
   // Timers and other sessions start turns too.
-  const isSpoken = (trigger ?? "user") === "user" && (inputProvenance?.kind ?? "external_user") === "external_user";
+  const isSpoken =
+    (trigger ?? "user") === "user" && (inputProvenance?.kind ?? "external_user") === "external_user";
   const text = event.currentUserMessage ?? event.prompt;
   const { context } = isSpoken && text ? await tell(session, "prompt", { text }) : {};
   return { appendSystemContext: session.brief, prependContext: context || undefined };
