@@ -287,6 +287,7 @@ COPILOT = [
 VSCODE = [
     ("SessionStart", {"source": "new"}, heard("start")),
     ("UserPromptSubmit", {"prompt": "Use tabs"}, heard("prompt", "Use tabs")),
+    ("UserPromptSubmit", {"prompt": "[Terminal 1 notification: command completed]"}, None),
     ("PreToolUse", call("run_in_terminal", MAKE), guarded(hears=True)),
     ("PreToolUse", call("grep_search", {"path": "a.py"}), None),
     (
@@ -384,6 +385,7 @@ CASES = {
 
 @pytest.fixture(autouse=True)
 def no_agent_around(monkeypatch):
+    monkeypatch.setattr("sidecar.client.hooks.agents.copilot.TRANSCRIPT_WAITS_S", (0,))
     for name in list(os.environ):
         if name.startswith(("COPILOT_", "CURSOR_", "GEMINI_")):
             monkeypatch.delenv(name)

@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+import time
+
 from sidecar.client.hooks.agents import calls, standard, transcripts
 from sidecar.client.hooks.agents.fields import event_name, field, table, text, workspace
 from sidecar.client.hooks.agents.steps import hearing, placed, refusable, saying
@@ -9,6 +11,9 @@ from sidecar.client.hooks.agents.steps import hearing, placed, refusable, saying
 TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sidecar.client.hooks.step import Payload, Step
+
+# Copilot CLI writes its transcript about a tenth of a second late.
+TRANSCRIPT_WAITS_S = (0.04, 0.04, 0.08)
 
 
 def read(payload: Payload, event: str) -> Step | None:
@@ -48,7 +53,7 @@ def _step(payload: Payload, name: str) -> Step | None:
         case "precompact":
             return {"type": "compact"}
         case "agentstop" | "stop":
-            return saying("stop", transcripts.closing_message(payload))
+            return saying("stop", _closing_message(payload))
     return standard.read(payload, name)
 
 
@@ -61,3 +66,11 @@ def _result(tool: str, arguments: object, result: Payload) -> Step | None:
     if found and last.startswith("<"):
         return calls.after(tool, arguments, failed=calls.is_failure(code.removesuffix(">")), output=output)
     return calls.after(tool, arguments, failed=None, output=report)
+
+
+def _closing_message(payload: Payload) -> str:
+    for wait_s in TRANSCRIPT_WAITS_S if text(payload, "transcript_path") else ():
+        if message := transcripts.closing_message(payload):
+            return message
+        time.sleep(wait_s)
+    return transcripts.closing_message(payload)

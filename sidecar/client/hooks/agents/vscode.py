@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from sidecar.client.hooks.step import Payload, Step
 
 EXIT = "Command exited with code "
-UNFINISHED = ("Command is running in terminal", "Command timed out", "continuing in the background")
+UNFINISHED = ("running in terminal with ID=", "Command timed out", "continuing in the background")
 FAILED_EDITS = ("String replacement failed", "Applying patch failed", "ERROR")
 
 write = standard.write
@@ -22,6 +22,8 @@ def read(payload: Payload, event: str) -> Step | None:
     match name := event_name(payload, "") or event.lower():
         case "posttooluse":
             step = hearing(_result(payload))
+        case "userpromptsubmit" if text(payload, "prompt").startswith("[Terminal "):
+            return None  # A command in the background reports back as though the user had spoken.
         case "precompact":
             step = {"type": "compact"}
         case "stop":
