@@ -11,7 +11,7 @@ import sys
 import msgspec
 import pytest
 
-from sidecar.client.hooks.agents import NAMES, adapter_for
+from sidecar.client.hooks.agents import NAMES, adapter_for, codex, gemini
 from sidecar.client.hooks.step import Step
 from sidecar.connect.hooks import entries
 
@@ -163,6 +163,7 @@ CODEX = [
     ("SessionStart", {"source": "startup"}, heard("start")),
     ("SessionStart", {"source": "compact"}, heard("compact")),
     ("PostCompact", {"trigger": "auto"}, None),
+    ("UserPromptSubmit", {"prompt": f"{codex.INIT}. Keep it short."}, heard("prompt", "/init")),
     ("UserPromptSubmit", {"prompt": "Look", "agent_id": "a"}, heard("prompt", "Look", subagent="a")),
     ("PreToolUse", call("Bash", MAKE), guarded(hears=True)),
     ("PreToolUse", call("shell", {"command": ["bash", "-lc", "make"]}), guarded(hears=True)),
@@ -194,6 +195,7 @@ CODEX = [
 GEMINI = [
     ("SessionStart", {"source": "resume"}, heard("start", is_resumed=True)),
     ("BeforeAgent", {"prompt": "Use tabs"}, heard("prompt", "Use tabs")),
+    ("BeforeAgent", {"prompt": f"\n{gemini.INIT}. Keep it short."}, heard("prompt", "/init")),
     ("BeforeTool", call("run_shell_command", MAKE), guarded()),
     ("AfterTool", gemini_ran("Output: a\nb\nExit Code: 3\nProcess Group PGID: 7"), ran("a\nb", True) | HEARS),
     ("AfterTool", gemini_ran("Output: (empty)\nProcess Group PGID: 7"), ran("", False) | HEARS),

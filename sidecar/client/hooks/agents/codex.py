@@ -10,6 +10,9 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sidecar.client.hooks.step import Payload, Step
 
+# `/init` is reported as the instructions that it stands for, which the user did not write.
+INIT = "Generate a file named AGENTS.md that serves as a contributor guide"
+
 write = standard.write
 
 
@@ -18,6 +21,8 @@ def read(payload: Payload, event: str) -> Step | None:
     step = hearing(_result(payload)) if name == "posttooluse" else standard.read(payload, name)
     if step and step.get("command", "").startswith("apply_patch "):
         return None  # It is reported again, as a call of that tool.
+    if step and step.get("text", "").startswith(INIT):
+        step["text"] = "/init"
     folder = workspace(text(payload, "workspace_cwd", "cwd"))
     return placed(step, text(payload, "session_id"), folder, text(payload, "agent_id"))
 

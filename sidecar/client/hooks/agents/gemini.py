@@ -12,6 +12,8 @@ if TYPE_CHECKING:
 
 # What Gemini CLI has the model say to the summary that replaces its history.
 ACKNOWLEDGEMENT = "Got it. Thanks for the additional context!"
+# `/init` is reported as the instructions that it stands for, which the user did not write.
+INIT = "You are an AI agent that brings the power of Gemini"
 TRAILERS = ("Exit Code", "Signal", "Background PIDs", "Process Group PGID")
 
 
@@ -29,7 +31,8 @@ def _step(payload: Payload, name: str) -> Step | None:
         case "sessionstart":
             return hearing(starting(text(payload, "source")))
         case "beforeagent":
-            return hearing(saying("prompt", text(payload, "prompt")))
+            prompt = text(payload, "prompt")
+            return hearing(saying("prompt", "/init" if INIT in prompt else prompt))
         case "beforetool":
             return refusable(calls.before(text(payload, "tool_name"), field(payload, "tool_input")))
         case "aftertool":
