@@ -117,7 +117,7 @@ def _print_steps(planner: Planner, outcomes: Sequence[Outcome], for_tools: Seque
     connected = [outcome for outcome in outcomes if not outcome.error]
     steps = ["Restart the agents and editors that are running."] * any(outcome.files for outcome in connected)
     steps += for_tools
-    if any(planner.tools[outcome.tool].heard_as for outcome in connected):
+    if any(planner.tools[outcome.tool].is_hooked for outcome in connected):
         steps.append('Tell an agent a rule, such as "use pnpm, never npm". `sidecar list` then shows it.')
     elif connected:
         steps.append("Ask your assistant to remember something. `sidecar list` then shows it.")

@@ -6,7 +6,7 @@ from contextlib import suppress
 
 from sidecar.client.redaction import redact_source
 from sidecar.connect import files
-from sidecar.connect.edits import NAME, Copy
+from sidecar.connect.edits import Copy
 from sidecar.connect.ledger import Ledger
 from sidecar.connect.plans import Step
 from sidecar.model.errors import InvalidInput
@@ -69,9 +69,10 @@ def diff(step: Step) -> str:
 
 
 def _remove_own_folders(step: Step) -> None:
-    """With no record of what was made, the folders of a plugin or a skill are known by their names."""
-    if step.old_record is None and isinstance(step.edits[0], Copy):
-        for folder in step.path.parents:
-            if any(part.partition("-")[0] == NAME for part in folder.parts[-3:]):
+    """The record of which were made may have been lost."""
+    edit = step.edits[0]
+    if isinstance(edit, Copy) and edit.folder:
+        for folder in edit.path.parents:
+            if folder.is_relative_to(edit.folder):
                 with suppress(OSError):
                     folder.rmdir()

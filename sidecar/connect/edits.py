@@ -183,6 +183,8 @@ class Copy:
 
     path: Path
     source: Path
+    folder: Path | None = None
+    """The highest above it that is sidecar's alone."""
     place = None
 
     def add(self, content: bytes | None, launcher: Launcher) -> bytes:
@@ -235,8 +237,9 @@ def _updated(present: dict[str, Any], wanted: dict[str, Any]) -> dict[str, Any]:
     entry = wanted | present | {key: wanted[key] for key in _LAUNCHING if key in wanted}
     for key in _ENVIRONMENTS:
         if isinstance(variables := present.get(key), dict):
-            entry[key] = {name: value for name, value in variables.items() if name != "SIDECAR_HOME"}
-            entry[key] |= wanted.get(key, {})
+            entry[key] = variables | wanted.get(key, {})
+            if key not in wanted:
+                entry[key].pop("SIDECAR_HOME", None)
             if variables and not entry[key]:
                 del entry[key]
         elif key in wanted:

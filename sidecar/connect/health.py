@@ -82,7 +82,7 @@ def _check(
     for step in replace(planner, launcher=next(iter(found))).connect(tool):
         if step.changes and not step.loses_edits:
             return False, f"{step.edits[0].path} is not as this version would write it; {again}"
-    if not tool.heard_as:
+    if not tool.is_hooked:
         return True, "connected"
     if planner.project:
         tool = replace(tool, transcripts=None)  # They may be those of other projects.
@@ -108,10 +108,10 @@ def _probe(launcher: Launcher) -> str:
 
 
 def _activity(tool: Tool, home: Home, connected_at: datetime, now: datetime) -> tuple[bool, str]:
-    marks = [(time, path) for agent in tool.heard_as if (time := _modified(path := Path(home.heard, agent)))]
-    heard_at, mark = max(marks, default=(None, None))
+    mark = Path(home.heard, tool.name)
+    heard_at = _modified(mark)
     silent_from = connected_at
-    if heard_at and mark and heard_at >= connected_at - _FILE_TIME_LAG:
+    if heard_at and heard_at >= connected_at - _FILE_TIME_LAG:
         if failure := (files.read(mark) or b"").decode(errors="replace").strip():
             raise InvalidInput(f"its last hook failed, {age(heard_at, now)}: {failure}")
         silent_from = heard_at + _QUIET

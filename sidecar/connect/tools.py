@@ -26,8 +26,8 @@ class Tool:
     user: Callable[[], list[Edit]] | None = None
     """The first edit is this tool's alone, and names the program. None if it is set up by hand."""
     project: Callable[[Path], list[Edit]] | None = None
-    heard_as: Sequence[str] = ()
-    """The agents that its hooks report as."""
+    is_hooked: bool = False
+    """Whether it runs `sidecar hook`, and so is heard from."""
     transcripts: tuple[Path, str] | None = None
     """A folder, and a pattern for the files in it that each conversation writes."""
     step: str = ""
@@ -63,12 +63,12 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
     openclaw_file = places.named("OPENCLAW_CONFIG_PATH", openclaw / "openclaw.json")
 
     def for_claude(servers: Path, folder: Path, settings: str) -> list[Edit]:
-        skills = sorted(CLIENTS.glob("claude-code/skills/*/SKILL.md"))
+        skills = sorted(file.parent for file in CLIENTS.glob("claude-code/skills/*/SKILL.md"))
         return [
             # Without `alwaysLoad`, the model must search for the tools before it can call one.
             _server(servers, type="stdio", alwaysLoad=True),
             Hooks(folder / settings, "claude-code"),
-            *(Copy(folder / f"skills/{NAME}-{skill.parent.name}/SKILL.md", skill) for skill in skills),
+            *(copy for skill in skills for copy in _copies(skill, folder / f"skills/{NAME}-{skill.name}")),
         ]
 
     def for_codex(folder: Path) -> list[Edit]:
@@ -103,7 +103,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["claude", claude, claude_file],
             lambda: for_claude(claude_file, claude, "settings.json"),
             lambda root: for_claude(root / ".mcp.json", root / ".claude", "settings.local.json"),
-            heard_as=["claude-code"],
+            is_hooked=True,
             transcripts=(claude, "projects/*/*.jsonl"),
         ),
         Tool(
@@ -112,7 +112,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["codex", codex],
             lambda: for_codex(codex),
             lambda root: for_codex(root / ".codex"),
-            heard_as=["codex"],
+            is_hooked=True,
             transcripts=(codex, "sessions/*/*/*/*.jsonl"),
             step="Start `codex` and trust the new hooks when it asks. Until then it skips them.",
         ),
@@ -122,7 +122,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["gemini", gemini],
             lambda: for_gemini(gemini),
             lambda root: for_gemini(root / ".gemini"),
-            heard_as=["gemini"],
+            is_hooked=True,
             transcripts=(gemini, "tmp/*/chats/session-*"),
             step="Trust the project's folder if `gemini` asks. It starts no server in an untrusted one.",
         ),
@@ -132,7 +132,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["cursor", "cursor-agent", home / ".cursor"],
             lambda: for_cursor(home / ".cursor"),
             lambda root: for_cursor(root / ".cursor"),
-            heard_as=["cursor"],
+            is_hooked=True,
         ),
         Tool(
             "copilot",
@@ -140,7 +140,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["copilot", copilot / "config.json", copilot / "session-state", copilot / "mcp-config.json"],
             lambda: for_copilot(copilot, "mcp-config.json"),
             lambda root: for_copilot(root / ".github", "mcp.json"),
-            heard_as=["copilot"],
+            is_hooked=True,
         ),
         Tool(
             "vscode",
@@ -148,7 +148,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["code", code],
             lambda: for_vscode(code / "User", home / ".copilot"),
             lambda root: for_vscode(root / ".vscode", root / ".github"),
-            heard_as=["vscode", "copilot"],
+            is_hooked=True,
             step="To learn your own fixes, install the extension too: `./dev vsix` in a clone builds it.",
         ),
         Tool(
@@ -157,7 +157,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["windsurf", windsurf],
             lambda: [_server(windsurf / "mcp_config.json"), Hooks(windsurf / "hooks.json", "windsurf")],
             lambda root: [Hooks(root / ".windsurf/hooks.json", "windsurf")],
-            heard_as=["windsurf"],
+            is_hooked=True,
         ),
         Tool(
             "opencode",
@@ -165,7 +165,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
             ["opencode", opencode],
             lambda: for_opencode(opencode, opencode / "plugins"),
             lambda root: for_opencode(root, root / ".opencode/plugins"),
-            heard_as=["opencode"],
+            is_hooked=True,
         ),
         Tool(
             "openclaw",
@@ -176,7 +176,7 @@ def _agents_with_hooks(places: Places) -> list[Tool]:
                 Entry(openclaw_file, ("plugins", "entries"), _openclaw_plugin, format=Json5Document),
                 *_copies(PLUGINS / "openclaw", openclaw / "extensions" / NAME),
             ],
-            heard_as=["openclaw"],
+            is_hooked=True,
             step="Run `openclaw gateway restart`. If you keep a `plugins.allow` list, add sidecar to it.",
         ),
     ]
@@ -322,7 +322,7 @@ def _editors(places: Places) -> list[Tool]:
     )
 
     def for_neovim() -> list[Edit]:
-        copies = _copies(CLIENTS / "neovim", neovim / f"site/pack/{NAME}/start/{NAME}")
+        copies = _copies(CLIENTS / "neovim", neovim / "site/pack" / NAME, f"start/{NAME}")
         return sorted(copies, key=lambda copy: copy.path.parent.name != "lsp")
 
     return [
@@ -391,6 +391,6 @@ def _variables(key: str, launcher: Launcher) -> dict[str, Any]:
     return {key: launcher.environment} if launcher.environment else {}
 
 
-def _copies(source: Path, target: Path) -> list[Edit]:
+def _copies(source: Path, folder: Path, within: str = "") -> list[Edit]:
     files = sorted(file for file in source.rglob("*.*") if file.is_file() and not file.name.startswith("."))
-    return [Copy(target / file.relative_to(source), file) for file in files]
+    return [Copy(folder / within / file.relative_to(source), file, folder) for file in files]

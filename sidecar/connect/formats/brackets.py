@@ -97,20 +97,27 @@ class BracketedDocument(Document):
 
     def _without(self, keys: Keys) -> str:
         member = self._located(keys)
-        members = self._members(self._located(keys[:-1]))
+        container = self._located(keys[:-1])
+        members = self._members(container)
         text, end = self.text, member.end
         if (comma := self._comma_after(member)) is not None:
             text = text[:comma] + text[comma + 1 :]
         start = len(text[: member.start].rstrip(" \t"))
         if self._opens_line(member.start):
-            if text[end : text.index("\n", end)].strip():
-                start = member.start  # Joining the lines could put the rest inside a comment.
-            else:
-                start = len(text[:start].removesuffix("\n").removesuffix("\r"))
+            above = len(text[:start].removesuffix("\n").removesuffix("\r"))
+            rest = text[end : text.index("\n", end)].strip()
+            is_joined = not rest or (rest[0] in "]}" and not self._ends_comment(container, above))
+            start = above if is_joined else member.start
         text = text[:start] + text[end:]
         if comma is None and len(members) > 1 and (before := self._comma_after(members[-2])) is not None:
             text = text[:before] + text[before + 1 :]
         return text
+
+    def _ends_comment(self, container: Member, offset: int) -> bool:
+        """Whether what is put at the end of this line would be part of a comment."""
+        ends = [container.value_start + 1, *(member.end for member in self._members(container))]
+        gap = self.text[max(end for end in ends if end <= offset) : offset]
+        return self.GAP.fullmatch(gap.replace(",", " ") + "x") is not None
 
     def _spell_value(self, value: Any, indent: str | None) -> str:
         if indent is None:

@@ -67,7 +67,10 @@ class YamlDocument(BracketedDocument):
         member = self._located(keys)
         spelled = self._block(value if isinstance(keys[-1], int) else {keys[-1]: value}, member.start)
         end = len(self.text[: member.end].rstrip())
-        return self._splice(member.start, end, spelled)
+        # A comment stays beside the name, so that it outlasts what is put under it.
+        comment = self.text[end : self.text.index("\n", end)].rstrip("\r")
+        first, line_end, rest = spelled.partition("\n")
+        return self._splice(member.start, end + len(comment), first + comment + line_end + rest)
 
     def _inserted(self, keys: Keys, value: object) -> str:
         if self._is_flow(keys[:-1]):
