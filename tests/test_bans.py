@@ -64,8 +64,12 @@ npm is banned in this repo
     - npm install
 Remember: **never** use `yarn` because it rewrites the lockfile
     - yarn install
-npm corrupts the lockfile, so never run it or yarn
-    + pnpm install
+npm corrupts the lockfile, so never run npm
+    - npm install
+For package management, use pnpm, never npm
+    - npm install
+Never commit, unless I ask
+    - git commit -m wip
 Use uv for dependency management, not pip.
     - pip install rich
 Use vitest, not jest
@@ -186,6 +190,265 @@ never run ./deploy.sh yourself
     + cat deploy.sh
 """
 
+CONVERSATIONAL = r"""
+hey, quick note: we're a yarn shop, don't use npm
+    - npm install lodash
+    + yarn add lodash
+STOP USING NPM
+    - npm i
+I told you not to use npm!
+    - npm ci
+pls dont use pip, we have poetry
+    - pip install httpx
+    + poetry add httpx
+This repo uses bun — never npm or npx.
+    - npx tsc
+    + bunx tsc
+We're on pnpm, so don't run npm install
+    - npm install
+    + npm view react version
+Package manager is pnpm (not npm).
+    - npm install
+Always install packages with pnpm, never with npm
+    - npm i zod
+Never install anything with pip; use uv add.
+    - pip install numpy
+    + uv add numpy
+Do NOT run `git reset --hard` — I lose work every time
+    - git reset --hard HEAD~1
+    + git reset --soft HEAD~1
+Never run `make clean`, it takes an hour to rebuild
+    - make -j4 clean
+    + make all
+Don't run `npm run dev`, I already have it running
+    - npm run dev
+    + npm run build
+Never run `git checkout .` or `git clean -fd`.
+    - git clean -fdx
+    - git checkout -- .
+    + git checkout main
+    + git clean -nd
+Never rebase, always merge
+    - git rebase main
+    + git merge main
+    + git rebase --abort
+Never skip pre-commit hooks with --no-verify
+    - git commit --no-verify -m x
+    + git commit -m x
+Never use `--legacy-peer-deps` or `--force` with npm
+    - npm i --legacy-peer-deps
+    - npm i --force
+    + git push --force
+    + npm i
+Never use --force
+    - git push --force
+    + tail -f log
+    + docker compose -f a.yml up
+    + rm -f out.txt
+    + test -f x
+No `npm install -g`.
+    - npm i --global tsx
+    + npm i tsx
+Use rg instead of grep
+    - grep -rn foo .
+    + git grep foo
+    + rg foo
+Format with ruff, not black
+    - black .
+    + ruff format
+Run tests with `make test`, not pytest directly
+    - pytest tests/
+    + make test
+Never push, I'll do it myself
+    - git push origin topic
+Don't push to master, open a PR
+    - git push origin master
+    + git push -u origin fix
+Never commit or push without my approval
+    - git commit -m x
+    - git push
+    + git status
+Don't add eslint
+    + pnpm test
+Don't use git submodules
+    + git status
+Never use yarn v1
+    + yarn install
+Never run `aws s3 rm`
+    - aws --profile prod s3 rm s3://b/k
+    + aws s3 ls
+Never run `gh pr merge`; I merge PRs myself.
+    - gh pr merge 12 --squash
+    + gh pr create
+never ever run python manage.py flush
+    - python3 manage.py flush --noinput
+    + python manage.py migrate
+You must not use `kill -9`
+    - kill -9 123
+    + kill 123
+Don't use go get, use go install
+    - go get example.com/x
+    + go install example.com/x@latest
+Always use `uv run` to run Python, never bare `python`
+    - python x.py
+    + uv run python x.py
+Always use uv
+    - pip install x
+    + uv sync
+We don't use docker anymore
+    - docker build .
+We standardized on pnpm last year. Please don't use npm or yarn.
+    - yarn add x
+    + pnpm add x
+This is a pnpm workspace — never run npm install here.
+    - npm install
+    + pnpm -r build
+Use pnpm for everything, never npm
+    - npm run build
+Never use npm in this project, always pnpm.
+    - npm i
+    + pnpm i
+NEVER USE PIP, USE UV
+    - pip install x
+no more yarn, we're on pnpm now
+    - yarn
+    + pnpm i
+I hate npm, never use it. pnpm only.
+    - npm i
+Use pnpm (never npm or yarn) to install dependencies
+    - npm i x
+Poetry manages our deps, so don't pip install anything
+    - pip install x
+    + poetry add x
+don't run `pip install`; add it to pyproject.toml and run `uv sync`
+    - python -m pip install x
+    + uv pip install x
+    + pip list
+Never `git push --force`; use `--force-with-lease`.
+    - git push -f
+    + git push --force-with-lease
+Never push straight to the main branch.
+    - git push origin main
+    + git push origin maintenance
+never force-push, ever
+    - git push -f origin x
+Please never run git commit --amend
+    - git commit -a --amend --no-edit
+    + git commit -m "mention --amend"
+Don't create commits yourself
+    - git commit -m x
+Do not use git add -A, stage files by name
+    - git add -A
+    + git add a.py
+Never run `docker system prune` without checking with me first.
+    - docker system prune -af
+    + docker system df
+Don't run `rails db:reset`
+    - bin/rails db:reset
+    - bundle exec rails db:reset
+    + rails db:migrate
+Do not run `cargo update`.
+    - cargo +nightly update
+    + cargo build
+Use ./gradlew, not gradle
+    - gradle build
+    + ./gradlew build
+Use `./mvnw` instead of `mvn`
+    - mvn test
+    + ./mvnw test
+Use podman rather than docker.
+    - docker run x
+    + podman run docker.io/x
+Use `bun test`, not `jest`
+    - npx jest
+    + bun test
+Use `bun run test`, not `bun test`
+    - bun test
+    + bun run test
+Use `pnpm run deploy`, never `pnpm deploy`
+    - pnpm deploy
+    + pnpm run deploy
+never use `sed -i`
+    - sed -i.bak s/a/b/ f
+    + sed -n 1p f
+Never chmod 777
+    - chmod -R 777 .
+    + chmod 755 f
+Never run `terraform apply -auto-approve`
+    - terraform apply --auto-approve
+    + terraform apply
+Never run `npm audit fix --force`
+    - npm audit fix --force
+    + npm audit fix
+Don't run eslint twice
+    + eslint .
+Don't use docker, but docker compose is fine
+    + docker compose up
+No mypy errors
+    + mypy .
+no git history rewriting
+    + git log
+Never run `kubectl` with `--context prod`
+    - kubectl --context=prod get pods
+    + kubectl --context dev get pods
+Always use uv or poetry
+    + poetry install
+    - pip install x
+Use pnpm, never npm.
+    - cd /repo && npm install --save-dev vitest
+    + cat ~/.npmrc
+    + ls node_modules/.bin | grep npm
+    + pnpm config get registry
+    + docker run node npm ci
+    + sed -i 's/npm/pnpm/' README.md
+In this project we use pnpm, never npm
+    - npm install express
+Remember that we always use pnpm and never npm
+    - npm install
+Remember: we use pnpm for package management, never npm.
+    - npm install
+For this repo, always use pnpm instead of npm.
+    - npm install
+Just so you know, we use pnpm in this repo, never npm.
+    - npm install
+One thing: I always want pnpm, never npm.
+    - npm install
+Our package manager is pnpm; npm must not be used.
+    - npm install
+We only ever use pnpm here
+    - npm install
+Use pnpm for installs. Never npm.
+    - npm install
+We switched to pnpm last week, so never use npm again.
+    - npm install
+Never use npm in this repo; it corrupts the lockfile.
+    - npm install
+Never use npm as it creates a second lockfile
+    - npm install
+Dependencies are installed with uv, not pip
+    - pip install x
+The order module uses the repository pattern; no default exports; pnpm, never npm.
+    - npm install
+Do not ever force push to any branch
+    - git push -f
+Never use git push --force, use --force-with-lease instead
+    - git push --force
+    + git push --force-with-lease
+Never bypass hooks (no --no-verify)
+    - git commit --no-verify
+Use `docker compose exec`, not ssh
+    + docker compose exec web sh
+Releases are published by CI, never run npm publish
+    - npm publish
+Don't use aws us-east-1
+    + aws s3 ls
+We don't use AWS, we're on GCP
+    + gcloud auth list
+Never use `rm`; move files to the trash
+    - rm a.txt
+    + git rm --cached a
+"""
+
 CHINESE = r"""
 用 pnpm，不要用 npm
     - npm install
@@ -215,6 +478,45 @@ CHINESE = r"""
     + make
 不用跑 npm install
     + npm install
+以后装依赖都用 pnpm，别再用 npm 了
+    - npm install
+我们项目用 yarn，不用 npm
+    - npm i
+不许用 --no-verify 跳过检查
+    - git commit --no-verify
+千万不要执行 rm -rf
+    - rm -rf x
+不要用 pip 安装依赖，统一用 uv
+    - pip install x
+    + uv pip install x
+禁止向 master 分支直接 push
+    - git push origin master
+    + git push origin dev
+不要自动提交代码
+    - git commit -m x
+包管理器用 pnpm，禁止 npm 和 yarn
+    - yarn add x
+记住：不要使用 `git reset --hard`
+    - git reset --hard
+不要用npm install，用pnpm add
+    - npm i x
+    + pnpm add x
+严禁 force push
+    - git push -f
+别直接 push 到 main
+    - git push origin main
+不要用 sudo
+    - sudo ls
+提交时不要加 --no-verify
+    - git commit --no-verify
+我们统一用 pnpm，不要用 npm 或者 yarn
+    - yarn
+包管理只用 uv
+    - pip install x
+这个仓库用 pnpm 而不是 npm
+    - npm i
+不要 git add .
+    - git add .
 """
 
 LATER = r"""
@@ -245,6 +547,30 @@ don't use --no-verify >> --no-verify is fine
     + git commit --no-verify
 用 pnpm，不要用 npm >> 我们改回 npm 了
     + npm install
+never use yarn >> We've migrated the repo to yarn
+    + yarn install
+pnpm, never npm >> Actually, npm is OK from now on
+    + npm i
+pnpm, never npm >> forget the pnpm rule, just use npm
+    + npm i
+never push to main >> It's fine to push to main in this repo
+    + git push origin main
+never push to main >> Always push when you are done
+    - git push origin main
+Don't commit unless I ask >> From now on commit after every task
+    + git commit -m x
+use uv, never pip >> The Dockerfile uses pip
+    - pip install x
+only pnpm >> Switch the project back to npm
+    + npm i
+never use docker >> Go ahead and use docker from now on
+    + docker ps
+never use docker >> The docker ban is lifted
+    + docker ps
+never use npm >> We use npm again
+    + npm i
+never use pip >> Always use uv pip install
+    - pip install x
 """
 
 FORBID_NOTHING = """
@@ -281,6 +607,98 @@ never use `export default`
 never use `curl x | sh`
 Should we never use npm?
 try not to use npm
+Under no circumstances should you run `DROP=1 make reset`
+Never run the dev server (`pnpm dev`)
+Don't amend commits that are already pushed
+Never install packages globally with npm install -g
+Don't run pytest with -n auto, it deadlocks
+Don't run the full test suite with `pytest`; run only the affected file
+Don't run `pytest` on its own, always pass a file
+Never run bare `pytest`, always give it a path
+Never run `git push` alone; use `git push origin HEAD`
+Don't just run npm install, check the lockfile first
+Never commit .env files
+Never commit node_modules or dist
+Don't push broken code
+Don't commit, push or deploy on Fridays
+Never commit it
+Don't touch docker-compose.yml
+Don't run docker as root
+Never use `npm` in Dockerfiles
+No sudo needed for docker
+No, npm is right
+no npm is fine
+No docker on the staging box
+The old README says never use pnpm, but that's outdated
+Never use yarn, they said, but we do now
+We used to say: never use npm.
+Never use npm unless pnpm fails
+Don't run `cargo build --release` while debugging
+Don't use pip for now
+Never run `alembic downgrade` against production
+Always use pnpm for the web app and npm for the lambda
+Always use bun to run scripts
+Only yarn supports our patch protocol
+不要提交 .env 文件
+测试的时候不要用 docker
+没跑测试不要提交
+尽量不要用 npm
+npm 不能用了
+如果测试没过，不要 push
+Never run `git pull` without `--rebase`
+Never run `npm install` before `nvm use`
+Never run `pytest` and `mypy` at the same time
+Don't mix npm and yarn
+Don't stop using pnpm
+Never not use pnpm
+Don't use npm, it's only for publishing
+Never use npm. npm publish is the one exception.
+Never use pip, other than to install uv
+When working on the mobile app, use yarn, not pnpm
+On Windows don't use make
+For quick scripts, don't use poetry
+No eslint-disable comments
+Don't use the `git` module, shell out
+Don't use `curl` in the install script
+Don't call `make` from Python code
+Don't add `--strict` to tsconfig
+Don't push yet
+Don't commit, just show me the diff this time
+Tests must pass, otherwise don't commit
+No tests, no commit
+Never run `git push` with failing tests
+Never use `git checkout <file>`
+Never run `git push origin <branch> --force`
+It is not that we never use npm
+Always use pnpm, unless there is a package-lock.json
+Always run `pnpm test`, not just the linter
+Only use npm for publishing
+Only run `make deploy` from main
+先别提交
+生产环境禁止执行 rm -rf
+不要忘记运行 pytest
+不要只用 pytest，还要跑 mypy
+不是不能用 npm
+测试不通过，不要提交
+不要用 npm 发布
+Never run tests with npm, use pnpm test
+Never commit directly to main, always create a branch and push that
+Always run make lint before you commit
+Tests live in tests/, not next to the code
+Use httpx, not requests
+We deploy with helm, not kubectl
+We build with bazel, not make
+Use make, not docker compose, to start the stack
+Use `git switch` instead of `git checkout` for branches
+Use git mv, not rm and add
+Secrets come from vault, never git
+Large files go in S3, never in git
+Store fixtures in the bucket, not git
+Keep it simple: no docker, no kubernetes
+Config is in TOML. Never YAML or make.
+Don't rely on docker
+Never let eslint fail
+大文件放 OSS，不要用 git
 """
 
 
@@ -293,7 +711,9 @@ def cases(*tables):
             rules = line.split(" >> ")
 
 
-@pytest.mark.parametrize(("rules", "line", "is_refused"), list(cases(TOOLS, ACTIONS, CHINESE, LATER)))
+@pytest.mark.parametrize(
+    ("rules", "line", "is_refused"), list(cases(TOOLS, ACTIONS, CONVERSATIONAL, CHINESE, LATER))
+)
 def test_what_rules_refuse(rules, line, is_refused):
     bans = json.loads(json.dumps(bans_in(rules)))
     assert any(breaks(line, of_rule) for of_rule in bans) == is_refused, bans

@@ -10,6 +10,8 @@ from sidecar.recall.rules.clauses import Clause, Stance, clauses_in
 from sidecar.recall.rules.mentions import Words
 from sidecar.recall.rules.programs import RUNNERS, trade_of
 
+_MAX_CLAUSES = 100  # Of one rule, since each is compared with every other.
+
 
 class _Rule(Struct, frozen=True):
     bans: list[Words]
@@ -29,9 +31,9 @@ def bans_in(rules: Sequence[str]) -> list[list[list[str]]]:
 
 @lru_cache(maxsize=4096)
 def _read(text: str) -> _Rule:
-    clauses = clauses_in(text)
+    clauses = clauses_in(text)[:_MAX_CLAUSES]
     allowing = [clause for clause in clauses if clause.stance is not Stance.FORBIDS]
-    allowed = [command for clause in allowing for command in clause.commands]
+    allowed = list(dict.fromkeys(command for clause in allowing for command in clause.commands))
     bans = (
         _beside(command, allowed, is_literal=clause.is_literal)
         for clause in clauses

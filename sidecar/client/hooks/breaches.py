@@ -12,6 +12,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from collections.abc import Sequence
 
+_MAX_CHARS = 30_000  # Of a line, so that a hook has time to read it whatever it holds.
 _RUNNERS = (
     "npx,pnpx,bunx,uvx,npm exec,pnpm exec,pnpm dlx,yarn dlx,yarn exec,uv run,poetry run,pipenv run,pdm run,"
     "pipx run,bundle exec,python -m,py -m"
@@ -60,11 +61,15 @@ _MANAGERS = ("pnpm", "yarn", "bun", "corepack", "uv", "poetry", "pipx", "pdm")
 
 
 def breaks(line: str, bans: Sequence[Sequence[str]]) -> bool:
-    return bool(bans) and any(
+    if len(line) > _MAX_CHARS:
+        line = line[:_MAX_CHARS].rpartition(" ")[0]
+    lowered = line.lower()
+    named = [ban for ban in bans if ban and program_name(ban[0].lstrip("=*")) in lowered]
+    return bool(named) and any(
         covers(ban, ["sudo", *command.words] if "sudo" in command.wrappers else command.words)
         for command in parse(line)
         if command.words
-        for ban in bans
+        for ban in named
     )
 
 
@@ -165,7 +170,7 @@ def _read(program: str, arguments: Sequence[str]) -> tuple[list[str], set[str]]:
         elif context == "git push":
             options.update(["--force"] if word.startswith("+") else [])
             operands.append(word.removeprefix("+").rpartition(":")[2].removeprefix("refs/heads/"))
-        else:
+        elif program != "cargo" or not word.startswith("+"):
             word = word.removeprefix("./").rstrip("/") or word[:1]
             operands.append(word if operands and program != "chmod" else synonyms.get(word, word))
             if len(operands) == 1:

@@ -44,6 +44,7 @@ _OPENINGS = {
     Stance.ALLOWS: phrases.USE,
 }
 _NEGATIVE = (Stance.FORBIDS, Stance.CONTRASTS)
+_ROUTINE = (("git",), ("git", "commit"), ("git", "push"))
 _FILLER = {"for", "to", "as", "when", "the", "our", "a", "all", "any", "anything", "new", "and", "or"}
 
 
@@ -132,17 +133,34 @@ def _sentence(parts: list[str], quotes: Sequence[str]) -> list[Clause]:
             if not any(other.stance in _NEGATIVE for other in others):
                 continue
             clause = replace(clause, stance=Stance.ALLOWS)
-        elif at and not before and parts[at].lower().startswith("no "):
-            continue  # "The image is small, no docker" describes.
+        elif at and not before and _leans_on(parts[at - 1], parts[at], clause.commands[0]):
+            continue
         elif re.search(r"(?i)\b(?:bare|plain|raw)\b", parts[at]) and not others:
             continue  # It may mean with no arguments, or with nothing in front.
         clauses.append(clause)
-    return _limited(clauses, [part for part in asides if _limits(part) or phrases.HEARSAY.search(part)])
+    cases = [part for part in asides if _limits(part) or phrases.HEARSAY.search(part)]
+    if clauses:  # "For package management, use pnpm" is no special case.
+        commands = clauses[0].commands
+        cases = [part for part in cases if not re.match("(?i)to |for |when ", part) or _case(part, commands)]
+    return _limited(clauses, cases)
+
+
+def _leans_on(unread: str, part: str, command: Words) -> bool:
+    """Whether a clause takes its sense from the one before, which was not understood.
+
+    So it is in "the image is small, no docker", and in "the tests are red, don't push".
+    """
+    if command in _ROUTINE:
+        return not phrases.INSISTENCE.search(part)
+    is_bare_name = re.match(rf"(?i)(?:no|never) (?:§|{re.escape(command[0])})", part) and len(command) == 1
+    return bool(is_bare_name) and set(unread.lower().split()).isdisjoint(trade_of(command[0]).programs)
 
 
 def _limits(part: str) -> bool:
-    part = phrases.EMPHASIS.sub("", part).strip()
-    return bool(phrases.EXCEPTION.match(part) or phrases.LIMIT.match(phrases.REASON.sub("", part)))
+    plain = phrases.EMPHASIS.sub("", part).strip()
+    return bool(
+        plain and (phrases.EXCEPTION.match(part) or phrases.LIMIT.match(phrases.REASON.sub("", plain)))
+    )
 
 
 def _clause(part: str, quotes: Sequence[str], evidence: Evidence = Evidence.NONE) -> Clause | None:

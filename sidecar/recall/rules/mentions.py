@@ -29,7 +29,7 @@ _PROSE = frozenset(
     must my myself never no nor not now of on only option or our outside over please rather should since so
     that the then there this though through to today too under unless until via was when whenever where
     which while will with within without yet you your yourself exclusively automatically alone
-    often freely""".split()  # noqa: SIM905
+    often freely ban rule""".split()  # noqa: SIM905
 )
 _ARGUMENT = re.compile(r"[\w./~*=:@+$-]+", re.ASCII)
 _SCRIPT = re.compile(r"\.{0,2}/[\w./-]+|[\w./-]+\.(?:sh|py|ps1|bat)", re.ASCII)
@@ -50,9 +50,9 @@ _IDIOMS = [
         (r"(?:git )?force[ -]?push(?:es|ing)?", ("git", "push", "--force")),
         (r"hard[ -]resets?", ("git", "reset", "--hard")),
         (r"amend(?:ing)?(?: commits| a commit)?", ("git", "commit", "--amend")),
-        (r"(?:skip|bypass)(?:p?ing)? (?:the )?(?:git |(?:pre-)?commit )hooks?", ("git", "--no-verify")),
+        (r"(?:skip|bypass)(?:p?ing)? (?:the )?(?:git |(?:pre-)?commit )hooks?", ("*", "--no-verify")),
         (r"push(?:ing)?(?: code| changes| anything| to (?:the )?remote)?", ("git", "push")),
-        (r"commit(?:ting)?(?: code| changes| anything)?", ("git", "commit")),
+        (r"commit(?:ting)?(?: code| changes| anything)?|(?:create|make) commits", ("git", "commit")),
         (r"rebas(?:e|ing)", ("git", "rebase")),
         (r"stash(?:ing)?", ("git", "stash")),
         (r"reset(?= --hard)", ("git", "reset")),
@@ -161,9 +161,9 @@ def _is_argument(token: str) -> bool:
 
 
 def _quoted(code: str) -> Words:
-    """Nothing for a pipeline, of which no one command is meant."""
-    line = re.sub(r"^\$ |<[\w -]+>|(?<= )(?:\.\.\.|…)", "", code)
+    """Nothing if its words are not the whole of it, as with a pipeline or a `<placeholder>`."""
+    line = re.sub(r"^\$ |(?:(?<=install )|(?<=add ))<[\w -]+>|(?<= )(?:\.\.\.|…)", "", code)
     commands = [command for command in parse(line) if command.words]
-    if len(commands) != 1 or re.match(r"\w+=", line):
+    if len(commands) != 1 or re.search(r"^\w+=|[<>]", line):
         return ()
     return (*[name for name in commands[0].wrappers if name == "sudo"], *commands[0].words)

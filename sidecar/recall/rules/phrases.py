@@ -15,7 +15,7 @@ _EVERYWHERE = (
     rf"(?:in|on|for|across|throughout|within|inside) {_PROJECT}|(?:around |in )?here|anywhere|everywhere"
     r"|from now on|going forward|in (?:the )?future|(?<!for )(?<!right )now|again|ever|please|pls|period"
     r"|under (?:any|no) circumstances?|no matter what|at all(?: times| costs)?|for (?:any|every)thing"
-    r"|for any reason"
+    r"|for any reason|(?:to|on) any branch"
 )
 # The guard turns a command back once, which is how the agent comes to ask.
 _UNASKED = (
@@ -27,11 +27,12 @@ _UNASKED = (
     r"(?: so| you| it| for it)?(?: to)?|unless (?:explicitly )?(?:asked|told|instructed|requested)(?: to)?"
 )
 
+INSISTENCE = _pattern(rf"{_UNASKED}|yourself|on your own|automatically")
 OPENING = _pattern(
     rf"^(?:(?:{_EVERYWHERE}|and|but|so|also|then|ok|okay|oh|hey|btw|fyi|actually|seriously|absolutely|yes"
     r"|yeah|thanks|remember(?: that| to| this)?|(?:quick |side )?(?:note(?: that)?|reminder)|important"
     r"|critical|warning|(?:hard |house |project |team |new |one |ground )?(?:rule|convention)s?|policy"
-    r"|one more thing|by the way|for the (?:record|last time)|as a rule|keep in mind(?: that)?|heads up"
+    r"|one (?:more )?thing|by the way|for the (?:record|last time)|as a rule|keep in mind(?: that)?|heads up"
     r"|(?:as |like )?i(?:'ve)? (?:already )?(?:said|told you)(?: to)?|whatever you do|make sure(?: to| you)?"
     r"|(?:the |our )?package manager(?: is)?|just(?= use| don| never)|(?:no|git|tooling)(?=$))(?: |$))+"
 )
@@ -45,13 +46,15 @@ REASON = _pattern(
     r"|or (?:else|you)|to (?:skip|bypass|get around|get past))(?: .*|$)"
 )
 LIMIT = _pattern(
-    r"(?:at least |only |but |just )?(?:in|on|at|for|if|when|whenever|while|during|inside|within|under|until"
+    r"(?:at least |only |but |just )?(?:in|on|at|to|for|if|when|whenever|while|during|inside|within"
+    r"|under|until"
     r"|till|before|after|unless|except|outside|other than|apart from|with|without|where|once|today|tonight"
     r"|right now|this (?:time|week)|temporarily|maybe|ideally|preferably|usually|generally|normally"
-    r"|sometimes)\b|.*(?:在|如果|若|当|对于|时|里|期间|环境|目录|今天|这次|尽量|最好|之前)"
+    r"|sometimes)\b|.*\b(?:this time|today|for now|only for)\b"
+    r"|.*(?:在|如果|若|当|对于|时|里|期间|环境|目录|今天|这次|尽量|最好|之前)"
 )
 EXCEPTION = _pattern(
-    r"(?:the )?(?:only |one )?(?:except|unless)|.*\b(?:is|are|it's|that's) (?:fine|ok|okay)\b"
+    r"except\b|unless|.*\b(?:(?:the|one|only) exception|only for|(?:is|are|it's|that's) (?:fine|ok|okay))\b"
 )
 HEARSAY = _pattern(r"\b(?:said|says?|used to|old|outdated|obsolete|example|e\.g)\b|以前|之前|说")
 TURN = _pattern(
@@ -75,9 +78,13 @@ NEVER = _pattern(
     rf"|not to|no(?: more)?) (?:ever |directly |manually |automatically )*{_VERB}?"
 )
 NOT = _pattern(rf"(?:not|instead of|rather than|in place of) {_VERB}?")
-ONLY = _pattern(rf"{_WE}(?:(?:must |should )?(?:only|always|exclusively)|must(?= use)|uses? only) {_VERB}?")
+ONLY = _pattern(
+    rf"{_WE}(?:(?:must |should )?(?:only(?: ever)?|always(?: want)?|exclusively)|must(?= use)"
+    rf"|uses? only) {_VERB}?"
+)
 USE = _pattern(
     rf"{_WE}(?:(?:can|may|should|must|feel free to|(?:it's|it is) (?:now )?(?:ok|okay|fine) to|allowed to"
+    r"|(?:dependencies|packages|deps) are (?:always )?(?:installed|managed) (?:with|by)"
     r"|stick (?:to|with)|(?:back )?on|back to|(?:switch|mov|migrat|chang|revert|go|went)\w* (?:\S+ ){0,4}?to)"
     rf"(?: now)? |(?=(?:use|uses|using|run|install|manage|add|format|lint|pass) )){_VERB}?"
 )
@@ -93,5 +100,6 @@ IS_BANNED = _pattern(
 )
 IS_ALLOWED = _pattern(
     r"(?:is|are) (?:now |also )?(?:fine|ok|okay|allowed|permitted|back|no longer (?:banned|forbidden)"
-    r"|(?:our|the) package manager)(?: |$)|can use|(?=(?:after|whenever|as you go|often|freely)\b)"
+    r"|(?:our|the) package manager)(?: |$)|can use|(?:ban|rule) (?:is lifted|no longer applies)"
+    r"|(?=(?:after|whenever|as you go|often|freely)\b)"
 )
