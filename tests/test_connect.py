@@ -134,6 +134,7 @@ SAMPLES = [
     ("codex", 'mcp_servers = {a = {command = "x"}} # Inline\n'),
     ("codex", 'mcp_servers.a.command = "x"\n\n\n'),
     ("codex", "[mcp_servers]\n"),
+    ("kiro", '// Old line ends\r{\r  "a": 1\r}\r'),
     (
         "goose",
         "# Mine\nextensions:\n    a: &a\n        text: |\n            x\n\n    b: *a  # Same\nmodel: m",

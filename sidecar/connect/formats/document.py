@@ -27,6 +27,8 @@ class Document(ABC):
         self._newline = "\r\n" if re.match(r"[^\n]*\r\n", text) else "\n"
         # Edits may count on a last line end. It is taken off again.
         self._padding = self._newline if text and not text.endswith("\n") else ""
+        if text.endswith("\r"):
+            self._padding = "\r\n"
         self._load(text.removeprefix(_BOM) + self._padding)
         if not isinstance(self.value, dict):
             raise BadFile(path, 1, "expected settings by name at the top level")

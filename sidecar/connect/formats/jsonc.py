@@ -12,7 +12,7 @@ _JSON5_NUMBER = re.compile(r"[+-]?(0[xX][\da-fA-F]+|(\d+\.?\d*|\.\d+)([eE][+-]?\
 
 
 class JsonDocument(BracketedDocument):
-    GAP = re.compile(r"(?:\s+|//[^\n]*|/\*.*?\*/)*+", re.DOTALL)
+    GAP = re.compile(r"(?:\s+|//[^\r\n]*|/\*.*?\*/)*+", re.DOTALL)
 
     def spell(self, value: dict[str, Any]) -> str:
         return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
