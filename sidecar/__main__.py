@@ -4,7 +4,12 @@ import sys
 
 
 def main() -> None:
-    # Agents and editors start the forwarders all day, so these skip the command-line framework.
+    # Agents and editors start these all day, so they skip the command-line framework.
+    if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
+        from sidecar.client.hooks.main import hook
+
+        hook(sys.argv[2:])
+
     if sys.argv[1:3] == ["tap", "--"] and sys.argv[3:]:
         from sidecar.client.tap import tap
 

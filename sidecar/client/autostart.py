@@ -16,7 +16,12 @@ from sidecar.client import system
 from sidecar.client.home import Home
 from sidecar.client.transport import PROTOCOL, Connection, DaemonUnavailable, dial, read_address
 
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from subprocess import Popen
+
 _START_TIMEOUT_S = 30.0
+_RETRY_AFTER_S = 10.0
 _STOP_TIMEOUT_S = 8.0
 # Read once, as a process starts. NumPy needs no thread pool here, and the allocators of glibc and
 # DuckDB would otherwise each keep a heap for every worker thread, and keep what it frees.
@@ -35,35 +40,63 @@ def connect(home: Home, channel: str) -> Connection:
     if connection is not None:
         return connection
     with _start_lock(home):
-        deadline = time.monotonic() + _START_TIMEOUT_S
-        spawned = False
-        # What this client spawns is the best to be had, even if the install was downgraded under it.
-        while (connection := _dial(home, channel, take_older=spawned)) is None:
-            if time.monotonic() > deadline:
-                raise DaemonUnavailable("the daemon is running but does not listen; run `sidecar stop`")
-            if system.FileLock(home.daemon_lock).wait_until_free(0.05):
-                _spawn(home)
-                spawned = True
-            elif (older := dial(home, "probe")) is not None:
-                older.close()
-                if _is_older(older):
-                    _stop(home)
-        return connection
+        return _start(home, channel)
+
+
+def start_unwaited(home: Home) -> None:
+    """For a hook: as `connect` does, but after it has returned."""
+    home.create()
+    with suppress(OSError):
+        failure = os.stat(home.crash_log)
+        if failure.st_size and abs(time.time() - failure.st_mtime) < _RETRY_AFTER_S:
+            return
+    lock = system.FileLock(home.start_lock)
+    if lock.acquire(0):  # Or else another client is starting or stopping it.
+        is_seen_to = system.in_background(lambda: _start(home, "probe"))
+        if not is_seen_to and system.FileLock(home.daemon_lock).wait_until_free(0):
+            _launch(home)
+        lock.release()
 
 
 def stop(home: Home) -> bool:
     """Return once the daemon has exited, saying whether one was running."""
-    if not os.path.exists(home.daemon_lock):
+    if not os.path.exists(home.start_lock) and not os.path.exists(home.daemon_lock):
         return False
     with _start_lock(home):
         return _stop(home)
+
+
+def is_older(connection: Connection) -> bool:
+    # Not "is different": two installs would keep replacing each other's daemon.
+    def release(version: str) -> list[int]:
+        return [int(number) for number in re.findall(r"\d+", version)[:3]]
+
+    return release(connection.daemon["version"]) < release(__version__)
+
+
+def _start(home: Home, channel: str) -> Connection:
+    """Under the start lock."""
+    deadline = time.monotonic() + _START_TIMEOUT_S
+    spawned = False
+    # What this client spawns is the best to be had, even if the install was downgraded under it.
+    while (connection := _dial(home, channel, take_older=spawned)) is None:
+        if time.monotonic() > deadline:
+            raise DaemonUnavailable("the daemon is running but does not listen; run `sidecar stop`")
+        if system.FileLock(home.daemon_lock).wait_until_free(0.05):
+            _spawn(home)
+            spawned = True
+        elif (older := dial(home, "probe")) is not None:
+            older.close()
+            if is_older(older):
+                _stop(home)
+    return connection
 
 
 def _dial(home: Home, channel: str, *, take_older: bool) -> Connection | None:
     connection = dial(home, channel)
     if connection is None:
         return None
-    if _is_older(connection) and not take_older:
+    if is_older(connection) and not take_older:
         connection.close()
         return None
     if connection.daemon["protocol"] != PROTOCOL:
@@ -73,14 +106,6 @@ def _dial(home: Home, channel: str, *, take_older: bool) -> Connection | None:
             f"({__version__}) cannot talk to; upgrade this install"
         )
     return connection
-
-
-def _is_older(connection: Connection) -> bool:
-    # Not "is different": two installs would keep replacing each other's daemon.
-    def release(version: str) -> list[int]:
-        return [int(number) for number in re.findall(r"\d+", version)[:3]]
-
-    return release(connection.daemon["version"]) < release(__version__)
 
 
 @contextmanager
@@ -102,18 +127,7 @@ def _spawn(home: Home) -> None:
     import subprocess
 
     previous = read_address(home)
-    with open(home.crash_log, "wb") as crash_log:
-        # -P: a `sidecar` folder in the working directory must not shadow the package.
-        launcher = subprocess.Popen(
-            [sys.executable, "-P", "-m", "sidecar.daemon", home.path],
-            stdin=subprocess.DEVNULL,
-            stdout=crash_log,
-            stderr=crash_log,
-            cwd=os.path.abspath(os.sep),
-            env=_daemon_environment(),
-            start_new_session=True,
-            creationflags=system.DETACHED_PROCESS_FLAGS,
-        )
+    launcher = _launch(home)
     deadline = time.monotonic() + _START_TIMEOUT_S
     while read_address(home) in (previous, None) and launcher.poll() is None:
         if time.monotonic() > deadline:
@@ -123,6 +137,23 @@ def _spawn(home: Home) -> None:
     with suppress(subprocess.TimeoutExpired):
         if launcher.wait(0.2):
             raise DaemonUnavailable(f"the daemon failed to start: {_last_line(home.crash_log)}")
+
+
+def _launch(home: Home) -> "Popen[bytes]":
+    import subprocess
+
+    with open(home.crash_log, "wb") as crash_log:
+        # -P: a `sidecar` folder in the working directory must not shadow the package.
+        return subprocess.Popen(
+            [sys.executable, "-P", "-m", "sidecar.daemon", home.path],
+            stdin=subprocess.DEVNULL,
+            stdout=crash_log,
+            stderr=crash_log,
+            cwd=os.path.abspath(os.sep),
+            env=_daemon_environment(),
+            start_new_session=True,
+            creationflags=system.DETACHED_PROCESS_FLAGS,
+        )
 
 
 def _daemon_environment() -> dict[str, str]:

@@ -2,6 +2,10 @@
 
 import os
 
+# In each project's folder. The user scope's has a snapshot too.
+HINTS = "project.json"
+SNAPSHOT = "snapshot.json"
+
 
 class Home:
     """One independent install. Paths are strings because `pathlib` is slow to import."""
@@ -9,6 +13,9 @@ class Home:
     def __init__(self, path: str) -> None:
         self.path = os.path.realpath(path)
         self.settings = os.path.join(self.path, "config.toml")
+        self.paused = os.path.join(self.path, "paused")
+        self.projects = os.path.join(self.path, "projects")
+        self.user = os.path.join(self.path, "user")
         self.logs = os.path.join(self.path, "logs")
         self.log = os.path.join(self.logs, "daemon.log")
         self.crash_log = os.path.join(self.logs, "stderr.log")
@@ -26,5 +33,5 @@ class Home:
         return cls(os.path.expanduser(os.environ.get("SIDECAR_HOME") or os.path.join("~", ".sidecar")))
 
     def create(self) -> None:
-        for folder in (self.path, self.run, self.logs):
+        for folder in (self.path, self.run, self.logs, self.spool, self.heard, self.refused):
             os.makedirs(folder, mode=0o700, exist_ok=True)

@@ -1,5 +1,7 @@
 """Everything that differs between operating systems."""
 
+from __future__ import annotations
+
 import os
 import signal
 import socket
@@ -8,10 +10,11 @@ import sys
 import time
 from collections.abc import Callable
 from contextlib import suppress
-from typing import TYPE_CHECKING, NoReturn
 
+TYPE_CHECKING = False
 if TYPE_CHECKING:
     from subprocess import Popen
+    from typing import NoReturn
 
 HAS_UNIX_SOCKETS = sys.platform != "win32"
 # macOS allows 104 bytes and Linux 108, the terminator included.
@@ -72,6 +75,10 @@ if sys.platform == "win32":
         """The creation flags have already detached this process."""
         return os.open(os.devnull, os.O_WRONLY)
 
+    def in_background(work: Callable[[], object]) -> bool:
+        """There is no fork."""
+        return False
+
     def kill(pid: int) -> None:
         os.kill(pid, signal.SIGTERM)
 
@@ -125,6 +132,18 @@ else:
             os._exit(0 if os.read(reader, 1) else 1)
         os.close(reader)
         return writer
+
+    def in_background(work: Callable[[], object]) -> bool:
+        """Do the work in a child, which shares the locks held now but not the streams that a host waits on."""
+        if not os.fork():
+            try:
+                os.setsid()
+                for stream in range(3):
+                    os.dup2(os.open(os.devnull, os.O_RDWR), stream)
+                work()
+            finally:
+                os._exit(0)
+        return True
 
     def kill(pid: int) -> None:
         os.kill(pid, signal.SIGKILL)

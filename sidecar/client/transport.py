@@ -4,17 +4,22 @@ Every channel carries one JSON object a line. The client's first line, the hello
 channel and where the client is working; the daemon's first line gives its version and pid.
 """
 
+from __future__ import annotations
+
 import json
 import os
 import socket
 from contextlib import suppress
-from typing import Any
 
 from sidecar import __version__
 from sidecar.client import system
 from sidecar.client.home import Home
 
-Message = dict[str, Any]
+TYPE_CHECKING = False  # Importing `typing` would add a fifth to a hook's time.
+if TYPE_CHECKING:
+    from typing import Any
+
+Message = dict[str, "Any"]
 
 # Raised when an older client could no longer talk to a newer daemon.
 PROTOCOL = 1

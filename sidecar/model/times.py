@@ -3,11 +3,11 @@
 import re
 from datetime import UTC, date, datetime, timedelta
 
+from sidecar.client.ages import UNITS_S, age_of
 from sidecar.model.errors import InvalidInput
 
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
-_UNITS_S = {"y": 365 * 86400, "mo": 30 * 86400, "w": 7 * 86400, "d": 86400, "h": 3600, "m": 60}
 _AGO = re.compile(r"(\d{1,6}) ?(y|years?|mo|months?|w|weeks?|d|days?|h|hours?|m|mins?|minutes?)(?: ago)?")
 _HOURS_EAST = {
     "PST": -8, "PDT": -7, "MST": -7, "MDT": -6, "CDT": -5, "EST": -5, "EDT": -4,
@@ -35,7 +35,7 @@ def parse_since(text: str, now: datetime) -> datetime:
     word = text.strip().lower()
     if match := _AGO.fullmatch(word):
         unit = "mo" if match[2].startswith("mo") else match[2][0]
-        return now - min(now - _EPOCH, timedelta(seconds=int(match[1]) * _UNITS_S[unit]))
+        return now - min(now - _EPOCH, timedelta(seconds=int(match[1]) * UNITS_S[unit]))
     if word in ("today", "yesterday"):
         day: date = now.astimezone().date() - timedelta(days=word == "yesterday")
         return parse_time(day.isoformat())
@@ -50,13 +50,7 @@ def parse_until(text: str, now: datetime) -> datetime:
 
 
 def age(time: datetime, now: datetime) -> str:
-    seconds = (now - time).total_seconds()
-    if seconds < -60:
-        return time.date().isoformat()
-    for unit, unit_s in _UNITS_S.items():
-        if seconds >= unit_s * (2 if unit in ("y", "mo", "w") else 1):
-            return f"{int(seconds // unit_s)}{unit} ago"
-    return "just now"
+    return age_of(time.timestamp(), now.timestamp())
 
 
 def to_microseconds(time: datetime) -> int:

@@ -7,10 +7,10 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from sidecar.client.home import HINTS
 from sidecar.model.ids import new_global_id
 from sidecar.store.files import write_atomically
 
-_HINTS = "project.json"
 _log = logging.getLogger(__name__)
 
 
@@ -35,7 +35,7 @@ class Registry:
         self._folder = home / "projects"
         self.hints: dict[str, Hints] = {}
         self.damaged: list[Path] = []
-        for path in sorted(self._folder.glob(f"*/{_HINTS}")):
+        for path in sorted(self._folder.glob(f"*/{HINTS}")):
             try:
                 self.hints[path.parent.name] = msgspec.convert(json.loads(path.read_bytes()), Hints)
             except (OSError, ValueError, msgspec.ValidationError) as error:
@@ -51,7 +51,7 @@ class Registry:
         if self.hints.get(project_id) != hints:
             # The standard encoder, because a path need not be valid Unicode.
             content = json.dumps(msgspec.to_builtins(hints), indent=2).encode()
-            write_atomically(self.folder_of(project_id) / _HINTS, content)
+            write_atomically(self.folder_of(project_id) / HINTS, content)
             self.hints[project_id] = hints
         return project_id
 

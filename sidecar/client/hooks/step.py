@@ -57,11 +57,32 @@ class Step(TypedDict, total=False):
     # Added once the adapter has read the payload.
     id: str
     time: float
+    deadline: float
+    """When the hook stops waiting for the daemon."""
+    project: str
+    """`SIDECAR_PROJECT`."""
     agent: str
     via: str
     """Which entry ran the hook. One agent may run both its own and Claude Code's."""
     is_private: bool
     shown: list[str]
+    """The memories that the hook gave without the daemon."""
+
+
+class Rule(TypedDict):
+    id: str
+    line: str
+    bans: list[list[str]]
+
+
+class Answer(TypedDict):
+    """What the daemon, or else the snapshot, has to say to a step."""
+
+    context: str
+    rules: list[Rule]
+    """For the guard, if the step runs a command."""
+    refuses: bool
+    problem: str
 
 
 class Adapter(Protocol):

@@ -1,0 +1,81 @@
+"""Taking a step to the daemon and bringing back its answer, or making do without the daemon."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from sidecar import __version__
+from sidecar.client.home import Home
+from sidecar.client.transport import DaemonUnavailable, dial, encode
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from sidecar.client.hooks.step import Answer, Step
+
+_MAX_TEXT_CHARS = 100_000
+_MAX_OUTPUT_CHARS = 30_000
+_MAX_FILES = 200
+_MAX_EDITS = 50
+
+
+def deliver(home: Home, step: Step, deadline: float) -> tuple[str, str, str]:
+    """The context for the model, the reason for turning the call back, and what went wrong."""
+    _complete(step, deadline)
+    answer, should_start = _ask(home, step, deadline)
+    if answer is None:
+        from sidecar.client.hooks.offline import answer_alone
+
+        answer = answer_alone(home, step, should_start=should_start)
+    context, refusal = answer["context"], ""
+    if answer["rules"]:
+        from sidecar.client.hooks.guard import judge
+
+        context, refusal = judge(home, step, answer)
+    return context if step.get("hears") else "", refusal, answer["problem"]
+
+
+def _complete(step: Step, deadline: float) -> None:
+    step["id"] = os.urandom(8).hex()
+    step["time"] = time.time()
+    step["deadline"] = deadline
+    step["folder"] = os.path.abspath(step.get("folder") or ".")
+    if project := os.environ.get("SIDECAR_PROJECT"):
+        step["project"] = project
+    if len(text := step.get("text", "")) > _MAX_TEXT_CHARS:
+        from sidecar.client.hooks.words import opts_out
+
+        # Only the start is kept: a cut elsewhere could take away the opening of a private span.
+        step["is_private"] = step["type"] == "prompt" and opts_out(text[-_MAX_TEXT_CHARS:])
+        step["text"] = "" if step["is_private"] else text[:_MAX_TEXT_CHARS]
+    if "command" in step:
+        step["command"] = step["command"][:_MAX_TEXT_CHARS]
+    if len(output := step.get("output", "")) > _MAX_OUTPUT_CHARS:
+        half = _MAX_OUTPUT_CHARS // 2
+        step["output"] = "\n".join([output[:half].rpartition("\n")[0], output[-half:].partition("\n")[2]])
+    if "files" in step:
+        step["files"] = step["files"][:_MAX_FILES]
+    if "edits" in step:
+        edits = step["edits"][:_MAX_EDITS]
+        step["edits"] = [edit for edit in edits if len(edit["old"]) + len(edit["new"]) <= _MAX_OUTPUT_CHARS]
+
+
+def _ask(home: Home, step: Step, deadline: float) -> tuple[Answer | None, bool]:
+    """The answer if there is one in time, and whether a daemon needs starting or replacing."""
+    try:
+        connection = dial(home, "rpc", timeout_s=max(0.01, deadline - time.time()))
+        if connection is None:
+            return None, True
+        if connection.daemon["version"] != __version__:
+            from sidecar.client.autostart import is_older
+
+            if is_older(connection):
+                return None, True
+        if not connection.daemon.get("is_ready"):
+            return None, False
+        connection.set_timeout(max(0.01, deadline - time.time()))
+        connection.send(encode({"jsonrpc": "2.0", "id": 1, "method": "hook", "params": {"step": step}}))
+        return json.loads(connection.receive()).get("result"), False
+    except (DaemonUnavailable, OSError, ValueError):
+        return None, False

@@ -1,0 +1,136 @@
+"""What a hook does when the daemon does not answer: read the snapshots, spool the step, start the daemon."""
+
+from __future__ import annotations
+
+import json
+import os
+import time
+
+from sidecar.client import places
+from sidecar.client.ages import age_of
+from sidecar.client.home import HINTS, SNAPSHOT, Home
+from sidecar.client.wrapper import DEFAULT_TOKENS, MAX_TOKENS, RULES, lay_out
+
+TYPE_CHECKING = False
+if TYPE_CHECKING:
+    from typing import Any
+
+    from sidecar.client.hooks.step import Answer, Step
+
+    Table = dict[str, Any]
+
+_TOKENS_PER_HEADING = 8
+_TOKENS_FOR_THE_REST = 50
+_STUCK_AFTER_S = 30.0
+_STUCK = "Sidecar's daemon does not start, so nothing new is learned; `sidecar doctor` says why."
+
+
+def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
+    settings = _read_settings(home)
+    folder = os.path.join(step["folder"], os.path.expanduser(step.get("project", "")))
+    mode = _setting(settings, "guard", "mode", "refuse")
+    answer: Answer = {"context": "", "rules": [], "refuses": mode == "refuse", "problem": ""}
+    if step["type"] in ("start", "subagent_start") and step.get("hears") and not step.get("is_resumed"):
+        budget = min(_setting(settings, "recall", "budget_tokens", DEFAULT_TOKENS), MAX_TOKENS)
+        notices = [_STUCK] if _fails_to_start(home) else []
+        answer["context"], step["shown"] = _brief(_snapshots(home, folder), budget, notices)
+    elif step.get("command") and mode != "off":
+        rules = [rule for snapshot in _snapshots(home, folder) for rule in snapshot["rules"]]
+        answer["rules"] = [{"id": rule["id"], "line": _line(rule), "bans": rule["bans"]} for rule in rules]
+    try:
+        if step["type"] != "before_tool" and _captures(home, settings, folder):
+            from sidecar.client import spool
+
+            spool.put(home, spool.scrubbed(step))
+        if should_start:
+            from sidecar.client.autostart import start_unwaited
+
+            start_unwaited(home)
+    except OSError as error:
+        answer["problem"] = f"cannot write to {home.path}: {error.strerror}"
+    return answer
+
+
+def _brief(snapshots: list[Table], budget_tokens: int, notices: list[str]) -> tuple[str, list[str]]:
+    items = [item for snapshot in snapshots for item in snapshot["items"]]
+    room = budget_tokens - _TOKENS_FOR_THE_REST
+    chosen: list[Table] = []
+    for item in sorted(items, key=lambda item: item["heading"] != RULES):
+        opens_section = all(other["heading"] != item["heading"] for other in chosen)
+        if (cost := item["tokens"] + _TOKENS_PER_HEADING * opens_section) <= room:
+            chosen.append(item)
+            room -= cost
+    omitted = sum(snapshot["total"] for snapshot in snapshots) - len(chosen)
+    lines = [(item["heading"], _line(item)) for item in chosen]
+    return lay_out(lines, omitted, notices), [item["id"] for item in chosen]
+
+
+def _line(item: Table) -> str:
+    return f"{item['before']}{age_of(item['time'], time.time())}{item['after']}"
+
+
+def _snapshots(home: Home, folder: str) -> list[Table]:
+    """The project's and the user scope's. A clone that the daemon has never seen has only the latter."""
+    root, git_folder = places.find_root(folder)
+    clone, stamp = places.clone_of(root, git_folder), places.stamp_of_clone(git_folder)
+    folders = [home.user]
+    for name in os.listdir(home.projects) if os.path.isdir(home.projects) else []:
+        hints = _read_json(os.path.join(home.projects, name, HINTS))
+        # A clone that was moved keeps its stamp, and a folder gains one with `git init`.
+        if any(
+            (stamp and seen["stamp"] == stamp and not os.path.exists(path))
+            or (path == clone and seen["stamp"] in (stamp, ""))
+            for path, seen in hints.items()
+        ):
+            folders.insert(0, os.path.join(home.projects, name))
+            break
+    return [snapshot for place in folders if (snapshot := _read_json(os.path.join(place, SNAPSHOT)))]
+
+
+def _captures(home: Home, settings: Table | None, folder: str) -> bool:
+    # A settings file that cannot be read may have forbidden it.
+    return (
+        settings is not None
+        and _setting(settings, "capture", "agents", True)
+        and not os.path.exists(home.paused)
+        and not places.is_excluded(folder, _setting(settings, "capture", "exclude_projects", []))
+    )
+
+
+def _fails_to_start(home: Home) -> bool:
+    """Whether the last start ended in an error, and a step has waited since."""
+    from sidecar.client import spool
+
+    waiting = spool.names(home)
+    has_waited = bool(waiting) and int(waiting[0].partition("-")[0]) / 1e6 < time.time() - _STUCK_AFTER_S
+    return has_waited and os.path.isfile(home.crash_log) and os.path.getsize(home.crash_log) > 0
+
+
+def _read_settings(home: Home) -> Table | None:
+    """Read here, and not from the snapshot, so that a change holds while the daemon is stopped."""
+    if not os.path.exists(home.settings):
+        return {}
+    import tomllib
+
+    try:
+        with open(home.settings, "rb") as file:
+            content = file.read()
+        return tomllib.loads(content.decode(json.detect_encoding(content)))
+    except (OSError, ValueError):
+        return None
+
+
+def _setting(settings: Table | None, section: str, name: str, default: Any) -> Any:
+    table = (settings or {}).get(section)
+    value = table.get(name, default) if isinstance(table, dict) else default
+    # A value of another type is the daemon's to report. Until then, a switch is taken to be off.
+    return value if isinstance(value, type(default)) else default is not True and default
+
+
+def _read_json(path: str) -> Table:
+    try:
+        with open(path, "rb") as file:
+            table = json.load(file)
+    except (OSError, ValueError):
+        return {}
+    return table if isinstance(table, dict) else {}
