@@ -8,7 +8,8 @@ from sidecar.cli.workload import Workload
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import count_tokens
 from sidecar.model.times import utc_now
-from sidecar.recall.render import full_text, hit_line, wrap
+from sidecar.client.wrapper import wrap
+from sidecar.recall.render import full_text, hit_line
 from sidecar.recall.terms import memory_terms, query_terms
 from sidecar.store.postings import create_fts_index
 

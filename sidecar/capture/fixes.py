@@ -72,7 +72,7 @@ def merged(fixes: Iterable[Fix]) -> list[Fix]:
 def describe(fix: Fix, files: Mapping[Path, str], symbol: str) -> Entry | None:
     """The memory, or None if only secrets changed. Errors in a file not among `files` are left out."""
     sightings = [(files[path], sighting) for path, sighting in fix.sightings if path in files]
-    diff = _diff(fix)
+    diff = diff_of(fix.changes, fix.after)
     if not diff or not sightings:
         return None
     file = files[fix.path]
@@ -146,15 +146,17 @@ def _pattern(fix: Fix, hidden: frozenset[str]) -> str:
     return hashlib.blake2b(repr(swaps).encode(errors="replace"), digest_size=6).hexdigest()
 
 
-def _diff(fix: Fix) -> list[str]:
+def diff_of(changes: Iterable[Change], text: str) -> list[str]:
+    """Unified and redacted. `text` is the file with the changes made."""
+
     # Whole files are redacted, because a hunk can start in the middle of a key or a private span.
     @cache
     def lines_of(text: str) -> list[str]:
         return re.sub(r"\n\Z", "", redact_source(text)).split("\n")
 
-    after = lines_of(fix.after)
+    after = lines_of(text)
     hunks: list[list[Change]] = []
-    for change in sorted(fix.changes, key=lambda change: change.new.start):
+    for change in sorted(changes, key=lambda change: change.new.start):
         if (
             lines_of(change.before)[change.old.start : change.old.stop]
             == after[change.new.start : change.new.stop]

@@ -52,7 +52,7 @@ def is_settled(status: Status) -> bool:
 
 
 def model_is_decided(status: Status) -> bool:
-    return status.model.state in (ModelState.READY, ModelState.UNAVAILABLE)
+    return status.model.state in (ModelState.READY, ModelState.UNAVAILABLE, ModelState.OFF)
 
 
 def show_download(read_status: Callable[[], Status]) -> None:

@@ -108,6 +108,18 @@ class Anchorer:
             grounds = replace(grounds, anchors=anchors)
         return replace(memory, grounds=None if grounds == Grounds() else checked_grounds(grounds))
 
+    def ground_fix(self, fix: Memory) -> Memory:
+        """For one seen in a shell: in each file, the code that holds the first line that it added there."""
+        added = [line[1:].strip() for line in fix.text.split("\n") if line[:1] == "+" and line[1:].strip()]
+        anchors = []
+        for file in self._readable(fix.files[:MAX_ANCHORS]):
+            if outline := self._outline(file):
+                lines = [line.strip() for line in outline.text.split("\n")]
+                places = (outline.enclosing(lines.index(line)) for line in added if lines.count(line) == 1)
+                anchors.append(anchor_to(file, next(filter(None, places), outline.whole)))
+        grounds = replace(made_here(self._checkout, fix.grounds or Grounds()), anchors=tuple(anchors))
+        return replace(fix, grounds=checked_grounds(grounds))
+
     def ground_imported(self, memory: Memory) -> Memory:
         """It was said on no branch, and a bulk of them cannot afford a search each."""
         if memory.scope is Scope.PROJECT and memory.kind in WRITTEN_KINDS:

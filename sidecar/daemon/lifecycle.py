@@ -9,7 +9,7 @@ import threading
 import time
 from collections.abc import Callable
 from importlib import import_module
-from pathlib import Path
+from types import ModuleType
 from typing import TYPE_CHECKING
 
 import anyio
@@ -43,8 +43,9 @@ _log = logging.getLogger(__name__)
 class Daemon:
     def __init__(self, home: Home) -> None:
         self._home = home
-        self._settings = SettingsFile(Path(home.settings))
+        self._settings = SettingsFile(home)
         self._service: Service | None = None
+        self._modules: dict[str, ModuleType] = {}
         self._clients = 0
         self._active_at = time.monotonic()
 
@@ -65,14 +66,20 @@ class Daemon:
             tasks.start_soon(self._exit_when_idle)
             if system.HAS_UNIX_SOCKETS:
                 tasks.start_soon(self._exit_on_signal)
-            module = await to_thread.run_sync(
-                import_module, "sidecar.service.service", limiter=self._importing
-            )
-            async with module.open_service(self._home) as self._service:
+            module = await self._load("sidecar.service.service")
+            await self._load(_FRONT_ENDS["rpc"][0])  # Hooks must not queue behind the MCP SDK.
+            async with module.open_service(self._home) as service:
+                self._service = service
                 self._service_ready.set()
                 await self._stopping.wait()
+                await service.wind_down()
                 tasks.cancel_scope.cancel()
         _log.info("stopped")
+
+    async def _load(self, name: str) -> ModuleType:
+        if name not in self._modules:
+            self._modules[name] = await to_thread.run_sync(import_module, name, limiter=self._importing)
+        return self._modules[name]
 
     def _stop(self, reason: str) -> None:
         if not self._stopping.is_set():
@@ -99,13 +106,13 @@ class Daemon:
         if hello is None or self._stopping.is_set():
             return
         greeting = {"version": __version__, "protocol": PROTOCOL, "pid": os.getpid()}
-        await lines.send(encode(greeting | {"proof": self._address["proof"]}))
+        await lines.send(encode(greeting | {"proof": self._address["proof"], "is_ready": self._service is not None}))
         if hello["channel"] == "stop":
             self._stop("asked to")
         elif hello["channel"] in _FRONT_ENDS:
             name, source = _FRONT_ENDS[hello["channel"]]
             await self._service_ready.wait()
-            front_end = await to_thread.run_sync(import_module, name, limiter=self._importing)
+            front_end = await self._load(name)
             caller = Caller(source=source, folder=hello.get("folder"), project=hello.get("project"))
             await front_end.serve(lines, self._service, caller)
 

@@ -7,17 +7,18 @@ import msgspec
 from mcp import types
 from msgspec import Struct
 
+from sidecar.client.wrapper import wrap
 from sidecar.model import requests
 from sidecar.model.memory import MAX_TEXT_CHARS
 from sidecar.model.requests import Caller
 from sidecar.model.results import Written
 from sidecar.model.text import plural
-from sidecar.recall.render import escape, full_text, hit_line, memory_line, wrap
+from sidecar.recall.render import escape, full_text, hit_line, memory_line
 from sidecar.service.service import Service
 
 INSTRUCTIONS = """\
-Sidecar is this project's long-term memory. It holds what people and agents recorded, errors fixed in \
-the editor, and commits.
+Sidecar is this project's long-term memory. It holds what people and agents said and decided, \
+errors that were fixed, and commits.
 - At the start of a task, call memory_context with the task.
 - Call memory_recall before you debug an error, choose between approaches, or ask the user something \
 they may have said before. It returns summaries; call memory_fetch only for those you need in full.

@@ -17,7 +17,11 @@ def new_memory_id() -> str:
 
 def commit_memory_id(commit: str) -> str:
     """The same on every device, so a commit never becomes two memories."""
-    return _spell(hashlib.sha256(commit.encode()).digest()[:10])
+    return _spell(hashlib.sha256(commit.encode(errors="replace")).digest()[:10])
+
+
+def summary_memory_id(conversation: str) -> str:
+    return commit_memory_id(f"conversation {conversation}")
 
 
 def is_memory_id(text: str) -> bool:

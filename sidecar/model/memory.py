@@ -64,6 +64,8 @@ class Source(_Word):
     USER = "user"
     AGENT = "agent"
     EDITOR = "editor"
+    SHELL = "shell"
+    CONVERSATION = "conversation"
     GIT = "git"
     IMPORT = "import"
 
@@ -129,7 +131,10 @@ class Revision(Struct, frozen=True, kw_only=True):
 class Filter(Struct, frozen=True, kw_only=True):
     kinds: frozenset[Kind] = frozenset(Kind)
     states: frozenset[State] = CURRENT_STATES
+    source: Source | None = None
     file: str | None = None
+    covers: str | None = None
+    """A file, which a memory must name, or name a folder of."""
     commit: str | None = None
     title: str | None = None
     """Some part of it, in any case."""
@@ -138,7 +143,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     derived_states: Mapping[str, State] = {}
     """By id, what to take an active memory's state to be."""
     anchored_in_file: frozenset[str] = frozenset()
-    """Ids that match `file` though they do not list it."""
+    """Ids that match `file` or `covers` though they do not list it."""
 
 
 def opens_with_title(text: str, title: str) -> bool:

@@ -98,6 +98,10 @@ class Forget(Request, frozen=True, kw_only=True):
     erase: Annotated[bool, Meta(description="Delete for good instead of archiving")] = False
 
 
+class Hook(Request, frozen=True, kw_only=True):
+    step: dict[str, Any]
+
+
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One line of an import. An exported memory has every field; other lines need only `text`."""
 

@@ -87,6 +87,21 @@ class Brief(Struct, frozen=True, kw_only=True):
     notices: list[str] = []
 
 
+class Rule(Struct, frozen=True):
+    id: str
+    line: str
+    bans: list[list[str]]
+
+
+class Answer(Struct, frozen=True, kw_only=True):
+    """To a hook, which judges its command against the rules itself, as it must without the daemon."""
+
+    context: str = ""
+    rules: list[Rule] = []
+    refuses: bool = False
+    problem: str = ""
+
+
 class Imported(Struct, frozen=True, kw_only=True):
     imported: int
     known: int
@@ -104,6 +119,7 @@ class ModelState(StrEnum):
     DOWNLOADING = "downloading"
     READY = "ready"
     UNAVAILABLE = "unavailable"
+    OFF = "off"
 
 
 class ModelStatus(Struct, frozen=True, kw_only=True):
@@ -120,12 +136,14 @@ class ProjectStatus(Struct, frozen=True, kw_only=True):
     root: str
     events: int = 0
     last_event: datetime | None = None
+    excluded: bool = False
 
 
 class Work(Struct, frozen=True, kw_only=True):
     """Unfinished work, by kind."""
 
     events: int = 0
+    steps: int = 0
     commits: int = 0
     staleness: int = 0
     vectors: int = 0

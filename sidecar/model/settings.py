@@ -4,6 +4,8 @@ from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
 
+from sidecar.client.wrapper import DEFAULT_TOKENS
+
 
 class _Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
@@ -64,7 +66,7 @@ class EditorSettings(_Section, frozen=True):
 class RecallSettings(_Section, frozen=True):
     budget_tokens: Annotated[
         int, Meta(ge=100, description="The size of a brief when the caller names none.")
-    ] = 2000
+    ] = DEFAULT_TOKENS
     hits_per_prompt: Annotated[
         int, Meta(ge=0, le=20, description="The most memories given with a prompt or for a file.")
     ] = 3

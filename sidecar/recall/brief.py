@@ -5,18 +5,18 @@ from datetime import datetime
 
 from msgspec import Struct
 
+from sidecar.client.wrapper import MAX_TOKENS, RULES, lay_out
 from sidecar.model.focus import Focus
 from sidecar.model.ids import is_memory_id
 from sidecar.model.memory import Filter, Kind, Memory, Source, State
 from sidecar.model.results import Brief, Hit
 from sidecar.model.standings import Standings
-from sidecar.model.text import count_tokens, plural, shorten
-from sidecar.recall.render import escape, hit_line, memory_line, wrap
+from sidecar.model.text import count_tokens, shorten
+from sidecar.recall.render import escape, hit_line, memory_line
+from sidecar.recall.summary import where_work_stopped
 from sidecar.store.memories import Store
 
 MIN_BUDGET_TOKENS = 50
-# Claude Code shows a model only a preview of anything longer than 10,000 characters.
-_MAX_TOKENS = 2400
 
 
 class _Section(Struct, frozen=True):
@@ -25,36 +25,41 @@ class _Section(Struct, frozen=True):
     most: int
 
 
-class _Item(Struct, frozen=True):
+class Item(Struct, frozen=True):
     heading: str
     id: str
     """The memory's or, for a line that is no memory, the line itself."""
     line: str
+    memory: Memory | None = None
+    words: str = ""
+    """What the line has in place of the memory's summary."""
 
 
 class Situation(Struct, frozen=True, kw_only=True):
     """What the brief is for."""
 
-    relevant: Sequence[Hit]
-    at_hand: Sequence[Memory]
+    relevant: Sequence[Hit] = ()
+    at_hand: Sequence[Memory] = ()
     """Those about the files and errors in the editor."""
-    focus: Focus
+    focus: Focus = Focus()
     standings: Standings
 
 
-_RULES = "Standing rules"
 _RELEVANT = "Relevant to the task"
 _IN_THE_EDITOR = "In the editor now"
 _ERRORS_SHOWN = 3
 _FILES_SHOWN = 5
 _CONVENTIONS = _Section("Conventions", frozenset({Kind.PREFERENCE, Kind.STYLE}), 200)
+_STOPPED = _Section("Where work stopped", frozenset({Kind.SESSION}), 10)
+_STOPPED_WIDTHS = (1100, 500, 400)
 _SECTIONS = [
     _Section("Open tasks", frozenset({Kind.TASK}), 10),
+    _STOPPED,
     _Section("Decisions", frozenset({Kind.DECISION}), 10),
     _Section("Risks", frozenset({Kind.RISK}), 10),
     _Section("Commands", frozenset({Kind.COMMAND}), 10),
     _Section("Facts", frozenset({Kind.FACT}), 10),
-    _Section("Recent notes", frozenset({Kind.NOTE, Kind.SESSION}), 5),
+    _Section("Recent notes", frozenset({Kind.NOTE}), 5),
     _Section("Recent fixes", frozenset({Kind.FIX}), 3),
     _Section("Recent commits", frozenset({Kind.COMMIT}), 5),
 ]
@@ -66,27 +71,46 @@ ROLES = {
 
 
 def compose(
-    stores: Sequence[Store], situation: Situation, role: str | None, budget_tokens: int, now: datetime
+    stores: Sequence[Store],
+    situation: Situation,
+    role: str,
+    budget_tokens: int,
+    now: datetime,
+    notices: Sequence[str] = (),
 ) -> Brief:
-    """The user's own rules first, then what bears on the work in hand, then the newest of each kind."""
-    budget_tokens = min(budget_tokens, _MAX_TOKENS)
+    """Its text is empty if there is nothing to say. The notices go inside it."""
+    budget_tokens = min(budget_tokens, MAX_TOKENS) - count_tokens("\n".join(notices))
+    items, total = choose(stores, situation, role, budget_tokens, now)
+    ids = [item.id for item in items if is_memory_id(item.id)]
+    omitted = max(0, total - len(ids))
+    text = lay_out([(item.heading, item.line) for item in items], omitted, notices)
+    return Brief(text=text, ids=ids, tokens=count_tokens(text), omitted=omitted)
+
+
+def choose(
+    stores: Sequence[Store], situation: Situation, role: str, budget_tokens: int, now: datetime
+) -> tuple[list[Item], int]:
+    """What fits, and how many memories there are in all.
+
+    The user's own rules first, then what bears on the work in hand, then the newest of each kind.
+    """
     conventions = _newest(stores, _CONVENTIONS, situation.standings)
     # Only the user's own words are rules. The same thing from an agent or a file is a claim.
-    rules = [_item(_RULES, memory, now) for memory in conventions if memory.source is Source.USER]
-    matches = [_Item(_RELEVANT, hit.id, hit_line(hit, now)) for hit in situation.relevant]
+    rules = [_item(RULES, memory, now) for memory in conventions if memory.source is Source.USER]
+    matches = [Item(_RELEVANT, hit.id, hit_line(hit, now)) for hit in situation.relevant]
     matches += _editor_items(situation.focus) + [
         _item(_IN_THE_EDITOR, memory, now) for memory in situation.at_hand
     ]
     groups = [[_item(_CONVENTIONS.heading, memory, now) for memory in conventions]]
-    favoured = ROLES.get(role or "", set())
+    favoured = ROLES.get(role, set())
     for section in sorted(_SECTIONS, key=lambda section: not section.kinds & favoured):
-        groups.append(
-            [_item(section.heading, memory, now) for memory in _newest(stores, section, situation.standings)]
-        )
+        memories = _newest(stores, section, situation.standings)
+        items = [_item(section.heading, memory, now) for memory in memories]
+        groups.append(_stopped_items(memories, now) if section is _STOPPED else items)
 
     total = sum(store.catalog.count_kinds().total() for store in stores)
-    room = budget_tokens - count_tokens(wrap([_footer(total)]))
-    chosen: dict[str, _Item] = {}
+    room = budget_tokens - count_tokens(lay_out([], total))
+    chosen: dict[str, Item] = {}
     # Rules may not crowd out the task's matches, nor one long section all the others.
     rule_ids = {rule.id for rule in rules}
     room -= _take(rules, room * 2 // 3 if matches else room, chosen)
@@ -96,19 +120,10 @@ def compose(
     for depth in (3, None):
         for group in groups:
             room -= _take(group[:depth], room, chosen)
-
-    lines = []
-    for heading in dict.fromkeys(item.heading for item in chosen.values()):
-        lines += [f"## {heading}", *(item.line for item in chosen.values() if item.heading == heading)]
-    ids = list(filter(is_memory_id, chosen))
-    omitted = max(0, total - len(ids))
-    if omitted:
-        lines.append(_footer(omitted))
-    text = wrap(lines or ["Nothing is remembered here yet."])
-    return Brief(text=text, ids=ids, tokens=count_tokens(text), omitted=omitted)
+    return list(chosen.values()), total
 
 
-def _take(items: Sequence[_Item], room: int, chosen: dict[str, _Item]) -> int:
+def _take(items: Sequence[Item], room: int, chosen: dict[str, Item]) -> int:
     """Add to `chosen` the items that fit, returning the tokens that they use."""
     used = 0
     for item in items:
@@ -120,7 +135,7 @@ def _take(items: Sequence[_Item], room: int, chosen: dict[str, _Item]) -> int:
     return used
 
 
-def _editor_items(focus: Focus) -> list[_Item]:
+def _editor_items(focus: Focus) -> list[Item]:
     lines = [f"Just saved: {', '.join(list(focus.saved)[:_FILES_SHOWN])}"] if focus.saved else []
     errors = [
         f"Error in {file}:{error.line + 1}: {shorten(error.message, 160)}"
@@ -128,7 +143,7 @@ def _editor_items(focus: Focus) -> list[_Item]:
         for error in some
     ]
     return [
-        _Item(_IN_THE_EDITOR, line, escape(shorten(line, 400))) for line in lines + errors[:_ERRORS_SHOWN]
+        Item(_IN_THE_EDITOR, line, escape(shorten(line, 400))) for line in lines + errors[:_ERRORS_SHOWN]
     ]
 
 
@@ -143,9 +158,13 @@ def _newest(stores: Sequence[Store], section: _Section, standings: Standings) ->
     ]
 
 
-def _item(heading: str, memory: Memory, now: datetime) -> _Item:
-    return _Item(heading, memory.id, memory_line(memory, now))
+def _stopped_items(summaries: Sequence[Memory], now: datetime) -> list[Item]:
+    """The last conversation, and of those before it first the ones that changed files."""
+    latest = [*summaries[:1], *sorted(summaries[1:], key=lambda summary: not summary.files)]
+    # The most room goes to the latest that changed files.
+    widths = dict(zip(sorted(latest[:3], key=lambda summary: not summary.files), _STOPPED_WIDTHS, strict=False))
+    return [_item(_STOPPED.heading, summary, now, where_work_stopped(summary, widths[summary])) for summary in latest[:3]]
 
 
-def _footer(omitted: int) -> str:
-    return f"{plural(omitted, 'more memory')} left out; memory_recall searches all."
+def _item(heading: str, memory: Memory, now: datetime, words: str = "") -> Item:
+    return Item(heading, memory.id, memory_line(memory, now, words), memory, words)

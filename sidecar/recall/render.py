@@ -1,7 +1,7 @@
 """Memories as text for a model to read: compact, with ids, inside one wrapper that they cannot close."""
 
 import re
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from datetime import datetime
 
 from sidecar.model.memory import Memory, Scope, Source, State, opens_with_title
@@ -16,22 +16,27 @@ _SOURCES = {
     Source.USER: "from the user",
     Source.AGENT: "an agent's claim",
     Source.EDITOR: "seen in the editor",
+    Source.SHELL: "seen in a shell",
+    Source.CONVERSATION: "from a conversation",
     Source.GIT: "from git",
     Source.IMPORT: "imported",
 }
 _FILES_SHOWN = 2
 
 
-def wrap(lines: Iterable[str]) -> str:
-    return "\n".join(["<sidecar-memory>", *lines, "</sidecar-memory>"])
-
-
 def hit_line(hit: Hit, now: datetime) -> str:
-    return _line(hit, hit.summary, now, ["weak match"] if hit.weak else [])
+    before, after = _around_age(hit, _words(hit, hit.summary))
+    return f"{before}{age(hit.time, now)}{', weak match' if hit.weak else ''}{after}"
 
 
-def memory_line(memory: Memory, now: datetime) -> str:
-    return _line(memory, summarize(memory, {}), now, [])
+def memory_line(memory: Memory, now: datetime, words: str = "") -> str:
+    """`words` take the place of its summary and files."""
+    return age(memory.time, now).join(around_age(memory, words))
+
+
+def around_age(memory: Memory, words: str = "") -> tuple[str, str]:
+    """A memory's line on each side of its age, which a hook fills in when it reads the snapshot."""
+    return _around_age(memory, words or _words(memory, summarize(memory, {})))
 
 
 def full_text(memory: Memory, now: datetime) -> str:
@@ -47,14 +52,7 @@ def full_text(memory: Memory, now: datetime) -> str:
 
 
 def labels(memory: Memory | Hit, now: datetime) -> list[str]:
-    return [
-        memory.kind,
-        *([standing] if (standing := standing_of(memory)) else []),
-        _SOURCES[memory.source],
-        *([f"made {repeats + 1} times"] if (repeats := memory.repeats) else []),
-        *(["all projects"] if memory.scope is Scope.USER else []),
-        age(memory.time, now),
-    ]
+    return [*_lasting_labels(memory), age(memory.time, now)]
 
 
 def standing_of(memory: Memory | Hit) -> str:
@@ -71,7 +69,20 @@ def escape(text: str) -> str:
     return _OWN_TAG.sub("&lt;", visible(text))
 
 
-def _line(memory: Memory | Hit, summary: str, now: datetime, extra: list[str]) -> str:
+def _lasting_labels(memory: Memory | Hit) -> list[str]:
+    return [
+        memory.kind,
+        *([standing] if (standing := standing_of(memory)) else []),
+        _SOURCES[memory.source],
+        *([f"made {repeats + 1} times"] if (repeats := memory.repeats) else []),
+        *(["all projects"] if memory.scope is Scope.USER else []),
+    ]
+
+
+def _words(memory: Memory | Hit, summary: str) -> str:
     words = " — ".join(filter(None, headline(shorten(memory.title, 150), summary)))
-    files = f" [{some_files(memory.files)}]" if memory.files else ""
-    return escape(f"- {memory.id} ({', '.join(labels(memory, now) + extra)}) {words}{files}")
+    return f"{words} [{some_files(memory.files)}]" if memory.files else words
+
+
+def _around_age(memory: Memory | Hit, words: str) -> tuple[str, str]:
+    return escape(f"- {memory.id} ({', '.join(_lasting_labels(memory))}, "), escape(f") {words}")

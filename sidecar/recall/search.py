@@ -36,6 +36,8 @@ _REPEATS_COUNTED = 4
 # A hit below both is marked weak.
 _STRONG_KEYWORD = 0.25
 _STRONG_COSINE = 0.3
+_RELEVANT_KEYWORD = 0.4
+_RELEVANT_SUM = 0.7
 
 
 class Searchable(Protocol):
@@ -52,6 +54,7 @@ class _Candidate(Struct, frozen=True):
     key: int
     score: float
     weak: bool
+    is_relevant: bool
     time: int
 
 
@@ -63,8 +66,13 @@ def search(
     encoder: Encoder | None,
     standings: Standings = Standings(),
     focus: Focus = Focus(),
+    *,
+    is_unasked: bool = False,
 ) -> list[Hit]:
-    """The best hits, best first. Without an encoder, by keyword alone."""
+    """The best hits, best first. Without an encoder, by keyword alone.
+
+    What nobody asked for must be relevant in itself, not merely the best there is.
+    """
     weights = query_terms(query)
     matches = [bank.keywords.match(list(weights)) for bank in banks]
     scores, worth = bm25(weights, matches)
@@ -74,6 +82,7 @@ def search(
         candidate
         for bank, keyword_scores in zip(banks, scores, strict=True)
         for candidate in _candidates(bank, keyword_scores, vector, weight, wanted, limit)
+        if candidate.is_relevant or not is_unasked
     ]
     candidates.sort(key=lambda candidate: (candidate.score, candidate.time), reverse=True)
     # What a memory is about shows only once it is read, so a few more are read than are asked for.
@@ -106,8 +115,15 @@ def _candidates(
         if head is not None and score > 0:
             weak = keyword < _STRONG_KEYWORD and cosines.get(key, 0.0) < _STRONG_COSINE
             score *= _STALE_FACTOR if _state_of(head, wanted) is State.STALE else 1.0
-            candidates.append(_Candidate(bank.store, key, score, weak, head.time))
+            is_relevant = _clears_floor(keyword, cosines.get(key))
+            candidates.append(_Candidate(bank.store, key, score, weak, is_relevant, head.time))
     return candidates
+
+
+def _clears_floor(keyword: float, cosine: float | None) -> bool:
+    if cosine is None:
+        return keyword >= _RELEVANT_KEYWORD
+    return cosine + keyword >= _RELEVANT_SUM
 
 
 def _state_of(head: Head, wanted: Filter) -> State:

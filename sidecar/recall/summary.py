@@ -4,12 +4,15 @@ import re
 from collections.abc import Mapping
 
 from sidecar.model.memory import Kind, Memory, opens_with_title
+from sidecar.model.sessions import Label
 from sidecar.model.text import diff_in, shorten, width
 from sidecar.recall.terms import terms_of
 
 # With its title and labels, a summary comes to about 80 tokens.
 _TITLE_AND_SUMMARY_WIDTH = 250
 _MIN_WIDTH = 100
+_MAX_PARTS = 20
+_MIN_PART_WIDTH = 60
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
 
 
@@ -36,6 +39,16 @@ def summarize(memory: Memory, worth: Mapping[str, float]) -> str:
         return shorten(body, room)
     passage = " ".join([_from_first_match(passages[best], worth, room), *passages[best + 1 : best + 5]])
     return shorten(passage if body.startswith(passage[:room]) else f"…{passage}", room)
+
+
+def where_work_stopped(summary: Memory, max_width: int) -> str:
+    """A conversation's summary on one line, each part cut alike. Its decisions are memories of their own."""
+    lines = [line for line in summary.text[:10_000].split("\n") if line.strip()]
+    lines = [line for line in lines if not line.startswith(f"{Label.DECISION}: ")][:_MAX_PARTS]
+    share = max_width
+    while share > _MIN_PART_WIDTH and sum(min(width(line), share) + 3 for line in lines) > max_width:
+        share = share * 9 // 10
+    return shorten(" | ".join(shorten(line, share) for line in lines), max_width)
 
 
 def headline(title: str, summary: str) -> tuple[str, str]:

@@ -63,6 +63,12 @@ def query_terms(query: str) -> dict[str, float]:
     return {term: _FUNCTION_WORD_WEIGHT if term in _function_terms() else 1.0 for term in distinct}
 
 
+def share_held(text: str, other: str) -> float:
+    """How much of a text's words, by their weight in a query, the other has too."""
+    weights, held = query_terms(text), set(terms_of(other))
+    return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
+
+
 def _fold(text: str) -> str:
     if text.isascii():
         return text

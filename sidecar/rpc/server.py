@@ -19,6 +19,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "fetch": (requests.Fetch, Service.fetch),
     "forget": (requests.Forget, Service.forget),
     "history": (requests.History, Service.history),
+    "hook": (requests.Hook, Service.hook),
     "import": (requests.Import, Service.import_entries),
     "lookup": (requests.Lookup, Service.lookup),
     "pause": (requests.Request, Service.pause),

@@ -164,6 +164,8 @@ class EditorSession:
 
     def _store(self, checkout: Checkout, findings: Sequence[Seen | Verdict]) -> None:
         shared = self._shared
+        if shared.settings.excludes(checkout.root):
+            return
         paths = {found.path for found in findings}
         paths |= {path for found in findings if isinstance(found, Verdict) for path, _ in found.fix.sightings}
         files = self.territory.capturable(checkout, paths, shared.settings.current.capture.exclude)

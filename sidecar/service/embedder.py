@@ -21,7 +21,7 @@ _log = logging.getLogger(__name__)
 
 class Embedder:
     def __init__(self, settings: SettingsFile) -> None:
-        self.encoder: Encoder | None = None
+        self._encoder: Encoder | None = None
         self._settings = settings
         self._state = ModelState.LOADING
         self._problem: str | None = None
@@ -31,11 +31,15 @@ class Embedder:
         self._retry = anyio.Event()
 
     @property
+    def encoder(self) -> Encoder | None:
+        return self._encoder if self._is_on else None
+
+    @property
     def status(self) -> ModelStatus:
         downloaded, total = self._progress
         return ModelStatus(
             name=self._name,
-            state=self._state,
+            state=self._state if self._is_on else ModelState.OFF,
             problem=self._problem,
             downloaded_bytes=downloaded,
             total_bytes=total,
@@ -43,10 +47,12 @@ class Embedder:
 
     async def wait_for_local_model(self) -> None:
         """Wait out the moment it takes to load a model that is on disk, but never a download."""
+        if self._state is ModelState.OFF:
+            self.retry()
         await self._looked.wait()
 
     def retry(self) -> None:
-        if self._state is ModelState.UNAVAILABLE:
+        if self._state in (ModelState.UNAVAILABLE, ModelState.OFF) and self._is_on:
             self._state = ModelState.LOADING
             self._looked = anyio.Event()
             self._retry.set()
@@ -65,7 +71,7 @@ class Embedder:
                 _log.exception("the model could not be loaded")
                 self._state, self._problem = ModelState.UNAVAILABLE, BUG_MESSAGE
             self._looked.set()
-            if self.encoder is not None:
+            if self._encoder is not None:
                 return
             self._retry = anyio.Event()
             with suppress(TimeoutError), anyio.fail_after(pause_s):
@@ -74,6 +80,9 @@ class Embedder:
 
     async def _load(self) -> None:
         self._name = self._wanted_name()
+        if not self._is_on:
+            self._state = ModelState.OFF
+            return
         files = await to_thread.run_sync(models.find, self._name)
         if files is None:
             if not self._settings.current.model.download:
@@ -83,10 +92,14 @@ class Embedder:
             files = await to_thread.run_sync(
                 models.download, self._name, self._report, abandon_on_cancel=True
             )
-        self.encoder = await to_thread.run_sync(Encoder, files)
+        self._encoder = await to_thread.run_sync(Encoder, files)
         return_free_memory()
         self._state, self._problem = ModelState.READY, None
         _log.info("model %s is ready", self._name)
+
+    @property
+    def _is_on(self) -> bool:
+        return self._settings.current.model.enabled
 
     def _report(self, downloaded_bytes: int, total_bytes: int) -> None:
         self._progress = downloaded_bytes, total_bytes

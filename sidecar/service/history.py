@@ -29,6 +29,7 @@ class CloneHistory:
     def __init__(self, checkout: Checkout, project_id: str) -> None:
         assert checkout.git_folder is not None
         self.project_id = project_id
+        self.folder = checkout.clone
         # Not the worktree that was asked about, which may be removed while the clone stays.
         self._clone = Checkout(checkout.clone, checkout.git_folder)
         self._git_folder = checkout.git_folder

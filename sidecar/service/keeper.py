@@ -107,7 +107,7 @@ class FixKeeper:
             elif not _came_from_git(checkout, fix, files):
                 memory = _memory_of(checkout, fix, files)
                 if memory is not None:
-                    self._recent.append(_Kept(parts, dict(files), memory, *_add(bank, memory, standings)))
+                    self._recent.append(_Kept(parts, dict(files), memory, *add_fix(bank, memory, standings)))
 
     def _withdraw(self, bank: Bank, checkout: Checkout, verdicts: Sequence[Verdict], now: datetime) -> None:
         for kept in list(self._recent):
@@ -131,16 +131,16 @@ def _is_committed(checkout: Checkout, fix: Memory) -> bool:
     return bool(fix.commits or confirming_commit(checkout, fix))
 
 
-def _add(bank: Bank, fix: Memory, standings: Standings) -> tuple[Memory, Memory | None]:
+def add_fix(bank: Bank, fix: Memory, standings: Standings) -> tuple[Memory, Memory | None]:
     """Returns what was written, and the fix that it repeats as that was before."""
     with bank.store.lock:
         if repeated := _repeated_by(bank, fix):
             # Words that the user or an agent gave it are never replaced.
-            is_spent = standings.apply(repeated).state is State.STALE and repeated.source is Source.EDITOR
+            is_spent = standings.apply(repeated).state is State.STALE and repeated.source is fix.source
             fix = _renewed(repeated, fix) if is_spent else _strengthened(repeated, fix)
-            bank.write([fix], Source.EDITOR)
+            bank.write([fix], fix.source)
         else:
-            bank.add([[fix]], Source.EDITOR)
+            bank.add([[fix]], fix.source)
     return fix, repeated
 
 

@@ -1,15 +1,19 @@
 """The requests that only read. Every call blocks."""
 
 import re
+from collections.abc import Sequence
 from datetime import datetime
 
+from msgspec.structs import replace
+
 from sidecar.capture.drafts import relative_path
+from sidecar.client.wrapper import wrap
 from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, Scope
 from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Revisions
-from sidecar.model.text import valid_unicode
+from sidecar.model.text import count_tokens, valid_unicode
 from sidecar.model.times import parse_since, parse_until
 from sidecar.recall import brief
 from sidecar.recall.search import search
@@ -19,6 +23,8 @@ _HITS_IN_BRIEF = 8
 _FILES_IN_BRIEF = 4
 _MEMORIES_PER_FILE = 3
 _EXPORT_PAGE = 1000
+_UNASKED_CHARS = 1500
+_EMPTY = wrap(["Nothing is remembered here yet."])
 
 
 def recall(
@@ -28,7 +34,7 @@ def recall(
         raise InvalidInput("the query is empty")
     wanted = _filter(workspace, request, None, now)
     limit = min(request.limit, requests.MAX_HITS)
-    return _search(workspace, request.scope, request.query, wanted, limit, encoder)
+    return search_in(workspace, request.scope, request.query, wanted, limit, encoder)
 
 
 def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> tuple[list[Memory], int]:
@@ -45,20 +51,13 @@ def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> tup
 def fetch(workspace: Workspace, request: requests.Fetch) -> Fetched:
     """Ids that are not found are named in the result, unless none is found."""
     places = {given: workspace.find(given) for given in request.ids}
-    found = {
-        memory.id: workspace.standings.apply(memory)
-        for held in workspace.held
-        for memory in held.bank.store.get(
-            place[1] for place in places.values() if place and place[0] is held.bank
-        )
-    }
+    found = {memory.id: memory for memory in workspace.get(place[1] for place in places.values() if place)}
     if not found:
         raise workspace.unknown(request.ids[0])
-    ordered = dict.fromkeys(place[1] for place in places.values() if place and place[1] in found)
     missing = [
         valid_unicode(given[:40]) for given, place in places.items() if not place or place[1] not in found
     ]
-    return Fetched(memories=[found[memory_id] for memory_id in ordered], missing=missing)
+    return Fetched(memories=list(found.values()), missing=missing)
 
 
 def history(workspace: Workspace, request: requests.History) -> Revisions:
@@ -81,14 +80,25 @@ def context(
     # A role of the caller's own says what to look for, as a task does.
     query = f"{request.task or ''} {'' if role in brief.ROLES else role}".strip()
     wanted = workspace.among(Filter())
-    hits = _search(workspace, None, query, wanted, _HITS_IN_BRIEF, encoder) if query else []
-    situation = brief.Situation(
-        relevant=[hit for hit in hits if not hit.weak],
-        at_hand=_at_hand(workspace),
-        focus=workspace.focus,
-        standings=workspace.standings,
-    )
-    return brief.compose([bank.store for bank in banks], situation, role, budget, now)
+    hits = search_in(workspace, None, query, wanted, _HITS_IN_BRIEF, encoder) if query else []
+    situation = _situation(workspace, [hit for hit in hits if not hit.weak])
+    composed = brief.compose([bank.store for bank in banks], situation, role, budget, now)
+    return composed if composed.text else replace(composed, text=_EMPTY, tokens=count_tokens(_EMPTY))
+
+
+def brief_unasked(
+    workspace: Workspace, prompt: str, budget: int, notices: Sequence[str], encoder: Encoder | None, now: datetime
+) -> Brief:
+    """For a hook. Outside any project, it has what holds in all of them."""
+    hits = relevant(workspace, prompt, Filter(), _HITS_IN_BRIEF, encoder) if prompt else []
+    stores = [held.bank.store for held in workspace.held]
+    return brief.compose(stores, _situation(workspace, hits), "", budget, now, notices)
+
+
+def relevant(workspace: Workspace, text: str, wanted: Filter, limit: int, encoder: Encoder | None) -> list[Hit]:
+    """Only those that are worth giving unasked, which is often none."""
+    scope = None if workspace.checkout else Scope.USER
+    return search_in(workspace, scope, text[:_UNASKED_CHARS], workspace.among(wanted), limit, encoder, is_unasked=True)
 
 
 def export(workspace: Workspace, request: requests.Export) -> ExportPage:
@@ -96,6 +106,12 @@ def export(workspace: Workspace, request: requests.Export) -> ExportPage:
         keys, next_offset = bank.store.catalog.page(request.offset, _EXPORT_PAGE)
         return ExportPage(memories=[memory for _, memory in bank.store.read(keys)], next_offset=next_offset)
     return ExportPage(memories=[], next_offset=None)
+
+
+def _situation(workspace: Workspace, hits: Sequence[Hit]) -> brief.Situation:
+    return brief.Situation(
+        relevant=hits, at_hand=_at_hand(workspace), focus=workspace.focus, standings=workspace.standings
+    )
 
 
 def _at_hand(workspace: Workspace) -> list[Memory]:
@@ -109,8 +125,8 @@ def _at_hand(workspace: Workspace) -> list[Memory]:
     return [memory for memory in map(workspace.standings.apply, found) if memory.state in CURRENT_STATES]
 
 
-def _search(
-    workspace: Workspace, scope: Scope | None, query: str, wanted: Filter, limit: int, encoder: Encoder | None
+def search_in(
+    workspace: Workspace, scope: Scope | None, query: str, wanted: Filter, limit: int, encoder: Encoder | None, *, is_unasked: bool = False
 ) -> list[Hit]:
     if len(query) > requests.MAX_QUERY_CHARS:
         raise InvalidInput(
@@ -120,7 +136,7 @@ def _search(
     if encoder is not None:
         for bank in banks:
             bank.prepare_for_recall(encoder)
-    return search(banks, valid_unicode(query), wanted, limit, encoder, workspace.standings, workspace.focus)
+    return search(banks, valid_unicode(query), wanted, limit, encoder, workspace.standings, workspace.focus, is_unasked=is_unasked)
 
 
 def _filter(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:

@@ -25,9 +25,12 @@ from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
 from sidecar.service import checks, reading, writing
+from sidecar.service.agents import Agents
+from sidecar.service.snapshots import Snapshots
+from sidecar.service.workspaces import Workspaces
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
-from sidecar.service.projects import USER, Projects, locate
+from sidecar.service.projects import Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.surveys import Surveys
 from sidecar.service.upkeep import Upkeep
@@ -36,7 +39,7 @@ from sidecar.service.workspace import Workspace
 
 # Long enough for a commit just made, and for the first sight of most repositories.
 _CATCH_UP_WAIT_S = 2.0
-_EDITOR_WAIT_S = 0.5
+_INBOX_WAIT_S = 1.0
 _GLANCE_WAIT_S = 0.25
 
 _T = TypeVar("_T")
@@ -60,11 +63,14 @@ class Service:
         self.now = now
         self._home = Path(home.path)
         self._projects = projects
-        self._settings = SettingsFile(Path(home.settings))
+        self._settings = SettingsFile(home)
         self._embedder = Embedder(self._settings)
         self._surveys = Surveys(tasks, projects, now)
-        self._upkeep = Upkeep(tasks, projects, self._embedder, self._settings, now, self._surveys.refresh)
+        snapshots = Snapshots(self._surveys.latest_of, now)
+        self._upkeep = Upkeep(tasks, projects, self._embedder, self._settings, snapshots, now, self._surveys.refresh)
         self.editors = Editors(projects, self._settings, self._surveys, now)
+        self._workspaces = Workspaces(projects, self._settings, self._upkeep, self._surveys, self.editors, self._problems, now)
+        self._agents = Agents(home, self._workspaces, self._embedder, self._settings, now)
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.
@@ -72,6 +78,7 @@ class Service:
         self._writers = anyio.CapacityLimiter(8)
         tasks.start_soon(self._embedder.run)
         tasks.start_soon(self.editors.hints.run)
+        tasks.start_soon(self._agents.inbox.run)
 
     @property
     def is_busy(self) -> bool:
@@ -119,11 +126,19 @@ class Service:
 
     async def glance(self, caller: Caller, look: Callable[[Workspace], _T]) -> _T:
         """Run one of `annotations`. An editor is waiting, so it gets what is known by now."""
-        async with self._workspace(caller, requests.Request()) as workspace:
+        async with self._workspaces.opening(caller, None) as workspace:
             standings, _ = await self._surveys.standings(workspace, _GLANCE_WAIT_S)
             return await to_thread.run_sync(
                 look, replace(workspace, standings=standings), limiter=self._readers
             )
+
+    async def hook(self, caller: Caller, request: requests.Hook) -> results.Answer:
+        return await self._agents.answer(request)
+
+    async def wind_down(self) -> None:
+        """Before an exit: what was just said should be in the brief that hooks read meanwhile."""
+        await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
+        await to_thread.run_sync(self._upkeep.refresh_snapshots)
 
     async def pause(self, caller: Caller, request: requests.Request) -> results.Paused:
         return await self._set_paused(True)
@@ -132,41 +147,43 @@ class Service:
         return await self._set_paused(False)
 
     async def history(self, caller: Caller, request: requests.History) -> results.Revisions:
-        async with self._workspace(caller, request) as workspace:
+        async with self._workspaces.opening(caller, request.project) as workspace:
             return await to_thread.run_sync(reading.history, workspace, request, limiter=self._readers)
 
     async def export(self, caller: Caller, request: requests.Export) -> results.ExportPage:
-        async with self._workspace(caller, request) as workspace:
-            if commits_read := await self._follow(workspace):
+        await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
+        async with self._workspaces.opening(caller, request.project) as workspace:
+            if commits_read := await self._workspaces.follow(workspace):
                 await commits_read.wait()
             # A fix gets its commit from the survey.
             await self._surveys.standings(workspace, _CATCH_UP_WAIT_S)
             return await to_thread.run_sync(reading.export, workspace, request, limiter=self._readers)
 
     async def record(self, caller: Caller, request: requests.Record) -> results.Written:
-        async with self._writing(caller, request, create=request.scope is Scope.PROJECT) as workspace:
+        async with self._workspaces.writing(caller, request.project, create=request.scope is Scope.PROJECT) as workspace:
             return await to_thread.run_sync(
                 writing.record, workspace, request, caller.source, self.now(), limiter=self._writers
             )
 
     async def update(self, caller: Caller, request: requests.Update) -> results.Written:
-        async with self._writing(caller, request) as workspace:
+        async with self._workspaces.writing(caller, request.project) as workspace:
             return await to_thread.run_sync(
                 writing.update, workspace, request, caller.source, self.now(), limiter=self._writers
             )
 
     async def forget(self, caller: Caller, request: requests.Forget) -> results.Forgotten:
-        async with self._writing(caller, request) as workspace:
-            forgotten = await to_thread.run_sync(
-                writing.forget, workspace, request, caller.source, self.now(), limiter=self._writers
-            )
+        await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
+        async with self._workspaces.writing(caller, request.project) as workspace:
+            forget = partial(writing.forget, workspace, request, caller.source, self._agents.scribe)
+            forgotten = await to_thread.run_sync(forget, self.now(), limiter=self._writers)
+            await to_thread.run_sync(self._upkeep.refresh_snapshots)
             if request.erase:
                 await to_thread.run_sync(self.views.clear)
             return forgotten
 
     async def import_entries(self, caller: Caller, request: requests.Import) -> results.Imported:
         self._embedder.retry()
-        async with self._writing(caller, request, create=Scope.PROJECT in request.pages) as workspace:
+        async with self._workspaces.writing(caller, request.project, create=Scope.PROJECT in request.pages) as workspace:
             return await to_thread.run_sync(
                 writing.import_entries, workspace, request, self.now(), limiter=self._writers
             )
@@ -176,8 +193,10 @@ class Service:
         async with self._reading(caller, request) as (workspace, _):
             await self._embedder.wait_for_local_model()
             # Counted before the work that they lead to, so that none is missed in passing.
-            events, surveys = self.editors.pending, self._surveys.pending
-            return await to_thread.run_sync(self._status, workspace, events, surveys, limiter=self._readers)
+            work = results.Work(
+                events=self.editors.pending, steps=self._agents.inbox.pending, staleness=self._surveys.pending
+            )
+            return await to_thread.run_sync(self._status, workspace, work, limiter=self._readers)
 
     async def check(self, caller: Caller, request: requests.Request) -> list[results.Check]:
         """Try each part for real."""
@@ -197,8 +216,8 @@ class Service:
 
     async def watch(self, caller: Caller) -> None:
         """Open the caller's project, read its new commits, and begin to check its memories."""
-        async with self._workspace(caller, requests.Request()) as workspace:
-            if commits_read := await self._follow(workspace):
+        async with self._workspaces.opening(caller, None) as workspace:
+            if commits_read := await self._workspaces.follow(workspace):
                 await commits_read.wait()
             await self._surveys.standings(workspace, wait_s=0)
 
@@ -210,70 +229,19 @@ class Service:
         return results.Paused(paused=paused)
 
     @asynccontextmanager
-    async def _workspace(
-        self, caller: Caller, request: requests.Request, *, create: bool = False
-    ) -> AsyncIterator[Workspace]:
-        workspace = await to_thread.run_sync(self._acquire, caller, request.project, create)
-        try:
-            yield workspace
-        finally:
-            self._projects.release(*workspace.held)
-
-    @asynccontextmanager
-    async def _writing(
-        self, caller: Caller, request: requests.Request, *, create: bool = False
-    ) -> AsyncIterator[Workspace]:
-        async with self._workspace(caller, request, create=create) as workspace:
-            yield workspace
-            await self._follow(workspace)
-            self._upkeep.wake()
-            self.editors.memories_changed()
-
-    def _acquire(self, caller: Caller, project: str | None, create: bool) -> Workspace:
-        checkout = locate(caller, project)
-        project_id = self._projects.identify(checkout, create=create) if checkout else None
-        user = self._projects.acquire(USER)
-        try:
-            held = self._projects.acquire(project_id) if project_id else None
-            return Workspace(checkout, held, user, self.settings.capture.exclude)
-        except BaseException:
-            self._projects.release(user)
-            raise
-
-    async def _follow(self, workspace: Workspace) -> anyio.Event | None:
-        if workspace.checkout is None or workspace.project is None:
-            return None
-        return await self._upkeep.follow(workspace.checkout, workspace.project.id)
-
-    @asynccontextmanager
     async def _reading(
         self, caller: Caller, request: requests.Request
     ) -> AsyncIterator[tuple[Workspace, list[str]]]:
-        """Wait briefly for the editors, git and the code. Also gives whatever may make a read incomplete."""
-        await self.editors.flush(_EDITOR_WAIT_S)
-        async with self._workspace(caller, request) as workspace:
-            notices = []
-            deadline = anyio.current_time() + _CATCH_UP_WAIT_S
-            if commits_read := await self._follow(workspace):
-                with anyio.CancelScope(deadline=deadline):
-                    await commits_read.wait()
-                if not commits_read.is_set():
-                    notices.append("This repository's history is still loading.")
-            wait_s = max(_GLANCE_WAIT_S, deadline - anyio.current_time())
-            standings, are_level = await self._surveys.standings(workspace, wait_s)
-            if not are_level and not notices:
-                notices.append("Memories are still being checked against the code.")
-            if problems := self._problems():
-                notices.append(
-                    f"Capture or upkeep has {plural(len(problems), 'problem')}; run `sidecar doctor`."
-                )
-            focus = self.editors.activity.focus(workspace, self.now())
-            yield replace(workspace, standings=standings, focus=focus), notices
+        await self._agents.inbox.caught_up(_INBOX_WAIT_S)
+        async with self._workspaces.reading(caller, request.project, _CATCH_UP_WAIT_S) as opened:
+            yield opened
 
     def _meaning_notices(self, workspace: Workspace) -> list[str]:
         model = self._embedder.status
         if model.state is ModelState.UNAVAILABLE:
             return ["Searched by keyword only: the embedding model is not available (see `sidecar doctor`)."]
+        if model.state is ModelState.OFF:
+            return []
         if model.state is not ModelState.READY:
             return ["Searched by keyword only: the embedding model is still downloading."]
         indexes = [held.bank.meaning for held in workspace.held if held.bank.meaning]
@@ -282,25 +250,29 @@ class Service:
         return []
 
     def _problems(self) -> list[str]:
-        settings = [problem] if (problem := self._settings.problem) else []
+        settings = list(filter(None, [self._settings.problem, self._agents.scribe.language_model.problem]))
         damaged = [f"cannot read {path}" for path in self._projects.registry.damaged]
-        workers = (self._upkeep, self._surveys, self.editors)
+        workers = (self._upkeep, self._surveys, self.editors, self._agents.inbox)
         return settings + damaged + [problem for worker in workers for problem in worker.failures.problems]
 
-    def _status(self, workspace: Workspace, events: int, surveys: int) -> results.Status:
+    def _status(self, workspace: Workspace, early: results.Work) -> results.Status:
+        self._upkeep.refresh_snapshots()
         model, encoder = self._embedder.status, self._embedder.encoder
-        work = replace(self._upkeep.outstanding(), events=events, staleness=surveys)
+        work = replace(self._upkeep.outstanding(), events=early.events, steps=early.steps, staleness=early.staleness)
         kinds: Counter[Kind] = sum(
             (held.bank.store.catalog.count_kinds() for held in workspace.held), Counter()
         )
         project = None
-        if workspace.project is not None:
-            count, last = workspace.project.bank.store.count_events()
+        if workspace.root is not None:
+            opened = workspace.project
+            count, last = opened.bank.store.count_events() if opened else (0, None)
             project = results.ProjectStatus(
-                id=workspace.project.id, root=str(workspace.root), events=count, last_event=last
+                id=opened.id if opened else None,
+                root=str(workspace.root),
+                events=count,
+                last_event=last,
+                excluded=self._settings.excludes(workspace.root),
             )
-        elif workspace.root is not None:
-            project = results.ProjectStatus(id=None, root=str(workspace.root))
         return results.Status(
             pid=os.getpid(),
             memories=kinds.total(),

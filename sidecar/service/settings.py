@@ -5,6 +5,8 @@ from pathlib import Path
 
 import msgspec
 
+from sidecar.client.home import Home
+from sidecar.client.places import is_excluded
 from sidecar.model.errors import InvalidInput
 from sidecar.model.settings import CaptureSettings, ModelSettings, Settings
 from sidecar.model.text import decode_file
@@ -12,15 +14,15 @@ from sidecar.store.files import write_atomically
 
 # A file that cannot be read may have forbidden any of these.
 _CAUTIOUS = Settings(
-    model=ModelSettings(download=False), capture=CaptureSettings(editor=False, commits=False)
+    model=ModelSettings(download=False), capture=CaptureSettings(agents=False, editor=False, commits=False)
 )
 
 
 class SettingsFile:
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, home: Home) -> None:
+        self.path = Path(home.settings)
         # A file of its own, so that it outlasts the daemon and leaves the user's settings alone.
-        self._pause = path.with_name("paused")
+        self._pause = Path(home.paused)
         self._read: tuple[object, Settings, str | None] = (None, Settings(), None)
 
     @property
@@ -39,9 +41,18 @@ class SettingsFile:
     def captures_editor(self) -> bool:
         return self.current.capture.editor and not self.is_paused
 
-    @property
-    def captures_commits(self) -> bool:
-        return self.current.capture.commits and not self.is_paused
+    def captures_commits(self, folder: Path) -> bool:
+        return self.current.capture.commits and not self.is_paused and not self.excludes(folder)
+
+    def captures_agents(self, folder: Path) -> bool:
+        return not self.is_paused and self.allows_agents(folder)
+
+    def allows_agents(self, folder: Path) -> bool:
+        """Whatever was spooled before a pause may still be learned from."""
+        return self.current.capture.agents and not self.excludes(folder)
+
+    def excludes(self, folder: Path) -> bool:
+        return is_excluded(str(folder), self.current.capture.exclude_projects)
 
     def set_paused(self, paused: bool) -> None:
         if paused:

@@ -54,8 +54,7 @@ class Sieve:
 
 def find_twin(store: Store, memory: Memory) -> Memory | None:
     """A stored memory that says exactly the same."""
-    twins = store.ids_by_fingerprint([store.fingerprint(memory)])
-    stored = store.get(name for ids in twins.values() for name in ids)
+    stored = store.get(store.twins_of(memory))
     return next((twin for twin in stored if _identity(twin) == _identity(memory)), None)
 
 

@@ -40,6 +40,11 @@ class Surveys:
         survey = self._surveys.get((checkout.root, project_id))
         return survey.standings if survey else Standings()
 
+    def latest_of(self, project_id: str) -> Standings:
+        """In the first of its working trees to be used. Any thread may ask."""
+        surveys = list(self._surveys.values())
+        return next((survey.standings for survey in surveys if survey.project_id == project_id), Standings())
+
     def refresh(self, project_id: str) -> None:
         for survey in self._surveys.values():
             if survey.project_id == project_id and not survey.is_gone:

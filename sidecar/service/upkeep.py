@@ -10,6 +10,7 @@ from anyio import to_thread
 from anyio.abc import TaskGroup
 
 from sidecar.capture.checkout import Checkout
+from sidecar.client.home import SNAPSHOT
 from sidecar.model.results import ModelState, Work
 from sidecar.service.bank import Bank
 from sidecar.service.embedder import Embedder
@@ -17,6 +18,7 @@ from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
 from sidecar.service.projects import Project, Projects
 from sidecar.service.settings import SettingsFile
+from sidecar.service.snapshots import Snapshots
 
 _TICK_S = 1.0
 _EXPIRE_EVERY_S = 3600.0
@@ -29,6 +31,7 @@ class Upkeep:
         projects: Projects,
         embedder: Embedder,
         settings: SettingsFile,
+        snapshots: Snapshots,
         now: Callable[[], datetime],
         on_commits: Callable[[str], None],
     ) -> None:
@@ -36,6 +39,7 @@ class Upkeep:
         self._projects = projects
         self._embedder = embedder
         self._settings = settings
+        self._snapshots = snapshots
         self._now = now
         self._on_commits = on_commits
         self._histories: dict[tuple[Path, str], CloneHistory] = {}
@@ -57,7 +61,7 @@ class Upkeep:
 
     async def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
-        if checkout.git_folder is None or not self._settings.captures_commits:
+        if checkout.git_folder is None or not self._settings.captures_commits(checkout.root):
             return None
         history, is_behind = await to_thread.run_sync(self._history_of, checkout, project_id)
         if is_behind:
@@ -69,7 +73,7 @@ class Upkeep:
         projects = self._projects.hold_open()
         try:
             banks = [project.bank for project in projects]
-            can_embed = self._embedder.status.state is not ModelState.UNAVAILABLE
+            can_embed = self._embedder.status.state not in (ModelState.UNAVAILABLE, ModelState.OFF)
             return Work(
                 commits=len(self._reading),
                 vectors=sum(
@@ -80,6 +84,17 @@ class Upkeep:
             )
         finally:
             self._projects.release(*projects)
+
+    def refresh_snapshots(self) -> None:
+        """Of every open project, without the pause that a run of writes is given. Blocks."""
+        for project in self._projects.hold_open():
+            self._snapshot(project, self._snapshots.refresh)
+            self._projects.release(project)
+
+    def _snapshot(self, project: Project, refresh: Callable[[Project], None]) -> None:
+        if not project.bank.failed and self.failures.may_try((project.id, SNAPSHOT)):
+            with self.failures.guarding((project.id, SNAPSHOT)):
+                refresh(project)
 
     async def _work(self) -> None:
         # One thread does all of it, a short step for each project in turn.
@@ -99,6 +114,7 @@ class Upkeep:
                     with self.failures.guarding((project.id, job)):
                         self._expire_events(project)
                         worked |= job(project.bank, self._embedder.encoder)
+            self._snapshot(project, self._snapshots.refresh_unless_recent)
             self._projects.release(project)
             if project.bank.failed and self.failures.may_try((project.id, "reopen")):
                 with self.failures.guarding((project.id, "reopen")):
@@ -108,7 +124,7 @@ class Upkeep:
         return worked
 
     def _has_work(self, bank: Bank) -> bool:
-        can_embed = bank.meaning is not None and len(bank.meaning.missing()) > 0
+        can_embed = bool(self._embedder.encoder and bank.meaning and len(bank.meaning.missing()))
         return not bank.failed and (can_embed or bank.store.needs_scrub)
 
     def _expire_events(self, project: Project) -> None:
@@ -140,7 +156,7 @@ class Upkeep:
         watched = list(self._histories.values())
         self.failures.drop(lambda job: isinstance(job[1], CloneHistory) and job[1] not in watched)
         self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
-        return [history for history in watched if self._settings.captures_commits and history.is_behind]
+        return [history for history in watched if self._settings.captures_commits(history.folder) and history.is_behind]
 
     def _start_reading(self, history: CloneHistory) -> None:
         if history not in self._reading and self.failures.may_try((history.project_id, history)):

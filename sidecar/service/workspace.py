@@ -1,5 +1,6 @@
 """What one request can see: its project, if it has one, and the user scope."""
 
+from collections.abc import Iterable
 from pathlib import Path
 
 from msgspec import Struct
@@ -8,7 +9,7 @@ from msgspec.structs import replace
 from sidecar.capture.checkout import Checkout
 from sidecar.model.errors import InvalidInput, NoProject, UnknownMemory
 from sidecar.model.focus import Focus
-from sidecar.model.memory import Filter, Scope
+from sidecar.model.memory import Filter, Memory, Scope
 from sidecar.model.standings import Standings
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
@@ -44,6 +45,12 @@ class Workspace(Struct, frozen=True):
         """The filter, taking states and files to be what they are in this working tree."""
         anchored = self.standings.ids_under(wanted.file) if wanted.file else frozenset()
         return replace(wanted, derived_states=self.standings.states, anchored_in_file=anchored)
+
+    def get(self, ids: Iterable[str]) -> list[Memory]:
+        """In the order asked, as they stand here."""
+        wanted = list(ids)
+        found = {memory.id: memory for held in self.held for memory in held.bank.store.get(wanted)}
+        return [self.standings.apply(found[name]) for name in wanted if name in found]
 
     def find(self, given: str, *, or_forgotten: bool = False) -> tuple[Bank, str] | None:
         """The bank and whole id for an id, or for the start of one."""

@@ -13,7 +13,9 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.memory import Memory, Source, State
 from sidecar.model.results import Forgotten, Imported, Written
+from sidecar.service import summaries
 from sidecar.service.bank import Bank
+from sidecar.service.scribe import Scribe
 from sidecar.service.sieve import Outcome, find_twin
 from sidecar.service.workspace import Workspace
 
@@ -68,13 +70,15 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
     raise workspace.unknown(memory_id)
 
 
-def forget(workspace: Workspace, request: requests.Forget, actor: Source, now: datetime) -> Forgotten:
+def forget(
+    workspace: Workspace, request: requests.Forget, actor: Source, scribe: Scribe, now: datetime
+) -> Forgotten:
     """If any id is unknown, nothing is forgotten."""
     places = dict.fromkeys(workspace.require(given, or_forgotten=request.erase) for given in request.ids)
     by_bank: dict[Bank, list[str]] = defaultdict(list)
     for bank, memory_id in places:
         by_bank[bank].append(memory_id)
-    had_commit = False
+    erased: list[Memory] = []
     for bank, ids in by_bank.items():
         with bank.store.lock:
             memories = bank.store.get(ids)
@@ -82,12 +86,15 @@ def forget(workspace: Workspace, request: requests.Forget, actor: Source, now: d
                 current = [memory for memory in memories if memory.state is not State.ARCHIVED]
                 bank.write([replace(memory, state=State.ARCHIVED, updated=now) for memory in current], actor)
             elif memories:
-                had_commit |= any(memory.commits for memory in memories)
+                erased += memories
                 bank.store.erase(ids, actor)
+    scribe.hush([memory.session for memory in erased if memory.session])
+    for held in workspace.held:
+        summaries.leave_out(held.bank, erased, actor, now)
     notices = (
         ["Earlier exports, and conversations that recalled it, keep their copies."] if request.erase else []
     )
-    if had_commit:
+    if any(memory.commits for memory in erased):
         notices.append("The commit itself stays in git's history.")
     return Forgotten(ids=[memory_id for _, memory_id in places], erased=request.erase, notices=notices)
 

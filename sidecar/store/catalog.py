@@ -18,7 +18,8 @@ Mask = NDArray[np.bool_]
 
 _KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
 _STATE_CODES = {state: code for code, state in enumerate(State)}
-_COLUMNS = np.dtype([("live", "?"), ("kind", "u1"), ("state", "u1"), ("time", "i8")], align=True)
+_SOURCE_CODES = {source: code for code, source in enumerate(Source)}
+_COLUMNS = np.dtype([("live", "?"), ("kind", "u1"), ("state", "u1"), ("source", "u1"), ("time", "i8")], align=True)
 
 
 class Head(Struct, frozen=True, gc=False):
@@ -58,7 +59,8 @@ class Catalog:
                 self._retire(head)
                 self._retracted.discard(head.memory)
                 self._by_id[head.memory] = self._by_key[head.key] = head
-                self._columns[head.key] = (True, _KIND_CODES[head.kind], _STATE_CODES[head.state], head.time)
+                codes = _KIND_CODES[head.kind], _STATE_CODES[head.state], _SOURCE_CODES[head.source]
+                self._columns[head.key] = (True, *codes, head.time)
 
     def forget(self, heads: Iterable[Head]) -> None:
         with self._lock:
@@ -110,6 +112,8 @@ class Catalog:
                 if (head := self._by_id.get(memory_id)) and head.state is State.ACTIVE:
                     in_state[head.key] = state in wanted.states
             mask: Mask = columns["live"] & kinds[columns["kind"]] & in_state
+            if wanted.source is not None:
+                mask &= columns["source"] == _SOURCE_CODES[wanted.source]
             if wanted.since is not None:
                 mask &= columns["time"] >= to_microseconds(wanted.since)
             if wanted.until is not None:

@@ -15,15 +15,18 @@ from sidecar.model.events import Event
 from sidecar.model.grounds import Grounds
 from sidecar.model.ids import new_global_id
 from sidecar.model.memory import Action, Filter, Kind, Memory, Revision, Scope, Source, State
+from sidecar.model.steps import Step
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.database import Cursor, Database, as_json, delete_database, insert, key_list
 from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
 from sidecar.store.migrations import migrate
+from sidecar.store.steps import Steps
 
 _CONTENT_FIELDS = ("title", "text", "files", "commits", "events", "ref", "session", "grounds")
 _KEYS_PER_QUERY = 1000
+_FEW_KEYS = 200
 _ERASING = "erasing"
 _GROUNDS = msgspec.json.Decoder(Grounds)
 
@@ -42,6 +45,7 @@ class Store:
         self.catalog = Catalog()
         self.grounds = GroundsIndex()
         self.database = Database(path, memory_mb=1024)
+        self.steps = Steps(self.database)
         self._erasing = path.with_name(_ERASING)
         self._erasures = int(is_erasing(path.parent))
         self._version = 0
@@ -88,7 +92,7 @@ class Store:
         batches: Iterable[Sequence[Memory]],
         actor: Source,
         *,
-        events: Sequence[Event] = (),
+        events: Sequence[Event | Step] = (),
         marks: Mapping[str, str] | None = None,
     ) -> None:
         """Create or update memories, all or none. Only one batch at a time need be in RAM."""
@@ -111,10 +115,15 @@ class Store:
         """Delete every version's content and its events. `scrub` then clears the file's bytes."""
         with self.lock:
             heads = [head for memory_id in memory_ids if (head := self.catalog.head(memory_id))]
-            # A file of its own, so that the next daemon sees it without opening every store.
-            write_atomically(self._erasing, b"")
-            self._erasures += 1
+            self._begin_erasure()
             self._delete(heads, Action.FORGET, actor)
+
+    def erase_steps(self, prefix: str) -> None:
+        """Those of one conversation."""
+        with self.lock, self.database.writing() as cursor:
+            if self.steps.of_conversation(prefix, 1):
+                self._begin_erasure()
+                cursor.execute("DELETE FROM events WHERE starts_with(id, ?)", [prefix])
 
     def retract(self, memory_id: str, actor: Source) -> None:
         """Delete a memory that should not have been made. The same may be stored again."""
@@ -144,16 +153,17 @@ class Store:
 
     def select(self, wanted: Filter) -> Mask:
         mask = self.catalog.select(wanted)
-        if wanted.file is not None:
+        if file := wanted.file or wanted.covers:
             # The path itself, a path that ends in it, or anything under a folder of that name.
-            named = self._where(len(mask), "files", "contains('/' || item || '/', ?)", f"/{wanted.file}/")
+            holds = "contains('/' || item || '/', ?)" if wanted.file else "contains(?, '/' || item || '/')"
+            named = self._where(mask, "files", holds, f"/{file}/")
             heads = map(self.catalog.head, wanted.anchored_in_file)
             named[[head.key for head in heads if head and head.key < len(named)]] = True
             mask &= named
         if wanted.commit is not None:
-            mask &= self._where(len(mask), "commits", "starts_with(item, ?)", wanted.commit)
+            mask &= self._where(mask, "commits", "starts_with(item, ?)", wanted.commit)
         if wanted.title is not None:
-            mask &= self._where(len(mask), "[title]", "contains(lower(item), lower(?))", wanted.title)
+            mask &= self._where(mask, "[title]", "contains(lower(item), lower(?))", wanted.title)
         return mask
 
     def newest(self, wanted: Filter, limit: int) -> tuple[list[Memory], int]:
@@ -170,6 +180,10 @@ class Store:
                 [as_json(list(fingerprints))],
             ).fetchall()
         return dict(rows)
+
+    def twins_of(self, memory: Memory) -> list[str]:
+        """The memories, forgotten ones included, that have ever had its text."""
+        return next(iter(self.ids_by_fingerprint([self.fingerprint(memory)]).values()), [])
 
     def revisions(self, memory_id: str) -> list[Revision]:
         with self.database.reading() as cursor:
@@ -201,6 +215,11 @@ class Store:
     def expire_events(self, before: datetime) -> None:
         with self.database.writing() as cursor:
             cursor.execute("DELETE FROM events WHERE time < ?", [to_microseconds(before)])
+
+    def _begin_erasure(self) -> None:
+        # A file of its own, so that the next daemon sees it without opening every store.
+        write_atomically(self._erasing, b"")
+        self._erasures += 1
 
     def _load(self) -> None:
         self._marks = self.read_marks()
@@ -335,14 +354,18 @@ class Store:
             grounds=grounds and _GROUNDS.decode(grounds),
         )
 
-    def _where(self, size: int, column: str, condition: str, value: str) -> Mask:
+    def _where(self, among: Mask, column: str, condition: str, value: str) -> Mask:
         """The keys with an `item` in the list column that meets the condition."""
+        keys = np.flatnonzero(among)
+        if not len(keys):
+            return among.copy()
+        rows = f"contents WHERE key IN {key_list(keys)}" if len(keys) <= _FEW_KEYS else "contents"
         with self.database.reading() as cursor:
             found = cursor.execute(
-                f"SELECT key FROM (SELECT key, unnest({column}) AS item FROM contents) WHERE {condition}",
+                f"SELECT key FROM (SELECT key, unnest({column}) AS item FROM {rows}) WHERE {condition}",
                 [value],
             ).fetchnumpy()
-        return np.isin(np.arange(size), found["key"])
+        return np.isin(np.arange(len(among)), found["key"])
 
 
 def is_erasing(folder: Path) -> bool:
@@ -355,7 +378,7 @@ def _content(memory: Memory) -> dict[str, object]:
     }
 
 
-def _event_row(event: Event) -> dict[str, object]:
+def _event_row(event: Event | Step) -> dict[str, object]:
     return {"id": event.id, "type": event.type, "time": to_microseconds(event.time), "body": as_json(event)}
 
 

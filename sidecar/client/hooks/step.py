@@ -45,6 +45,8 @@ class Step(TypedDict, total=False):
     output: str
     failed: bool
     """After a tool. Left out if the agent does not say, or the command was interrupted or still runs."""
+    started: float
+    """When a person's command began. Files written since are its own output."""
     files: list[str]
     """Those that the tool reads or writes, absolute or relative to the folder."""
     writes: bool

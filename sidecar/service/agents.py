@@ -1,0 +1,151 @@
+"""Answering agents' hooks, and learning from what they tell."""
+
+import time
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from functools import partial
+from pathlib import Path
+
+import anyio
+from anyio import to_thread
+
+from sidecar.capture.outputs import has_failed
+from sidecar.client.home import Home
+from sidecar.client.hooks.words import own_words
+from sidecar.client.runs import job_of
+from sidecar.model import requests
+from sidecar.model.errors import InvalidInput, SidecarError
+from sidecar.model.ids import summary_memory_id
+from sidecar.model.memory import Source
+from sidecar.model.requests import Caller
+from sidecar.model.results import Answer, Rule
+from sidecar.model.steps import Step, StepType
+from sidecar.recall.render import memory_line
+from sidecar.recall.rules import rules_in
+from sidecar.service import prompting, reading
+from sidecar.service.audience import Audience, Listener
+from sidecar.service.embedder import Embedder
+from sidecar.service.inbox import Inbox, decode_step
+from sidecar.service.prompting import Telling
+from sidecar.service.scribe import Scribe, name_in
+from sidecar.service.settings import SettingsFile
+from sidecar.service.workspace import Workspace
+from sidecar.service.workspaces import Workspaces
+
+_MAX_WAIT_S = 5.0
+_PAUSED = "Sidecar's capture is paused."
+
+
+class Agents:
+    def __init__(
+        self,
+        home: Home,
+        workspaces: Workspaces,
+        embedder: Embedder,
+        settings: SettingsFile,
+        now: Callable[[], datetime],
+    ) -> None:
+        self._audience = Audience()
+        self.scribe = Scribe(Path(home.path), now)
+        self.inbox = Inbox(home, self._learn, self._audience.follow)
+        self._workspaces = workspaces
+        self._embedder = embedder
+        self._settings = settings
+        self._now = now
+        self._threads = anyio.CapacityLimiter(4)
+
+    async def answer(self, request: requests.Hook) -> Answer:
+        step = decode_step(request.step)
+        if self._audience.is_twin(step):
+            return Answer()
+        is_captured = step.type is not StepType.BEFORE_TOOL and self._settings.captures_agents(_place(step))
+        # A prompt waits its turn, or what it states could come straight back as relevant to it.
+        if is_captured and step.type is not StepType.PROMPT:
+            await self.inbox.put(request.step, step)
+        try:
+            answer = await self._answer(step)
+        except SidecarError as error:
+            answer = Answer(problem=str(error))
+        if is_captured and step.type is StepType.PROMPT:
+            await self.inbox.put(request.step, step)
+        return answer
+
+    async def _answer(self, step: Step) -> Answer:
+        settings, listener = self._settings.current, self._audience.of(step)
+        is_guarded = bool(step.command) and settings.guard.mode != "off" and (step.hears or step.can_refuse)
+        has_just_failed = step.type is StepType.AFTER_TOOL and _is_failure(step)
+        if is_guarded or step.hears:
+            is_urgent = step.type is StepType.START or has_just_failed or step.can_refuse
+            await self.inbox.caught_up(_time_left(step) / 2, apart_from=None if is_urgent else step.conversation)
+        self._audience.follow(step)
+        files = [file for file in step.files if file not in listener.files]
+        has_news = listener.is_owed_a_brief or step.is_users_prompt or has_just_failed or bool(files)
+        if not is_guarded and not (step.hears and has_news):
+            return Answer()
+        async with self._workspaces.reading(_caller(step), None, _time_left(step) / 4) as (workspace, _):
+            tell = partial(self._tell, workspace, step, listener, files) if step.hears else Telling
+            told, rules = await to_thread.run_sync(
+                lambda: (tell(), self._rules(workspace) if is_guarded else []), limiter=self._threads
+            )
+        # What comes too late for the hook has not been shown.
+        if step.hears and _time_left(step) > 0:
+            listener.shown.update(told.ids)
+            if not listener.is_owed_a_brief:
+                listener.files.update(files)
+                listener.fixes.update(told.ids if has_just_failed else ())
+            listener.is_owed_a_brief = False
+        return Answer(context=told.text, rules=rules, refuses=settings.guard.mode == "refuse")
+
+    def _tell(self, workspace: Workspace, step: Step, listener: Listener, files: Sequence[str]) -> Telling:
+        recall, encoder, now = self._settings.current.recall, self._embedder.encoder, self._now()
+        prompt = own_words(step.text) if step.is_users_prompt else ""
+        if listener.is_owed_a_brief:
+            notices = self._workspaces.problem_notices() + [_PAUSED] * self._settings.is_paused
+            brief = reading.brief_unasked(workspace, prompt, recall.budget_tokens, notices, encoder, now)
+            return Telling(brief.text, brief.ids)
+        if not recall.hits_per_prompt:
+            return Telling()
+        if prompt:
+            shown = listener.shown | {summary_memory_id(step.conversation)}
+            return prompting.for_prompt(workspace, prompt, shown, recall.hits_per_prompt, encoder, now)
+        if step.type is StepType.AFTER_TOOL and _is_failure(step):
+            return prompting.for_failure(workspace, own_words(step.output), listener.fixes, encoder, now)
+        checkout = workspace.checkout
+        names = [name for file in files if checkout and (name := name_in(checkout, step.folder, file))]
+        return prompting.for_files(workspace, names, listener.shown, recall.hits_per_prompt, now)
+
+    def _rules(self, workspace: Workspace) -> list[Rule]:
+        rules = rules_in([held.bank.store for held in workspace.held], workspace.standings)
+        return [Rule(memory.id, memory_line(memory, self._now()), bans) for memory, bans in rules]
+
+    async def _learn(self, steps: Sequence[Step]) -> None:
+        if not self._settings.allows_agents(_place(steps[0])):
+            return
+        if any(step.is_users_prompt for step in steps):
+            await self._embedder.wait_for_local_model()
+        try:
+            async with self._workspaces.learning(_caller(steps[0])) as workspace:
+                events = await to_thread.run_sync(
+                    self.scribe.learn, workspace, steps, self._settings.current, self._embedder.encoder
+                )
+        except InvalidInput:
+            return  # `SIDECAR_PROJECT` names no folder, which the hook was told.
+        for event in events:
+            if event.type is not StepType.AFTER_TOOL:  # The model has these words already.
+                self._audience.of(event).shown.update(event.memories)
+
+
+def _caller(step: Step) -> Caller:
+    return Caller(source=Source.AGENT, folder=step.folder, project=step.project or None)
+
+
+def _place(step: Step) -> Path:
+    return Path(step.folder) / Path(step.project).expanduser()
+
+
+def _time_left(step: Step) -> float:
+    return min(step.deadline - time.time(), _MAX_WAIT_S)
+
+
+def _is_failure(step: Step) -> bool:
+    return bool(step.command and has_failed(step.command, step.output, step.failed) and job_of(step.command))

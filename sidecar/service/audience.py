@@ -1,0 +1,47 @@
+"""What each agent's model has been told since it last lost its context. Only the event loop may call it."""
+
+from msgspec import Struct
+
+from sidecar.model.steps import Step, StepType
+
+_MAX_LISTENERS = 500
+_TWINS_WITHIN_S = 5.0
+
+
+class Listener(Struct):
+    shown: set[str] = set()
+    fixes: set[str] = set()
+    """Those shown in full."""
+    files: set[str] = set()
+    """Those looked up in this turn."""
+    is_owed_a_brief: bool = False
+    last: tuple[object, Step] | None = None
+
+
+class Audience:
+    def __init__(self) -> None:
+        self._listeners: dict[tuple[str, str], Listener] = {}
+
+    def of(self, step: Step) -> Listener:
+        key = step.conversation, step.subagent
+        self._listeners[key] = listener = self._listeners.pop(key, None) or Listener()
+        if len(self._listeners) > _MAX_LISTENERS:
+            del self._listeners[next(iter(self._listeners))]
+        return listener
+
+    def is_twin(self, step: Step) -> bool:
+        """Whether another entry has just told of the same step, as in a host that runs two sets of hooks."""
+        listener, told = self.of(step), (step.type, step.text, step.command, step.files)
+        if listener.last and listener.last[0] == told and (last := listener.last[1]).via != step.via:
+            return abs((step.time - last.time).total_seconds()) < _TWINS_WITHIN_S
+        listener.last = told, step
+        return False
+
+    def follow(self, step: Step) -> Listener:
+        listener = self.of(step)
+        begins = step.type in (StepType.START, StepType.SUBAGENT_START) and not step.is_resumed
+        if begins or step.type is StepType.COMPACT:
+            listener.shown, listener.fixes, listener.is_owed_a_brief = set(step.shown), set(), not step.shown
+        if begins or step.type in (StepType.COMPACT, StepType.PROMPT):
+            listener.files.clear()
+        return listener

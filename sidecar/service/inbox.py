@@ -1,0 +1,161 @@
+"""The queue of steps waiting to be learned from. It is the spool, so a crash loses none."""
+
+import json
+import logging
+import time
+from collections import defaultdict, deque
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, cast
+
+import anyio
+import msgspec
+from anyio import to_thread
+from msgspec.structs import replace
+
+from sidecar.client import spool
+from sidecar.client.home import Home
+from sidecar.model.errors import InvalidInput, StoreError
+from sidecar.model.steps import Step
+from sidecar.model.text import valid_unicode
+from sidecar.service.failures import Failures
+
+_POLL_S = 1.0
+_HEAD_START_S = 0.05  # For the agent, whose next hook is starting.
+_STEPS_AT_ONCE = 200
+_IDS_REMEMBERED = 2000
+_LITTER_AFTER_S = 2 * 86400
+_log = logging.getLogger(__name__)
+
+
+def decode_step(told: object) -> Step:
+    def valid(value: object) -> object:
+        if isinstance(value, dict):
+            return {name: valid(item) for name, item in value.items()}
+        if isinstance(value, list):
+            return list(map(valid, value))
+        return valid_unicode(value).replace("\0", "") if isinstance(value, str) else value
+
+    try:
+        step = msgspec.convert(valid(told), Step, strict=False)
+    except (msgspec.ValidationError, RecursionError) as error:
+        raise InvalidInput(f"the step is malformed: {error}") from None
+    # A folder's name need not be valid Unicode.
+    return replace(step, folder=cast("dict[str, str]", told).get("folder", ""))
+
+
+class Inbox:
+    """Only the event loop may call it."""
+
+    def __init__(
+        self,
+        home: Home,
+        learn: Callable[[Sequence[Step]], Awaitable[None]],
+        on_spooled: Callable[[Step], object],
+    ) -> None:
+        """`learn` is given steps from one folder, in order. `on_spooled` is told of those that hooks wrote."""
+        self.failures = Failures()
+        self._home = home
+        self._learn = learn
+        self._on_spooled = on_spooled
+        self._waiting: dict[str, Step] = {}
+        self._learned: deque[str] = deque(maxlen=_IDS_REMEMBERED)
+        self._arrived = anyio.Event()
+        self._urgent = anyio.Event()
+        self._drained = anyio.Event()
+
+    @property
+    def pending(self) -> int:
+        return len(spool.names(self._home))
+
+    async def put(self, told: dict[str, Any], step: Step) -> None:
+        """On return the step is on disk. Its edits are held in RAM alone."""
+
+        def write() -> tuple[str, Step]:
+            scrubbed = spool.scrubbed(cast("Any", told))
+            try:
+                return spool.put(self._home, scrubbed), replace(decode_step(scrubbed), edits=step.edits)
+            except OSError as error:
+                raise StoreError(f"cannot write to {self._home.spool}: {error.strerror}") from error
+
+        name, self._waiting[name] = await to_thread.run_sync(write)
+        self._arrived.set()
+
+    async def caught_up(self, wait_s: float, *, apart_from: str | None = None) -> None:
+        """Wait, for so long at most, for the steps that are here. One conversation's may be left waiting."""
+        waiting = (self._waiting.get(name) for name in spool.names(self._home))
+        if any(step is None or step.conversation != apart_from for step in waiting):
+            self._arrived.set()
+            self._urgent.set()
+            with anyio.move_on_after(wait_s):
+                await self._drained.wait()
+
+    async def run(self) -> None:
+        await to_thread.run_sync(self._clear_litter)
+        while True:
+            self._arrived, self._urgent = anyio.Event(), anyio.Event()
+            drained, self._drained = self._drained, anyio.Event()
+            with self.failures.guarding((None, "spool")):
+                await self._drain()
+            drained.set()
+            with anyio.move_on_after(_POLL_S):
+                await self._arrived.wait()
+                with anyio.move_on_after(_HEAD_START_S):
+                    await self._urgent.wait()
+
+    async def _drain(self) -> None:
+        names = spool.names(self._home)
+        if unread := [name for name in names if name not in self._waiting]:
+            for name, step in (await to_thread.run_sync(self._read, unread)).items():
+                if name not in self._waiting:
+                    self._waiting[name] = step
+                    self._on_spooled(step)
+        by_place: dict[tuple[str, str], list[str]] = defaultdict(list)
+        for name in filter(self._waiting.__contains__, names):
+            by_place[self._waiting[name].folder, self._waiting[name].project].append(name)
+        self.failures.drop(lambda job: isinstance(job[1], tuple) and job[1] not in by_place)
+        for place, some in by_place.items():
+            if self.failures.may_try((None, place)):
+                with self.failures.guarding((None, place)):
+                    for start in range(0, len(some), _STEPS_AT_ONCE):
+                        await self._take(some[start : start + _STEPS_AT_ONCE])
+
+    async def _take(self, names: Sequence[str]) -> None:
+        # A hook that gave up waiting spools a step that the daemon did get.
+        steps = [self._waiting[name] for name in names if self._waiting[name].id not in self._learned]
+        try:
+            if steps:
+                await self._learn(steps)
+        except (StoreError, OSError):
+            raise  # They wait for the store to be mended.
+        except Exception:
+            # One step that cannot be learned from must not hold up the rest.
+            if len(names) > 1:
+                for name in names:
+                    await self._take([name])
+                return
+            _log.exception("a step of %s was left out", steps[0].type)
+        self._learned.extend(step.id for step in steps)
+        for name in names:
+            Path(self._home.spool, name).unlink(missing_ok=True)
+            del self._waiting[name]
+
+    def _read(self, names: Sequence[str]) -> dict[str, Step]:
+        steps = {}
+        for name in names:
+            path = Path(self._home.spool, name)
+            try:
+                steps[name] = decode_step(json.loads(path.read_bytes()))
+            except (ValueError, RecursionError, InvalidInput):
+                _log.warning("%s is not a step, and was deleted", path)
+                path.unlink(missing_ok=True)
+        return steps
+
+    def _clear_litter(self) -> None:
+        """The guard's marks of old conversations, and drafts that a hook was cut short in writing."""
+        drafts = Path(self._home.spool).glob(f"*{spool.SUFFIX}.*")
+        for path, age_s in [*((path, 10) for path in drafts), *((path, _LITTER_AFTER_S) for path in Path(self._home.refused).glob("*"))]:
+            with suppress(OSError):
+                if path.stat().st_mtime < time.time() - age_s:
+                    path.unlink()

@@ -1,0 +1,97 @@
+"""What an agent is told unasked: with a prompt, on touching a file, and when a command fails. Blocks."""
+
+import re
+from collections.abc import Sequence, Set
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sidecar.capture.edits import words_of
+from sidecar.capture.outputs import errors_in, message_of
+from sidecar.capture.signatures import names_in
+from sidecar.client.wrapper import MAX_TOKENS, wrap
+from sidecar.embed.encoder import Encoder
+from sidecar.model.events import Diagnostic
+from sidecar.model.memory import Filter, Kind, Memory, State
+from sidecar.model.text import count_tokens, shorten
+from sidecar.recall.render import escape, full_text, hit_line, memory_line
+from sidecar.recall.terms import share_held
+from sidecar.service import reading
+from sidecar.service.workspace import Workspace
+
+_OF_A_FILE = [Kind.RISK, Kind.DECISION, Kind.PREFERENCE, Kind.STYLE, Kind.FACT]
+_FILES_LOOKED_UP = 5
+_MEMORIES_COMPARED = 20
+_FIXES_COMPARED = 5
+_FIX_CHARS = 1500
+_SAME_ERROR = 0.75
+_ASSERTION = re.compile(r"assert|expect", re.IGNORECASE)
+
+
+class Telling(Struct, frozen=True):
+    text: str = ""
+    ids: Sequence[str] = ()
+
+
+def for_prompt(
+    workspace: Workspace, prompt: str, shown: Set[str], limit: int, encoder: Encoder | None, now: datetime
+) -> Telling:
+    """The best few, less those already shown. Weaker ones do not take their place."""
+    hits = reading.relevant(workspace, prompt, Filter(), limit, encoder)
+    return _told("Relevant to this prompt", {hit.id: hit_line(hit, now) for hit in hits if hit.id not in shown})
+
+
+def for_files(workspace: Workspace, files: Sequence[str], shown: Set[str], limit: int, now: datetime) -> Telling:
+    if workspace.project is None:
+        return Telling()
+    found: dict[str, Memory] = {}
+    for file in files[:_FILES_LOOKED_UP]:
+        wanted = Filter(
+            kinds=frozenset(_OF_A_FILE),
+            covers=file,
+            derived_states=workspace.standings.states,
+            anchored_in_file=frozenset(workspace.standings.by_file.get(file, ())),
+        )
+        for memory in workspace.project.bank.store.newest(wanted, _MEMORIES_COMPARED)[0]:
+            if memory.id not in shown:
+                found[memory.id] = workspace.standings.apply(memory)
+    best = sorted(found.values(), key=lambda m: (m.state is not State.ACTIVE, _OF_A_FILE.index(m.kind)))[:limit]
+    heading = f"Known about {escape(shorten(files[0], 200))}" if len(files) == 1 else "Known about these files"
+    return _told(heading, {memory.id: memory_line(memory, now) for memory in best})
+
+
+def for_failure(workspace: Workspace, output: str, shown: Set[str], encoder: Encoder | None, now: datetime) -> Telling:
+    """One fix, in full. A fix that someone wrote down in their own words need only be relevant."""
+    errors = [message_of(error) for error in errors_in(output)]
+    if not errors or workspace.project is None:
+        return Telling()
+    query, fixes = "\n".join(errors), Filter(kinds=frozenset({Kind.FIX}))
+    hits = reading.search_in(workspace, None, query, workspace.among(fixes), _FIXES_COMPARED, None)
+    known = [fix for fix in workspace.get(hit.id for hit in hits) if _is_for(fix, errors)]
+    if hits and not known:
+        relevant = reading.relevant(workspace, query, fixes, _FIXES_COMPARED, encoder)
+        known = [fix for fix in workspace.get(hit.id for hit in relevant) if not fix.remedy]
+    if not known:
+        return Telling()
+    fix = max(known, key=lambda fix: (not fix.is_suppression, fix.state is State.ACTIVE))
+    if fix.id in shown:
+        return Telling()
+    cut = f"{fix.text[:_FIX_CHARS]}\n… memory_fetch has the rest." if len(fix.text) > _FIX_CHARS else fix.text
+    files = tuple(shorten(file, 100) for file in fix.files[:_FILES_LOOKED_UP])
+    text = full_text(replace(fix, text=cut, files=files, commits=fix.commits[:1]), now)
+    return _told("This failure was fixed before", {fix.id: text})
+
+
+def _is_for(fix: Memory, errors: Sequence[str]) -> bool:
+    said = f"{fix.title}\n{fix.text}"
+    # Failed assertions all read alike, so the lines that name the tests must agree too.
+    compared = " ".join(errors) if _ASSERTION.search(errors[0]) else errors[0]
+    names = names_in(Diagnostic(message=errors[0]))
+    return share_held(compared, said) >= _SAME_ERROR and 2 * len(names & words_of(said)) >= len(names)
+
+
+def _told(heading: str, lines: dict[str, str]) -> Telling:
+    while count_tokens("\n".join(lines.values())) > MAX_TOKENS - 100:
+        lines.popitem()
+    return Telling(wrap([f"## {heading}", *lines.values()]), list(lines)) if lines else Telling()

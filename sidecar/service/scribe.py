@@ -1,0 +1,198 @@
+"""Turning the steps of conversations into events and memories."""
+
+import threading
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from datetime import datetime
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from sidecar.capture.checkout import Checkout
+from sidecar.capture.conversation import SUMMARIZED_AT, Conversation, mark_of, prefix_of
+from sidecar.capture.drafts import draft, relative_path
+from sidecar.capture.extraction.claims import claims_in
+from sidecar.capture.extraction.llm import LanguageModel
+from sidecar.capture.extraction.statements import statements_in
+from sidecar.capture.habits import habit_of, keeps_working
+from sidecar.capture.outputs import errors_in, has_failed
+from sidecar.capture.privacy import capturable
+from sidecar.capture.repairs import Attempt, describe_repair, take_baseline
+from sidecar.client.hooks.breaches import breaks
+from sidecar.client.redaction import redact
+from sidecar.client.runs import job_of
+from sidecar.curate.anchors import Anchorer
+from sidecar.embed.encoder import Encoder
+from sidecar.model.errors import InvalidInput
+from sidecar.model.memory import MAX_NAME_CHARS, Source
+from sidecar.model.settings import Settings
+from sidecar.model.statements import Statement
+from sidecar.model.steps import TERMINAL, Step, StepType
+from sidecar.recall.rules import rules_in
+from sidecar.service import sayings, summaries
+from sidecar.service.keeper import add_fix
+from sidecar.service.workspace import Workspace
+from sidecar.store.memories import Store
+
+_MAX_CONVERSATIONS = 64
+_STEPS_REREAD = 2000
+_RUNS_COMPARED = 30
+_MAX_SAID_CHARS = 20_000
+_STORED_CHARS = 2000
+
+
+class Scribe:
+    """Every call blocks."""
+
+    def __init__(self, home: Path, now: Callable[[], datetime]) -> None:
+        self.language_model = LanguageModel(home / "allowance.json", now)
+        self._now = now
+        self._lock = threading.Lock()
+        self._conversations: dict[tuple[str, str], Conversation] = {}
+
+    def learn(
+        self, workspace: Workspace, steps: Sequence[Step], settings: Settings, encoder: Encoder | None
+    ) -> list[Step]:
+        """Returns the events that it stored. After a failure, the same steps may be given again."""
+        store = workspace.held[0].bank.store
+        events: list[Step] = []
+        with self._lock:
+            try:
+                for step in steps:
+                    conversation = self._conversation(store, step.conversation)
+                    if step.is_users_prompt or not conversation.is_private:
+                        lesson = _Lesson(workspace, conversation, events, self._now())
+                        step = _as_event(workspace, step)
+                        said = self._said(conversation, step, settings, encoder)
+                        events += lesson.take(step, said)
+                store.write([], Source.CONVERSATION, events=events)
+            except BaseException:
+                for step in steps:
+                    self._conversations.pop((store.id, step.conversation), None)
+                raise
+        return events
+
+    def hush(self, conversations: Sequence[str]) -> None:
+        with self._lock:
+            for conversation in self._conversations.values():
+                if conversation.name in conversations:
+                    conversation.hush()
+
+    def _conversation(self, store: Store, name: str) -> Conversation:
+        known = self._conversations.pop((store.id, name), None)
+        conversation = known or Conversation(name, store.steps.of_conversation(prefix_of(name), _STEPS_REREAD))
+        self._conversations = dict(list(self._conversations.items())[1 - _MAX_CONVERSATIONS :])
+        self._conversations[store.id, name] = conversation
+        return conversation
+
+    def _said(
+        self, conversation: Conversation, step: Step, settings: Settings, encoder: Encoder | None
+    ) -> list[Statement]:
+        if not step.text or conversation.has_seen(conversation.identified(step)):
+            return []
+        if step.type is StepType.STOP and not step.subagent:
+            return claims_in(step.text)
+        if not step.is_users_prompt:
+            return []
+        found = statements_in(step.text, encoder)
+        # What the user asks to have remembered is not for a model to judge.
+        if not any(statement.confidence == 1 for statement in found):
+            by_model = self.language_model.statements_in(step.text, settings.llm)
+            found = found if by_model is None else by_model
+        return [statement for statement in found if statement.confidence >= settings.capture.threshold]
+
+
+class _Lesson:
+    """What one step teaches."""
+
+    def __init__(
+        self, workspace: Workspace, conversation: Conversation, unstored: Sequence[Step], now: datetime
+    ) -> None:
+        self._workspace = workspace
+        self._conversation = conversation
+        self._unstored = unstored
+        self._now = now
+
+    def take(self, step: Step, said: Sequence[Statement]) -> list[Step]:
+        """The event to store, unless it is a replay."""
+        workspace, conversation = self._workspace, self._conversation
+        if step.is_users_prompt and sayings.were_forgotten(workspace, said):
+            step, said = replace(step, text="", is_private=True), []
+        step = conversation.identified(step)
+        if conversation.has_seen(step):
+            conversation.follow(step)
+            return []
+        kept = sayings.keep(workspace, step, said, list(conversation.edited), self._now)
+        step = replace(step, memories=kept)
+        ended = conversation.follow(step)
+        if workspace.checkout and step.job:
+            step = replace(step, memories=self._learn_from_run(workspace.checkout, step, ended))
+            conversation.unsummarized[-1] = step
+        if step.type in SUMMARIZED_AT and step.agent != TERMINAL:
+            summaries.update(workspace, conversation, step.time, self._now)
+        bare = {"folder": "", "project": "", "via": "", "edits": (), "started": 0, "deadline": 0}
+        cut = {"text": step.text[:_STORED_CHARS], "command": step.command[:_STORED_CHARS]}
+        return [replace(step, hears=False, can_refuse=False, **bare, **cut)]
+
+    def _learn_from_run(self, checkout: Checkout, run: Step, ended: Attempt | None) -> tuple[str, ...]:
+        workspace = self._workspace
+        attempt = self._conversation.attempts.get(run.job)
+        if attempt and attempt.time == run.time:
+            attempt.baseline = take_baseline(checkout, run.time, workspace.exclude)
+        if run.failed is not False:
+            return ()
+        bank = workspace.held[0].bank
+        earlier = bank.store.steps.runs_of(run.job, _RUNS_COMPARED)
+        earlier += [other for other in self._unstored if other.job == run.job]
+        habit = habit_of(run.job)
+        if habit and keeps_working([*earlier, run]) and not self._is_forbidden(run.job):
+            bank.add([[draft(habit, None, self._now)]], Source.SHELL)
+        if ended is None or (run.follows_edit and mark_of(run) in map(mark_of, earlier)):
+            return ()
+        entry = describe_repair(checkout, ended, workspace.exclude)
+        with suppress(InvalidInput):
+            if entry is not None:
+                fix = draft(replace(entry, session=run.session or None), None, self._now)
+                fix = Anchorer(checkout, workspace.exclude).ground_fix(fix)
+                return (add_fix(bank, fix, workspace.standings)[0].id,)
+        return ()
+
+    def _is_forbidden(self, job: str) -> bool:
+        stores = [held.bank.store for held in self._workspace.held]
+        return any(breaks(job, bans) for _, bans in rules_in(stores, self._workspace.standings))
+
+
+def _as_event(workspace: Workspace, step: Step) -> Step:
+    """With the project's own files alone, and of a command's output only its errors."""
+    names = _names_here(workspace, step)
+    job = job_of(step.command, step.folder) if step.command else ""
+    failed = has_failed(step.command, step.output, step.failed) if job else step.failed
+    return replace(
+        step,
+        session=step.session[:MAX_NAME_CHARS],
+        text=step.text[:_MAX_SAID_CHARS],
+        job=job,
+        failed=failed,
+        output="\n".join(errors_in(step.output)) if job and failed else "",
+        files=tuple(dict.fromkeys(names.values())),
+        edits=tuple(replace(edit, file=names[edit.file]) for edit in step.edits if edit.file in names),
+    )
+
+
+def _names_here(workspace: Workspace, step: Step) -> dict[str, str]:
+    checkout = workspace.checkout
+    if checkout is None or not step.files:
+        return {}
+    names = {file: name for file in step.files if (name := name_in(checkout, step.folder, file))}
+    allowed = capturable(checkout, names.values(), workspace.exclude)
+    return {file: name for file, name in names.items() if name in allowed and redact(name) == name}
+
+
+def name_in(checkout: Checkout, folder: str, file: str) -> str | None:
+    """A file's path from the root, with links followed, or None if it lies elsewhere."""
+    try:
+        path = Path(folder, file).resolve()
+    except (OSError, ValueError, RuntimeError):
+        return None
+    is_inside = checkout.root in path.parents and len(str(path)) <= MAX_NAME_CHARS
+    return relative_path(str(path), checkout.root) if is_inside else None

@@ -1,0 +1,65 @@
+"""Keeping, beside each store, the brief and the rules that hooks read when the daemon does not answer."""
+
+import math
+import threading
+import time
+import weakref
+from collections.abc import Callable
+from datetime import datetime
+
+import msgspec
+
+from sidecar.client.home import SNAPSHOT
+from sidecar.client.wrapper import MAX_TOKENS
+from sidecar.model.memory import Memory
+from sidecar.model.standings import Standings
+from sidecar.model.text import count_tokens
+from sidecar.recall import brief
+from sidecar.recall.render import around_age
+from sidecar.recall.rules import rules_in
+from sidecar.service.bank import Bank
+from sidecar.service.projects import Project
+from sidecar.store.files import write_atomically
+
+_PAUSE_S = 1.0
+
+
+class Snapshots:
+    """Safe for several threads. Every call blocks.
+
+    Each holds its own store's words alone, so that forgetting need not open every project.
+    """
+
+    def __init__(self, standings: Callable[[str], Standings], now: Callable[[], datetime]) -> None:
+        self._standings = standings
+        self._now = now
+        self._lock = threading.Lock()
+        self._written: weakref.WeakKeyDictionary[Bank, tuple[float, object]] = weakref.WeakKeyDictionary()
+
+    def refresh_unless_recent(self, project: Project) -> None:
+        if time.monotonic() >= self._written.get(project.bank, (-math.inf, None))[0] + _PAUSE_S:
+            self.refresh(project)
+
+    def refresh(self, project: Project) -> None:
+        with self._lock:
+            store, standings = project.bank.store, self._standings(project.id)
+            version = store.version, standings.verdicts
+            if self._written.get(project.bank, (0, None))[1] == version:
+                return
+            items, total = brief.choose([store], brief.Situation(standings=standings), "", MAX_TOKENS, self._now())
+            snapshot = {
+                "total": total,
+                "items": [
+                    _line(item.memory, item.words) | {"heading": item.heading, "tokens": count_tokens(item.line) + 1}
+                    for item in items
+                    if item.memory
+                ],
+                "rules": [_line(memory) | {"bans": bans} for memory, bans in rules_in([store], standings)],
+            }
+            write_atomically(store.database.path.with_name(SNAPSHOT), msgspec.json.encode(snapshot))
+            self._written[project.bank] = time.monotonic(), version
+
+
+def _line(memory: Memory, words: str = "") -> dict[str, object]:
+    before, after = around_age(memory, words)
+    return {"id": memory.id, "before": before, "time": memory.time.timestamp(), "after": after}

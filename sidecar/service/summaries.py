@@ -1,0 +1,91 @@
+"""Storing each conversation's summary, and taking out of it what was forgotten. Every call blocks."""
+
+from collections.abc import Sequence
+from datetime import datetime
+
+from msgspec.structs import replace
+
+from sidecar.capture.conversation import Conversation, prefix_of
+from sidecar.capture.drafts import draft
+from sidecar.capture.sessions import summarized
+from sidecar.model.ids import summary_memory_id
+from sidecar.model.memory import Kind, Memory, Source, State
+from sidecar.model.requests import Entry
+from sidecar.model.sessions import Label, Summary, read_summary, write_summary
+from sidecar.model.text import shorten
+from sidecar.recall.terms import share_held
+from sidecar.service.bank import Bank
+from sidecar.service.workspace import Workspace
+
+_CONFIDENCE = 0.8
+_REPEATS_SHARE = 0.5
+
+
+def update(workspace: Workspace, conversation: Conversation, time: datetime, now: datetime) -> None:
+    if workspace.project is None:
+        return
+    bank, memory_id = workspace.project.bank, summary_memory_id(conversation.name)
+    ids = {name for step in conversation.unsummarized for name in step.memories}
+    made = {memory.id: memory for held in workspace.held for memory in held.bank.store.get(ids)}
+    with bank.store.lock:
+        stored = next(iter(bank.store.get([memory_id])), None)
+        # Words that someone gave it, like a choice to archive or forget it, are left to stand.
+        is_ours = stored is None or (stored.source, stored.state) == (Source.CONVERSATION, State.ACTIVE)
+        if is_ours and not bank.store.catalog.is_forgotten(memory_id):
+            earlier = read_summary(stored.text if stored else "")
+            summary, files = summarized(earlier, stored.files if stored else (), conversation, made)
+            if summary != earlier and (summary[Label.AIM] or files):
+                memory = _memory(conversation.name, summary, files, time, now)
+                _write(bank, replace(memory, created=stored.created) if stored else memory)
+    conversation.unsummarized.clear()
+
+
+def leave_out(bank: Bank, forgotten: Sequence[Memory], actor: Source, now: datetime) -> None:
+    """Erase the steps of the conversations that these came from, and their words from the summaries."""
+    for name in {memory.session for memory in forgotten if memory.session}:
+        texts = [text for memory in forgotten if memory.session == name for text in (memory.title, memory.text)]
+        with bank.store.lock:
+            bank.store.erase_steps(prefix_of(name))
+            for stored in bank.store.get([summary_memory_id(name)]):
+                earlier = read_summary(stored.text)
+                summary = {
+                    label: [line for line in lines if not any(_repeats(line, text) for text in texts)]
+                    for label, lines in earlier.items()
+                }
+                # Its earlier versions go in any case, since they may have the words.
+                bank.store.retract(stored.id, actor)
+                if stored.source is not Source.CONVERSATION:
+                    bank.write([stored], actor)
+                elif any(summary.values()):
+                    memory = _memory(name, summary, stored.files, stored.time, now)
+                    bank.write([replace(memory, state=stored.state, created=stored.created)], actor)
+
+
+def _repeats(line: str, text: str) -> bool:
+    return max(share_held(line, text), share_held(text, line)) >= _REPEATS_SHARE
+
+
+def _memory(name: str, summary: Summary, files: tuple[str, ...], time: datetime, now: datetime) -> Memory:
+    text = write_summary(summary)
+    entry = Entry(
+        id=summary_memory_id(name),
+        title=shorten(text.partition("\n")[0], 120),
+        text=text,
+        kind=Kind.SESSION,
+        source=Source.CONVERSATION,
+        confidence=_CONFIDENCE,
+        time=time,
+        files=files,
+        session=name,
+    )
+    return draft(entry, None, now)
+
+
+def _write(bank: Bank, summary: Memory) -> None:
+    """A conversation that is another's word for word has no summary of its own."""
+    twins = set(bank.store.twins_of(summary)) - {summary.id}
+    is_known = any(twin.text == summary.text for twin in bank.store.get(twins))
+    if is_known or any(map(bank.store.catalog.is_forgotten, twins)):
+        bank.store.retract(summary.id, Source.CONVERSATION)
+    else:
+        bank.write([summary], Source.CONVERSATION)

@@ -1,0 +1,109 @@
+"""Opening a request's workspace, for as long as the request takes."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from datetime import datetime
+
+import anyio
+from anyio import to_thread
+from msgspec.structs import replace
+
+from sidecar.model.requests import Caller
+from sidecar.model.text import plural
+from sidecar.service.editors import Editors
+from sidecar.service.projects import USER, Projects, locate
+from sidecar.service.settings import SettingsFile
+from sidecar.service.surveys import Surveys
+from sidecar.service.upkeep import Upkeep
+from sidecar.service.workspace import Workspace
+
+
+class Workspaces:
+    """`project` is the path that a request names, if any."""
+
+    def __init__(
+        self,
+        projects: Projects,
+        settings: SettingsFile,
+        upkeep: Upkeep,
+        surveys: Surveys,
+        editors: Editors,
+        problems: Callable[[], list[str]],
+        now: Callable[[], datetime],
+    ) -> None:
+        self._projects = projects
+        self._settings = settings
+        self._upkeep = upkeep
+        self._surveys = surveys
+        self._editors = editors
+        self._problems = problems
+        self._now = now
+
+    @asynccontextmanager
+    async def opening(
+        self, caller: Caller, project: str | None, *, create: bool = False
+    ) -> AsyncIterator[Workspace]:
+        workspace = await to_thread.run_sync(self._acquire, caller, project, create)
+        try:
+            yield workspace
+        finally:
+            self._projects.release(*workspace.held)
+
+    @asynccontextmanager
+    async def writing(
+        self, caller: Caller, project: str | None, *, create: bool = False
+    ) -> AsyncIterator[Workspace]:
+        async with self.opening(caller, project, create=create) as workspace:
+            yield workspace
+            await self.follow(workspace)
+            self._upkeep.wake()
+            self._editors.memories_changed()
+
+    @asynccontextmanager
+    async def learning(self, caller: Caller) -> AsyncIterator[Workspace]:
+        """As `writing`, for capture, which goes by the standings that are at hand."""
+        async with self.writing(caller, None, create=True) as workspace:
+            standings, _ = await self._surveys.standings(workspace, 0)
+            yield replace(workspace, standings=standings)
+
+    @asynccontextmanager
+    async def reading(
+        self, caller: Caller, project: str | None, wait_s: float
+    ) -> AsyncIterator[tuple[Workspace, list[str]]]:
+        """Wait briefly for the editors, git and the code. Also gives whatever may make a read incomplete."""
+        await self._editors.flush(wait_s / 4)
+        async with self.opening(caller, project) as workspace:
+            notices = []
+            deadline = anyio.current_time() + wait_s
+            if commits_read := await self.follow(workspace):
+                with anyio.CancelScope(deadline=deadline):
+                    await commits_read.wait()
+                if not commits_read.is_set():
+                    notices.append("This repository's history is still loading.")
+            left_s = max(wait_s / 8, deadline - anyio.current_time())
+            standings, are_level = await self._surveys.standings(workspace, left_s)
+            if not are_level and not notices:
+                notices.append("Memories are still being checked against the code.")
+            focus = self._editors.activity.focus(workspace, self._now())
+            yield replace(workspace, standings=standings, focus=focus), notices + self.problem_notices()
+
+    async def follow(self, workspace: Workspace) -> anyio.Event | None:
+        """Watch its clone. If that has commits still to read, returns an event set once they are."""
+        if workspace.checkout is None or workspace.project is None:
+            return None
+        return await self._upkeep.follow(workspace.checkout, workspace.project.id)
+
+    def problem_notices(self) -> list[str]:
+        count = len(self._problems())
+        return [f"Capture or upkeep has {plural(count, 'problem')}; run `sidecar doctor`."] if count else []
+
+    def _acquire(self, caller: Caller, project: str | None, create: bool) -> Workspace:
+        checkout = locate(caller, project)
+        project_id = self._projects.identify(checkout, create=create) if checkout else None
+        user = self._projects.acquire(USER)
+        try:
+            held = self._projects.acquire(project_id) if project_id else None
+            return Workspace(checkout, held, user, self._settings.current.capture.exclude)
+        except BaseException:
+            self._projects.release(user)
+            raise
