@@ -4,11 +4,16 @@ import sys
 
 
 def main() -> None:
-    # Agents and editors start these all day, so they skip the command-line framework.
+    # These are started all day, so they skip the command-line framework.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
         from sidecar.client.hooks.main import hook
 
         hook(sys.argv[2:])
+
+    if sys.argv[1:3] == ["run", "--"] and sys.argv[3:]:
+        from sidecar.client.run import run
+
+        run(sys.argv[3:])
 
     if sys.argv[1:3] == ["tap", "--"] and sys.argv[3:]:
         from sidecar.client.tap import tap

@@ -7,6 +7,7 @@ import click
 import msgspec
 
 from sidecar.cli.app import SECTIONS, app
+from sidecar.mcp.prompts import PROMPTS
 from sidecar.mcp.resources import RESOURCES, TEMPLATES
 from sidecar.mcp.tools import INSTRUCTIONS, describe_tools
 from sidecar.model.settings import Settings
@@ -30,7 +31,7 @@ def commands():
 
 
 def tools():
-    lines = ["# MCP tools and resources", "", "Results are text, in which every memory shows its id."]
+    lines = ["# MCP tools, resources and prompts", "", "Results are text, in which every memory shows its id."]
     for tool in describe_tools():
         effect = "Reads only." if tool.annotations.read_only_hint else "Writes."
         lines += ["", f"## {tool.name}", "", f"{tool.description} {effect}", ""]
@@ -46,6 +47,10 @@ def tools():
     lines += ["", "## Resources", "", "| URI | Holds |", "|---|---|"]
     lines += [f"| `{resource.uri}` | {resource.description} |" for resource in RESOURCES]
     lines += [f"| `{template.uri_template}` | {template.description} |" for template in TEMPLATES]
+    lines += ["", "## Prompts", "", "| Name | Gives | Arguments |", "|---|---|---|"]
+    for prompt in PROMPTS:
+        arguments = ", ".join(f"`{argument.name}`" for argument in prompt.arguments)
+        lines.append(f"| `{prompt.name}` | {prompt.description} | {arguments} |")
     return [*lines, "", "## Server instructions", "", *(f"> {line}" for line in INSTRUCTIONS.splitlines())]
 
 
@@ -76,6 +81,7 @@ def settings():
         "| `SIDECAR_HOME` | Holds data, settings, logs and the daemon's address. By default `~/.sidecar`. "
         "Two homes are two independent installs. |",
         "| `SIDECAR_PROJECT` | The project for this client, instead of its workspace or working directory. |",
+        "| `SIDECAR_HOOK_SECONDS` | How long a hook may take, on a machine too slow for the usual 0.8. |",
         "| `SIDECAR_MODEL` | Overrides `model.name`. |",
         "| `HF_HOME`, `HF_HUB_CACHE`, `HF_HUB_OFFLINE`, `HF_ENDPOINT` | Where models are kept and fetched "
         "from, as for any Hugging Face client. |",

@@ -5,10 +5,10 @@ import duckdb
 import pytest
 
 from sidecar.cli.workload import Workload
+from sidecar.client.wrapper import wrap
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import count_tokens
 from sidecar.model.times import utc_now
-from sidecar.client.wrapper import wrap
 from sidecar.recall.render import full_text, hit_line
 from sidecar.recall.terms import memory_terms, query_terms
 from sidecar.store.postings import create_fts_index

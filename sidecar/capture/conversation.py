@@ -54,7 +54,9 @@ class Conversation:
         said = (step.type, bool(step.subagent), step.text, step.command, step.output, step.failed, step.files)
         # Private prompts are all alike, and each must be stored for a restart to know of it.
         mark = _digest(["" if opens_turn else self._mark, said, step.is_private and step.id])
-        return replace(step, id=prefix_of(self.name) + mark, follows_edit=bool(self.edited) and not opens_turn)
+        return replace(
+            step, id=prefix_of(self.name) + mark, follows_edit=bool(self.edited) and not opens_turn
+        )
 
     def has_seen(self, step: Step) -> bool:
         return step.id in self._seen

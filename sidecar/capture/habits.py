@@ -12,7 +12,9 @@ from sidecar.model.steps import Step
 _PASSES = 3
 _MAX_CHARS = 160
 _CONFIDENCE = 0.7
-_ONE_OFF = re.compile(r"\n|`|<<|\$\(|/tmp/|(?:^|&& )(?:curl|wget)\b|\b(?:python[\d.]*|node|ruby|perl|sh|bash) -[cep] ")
+_ONE_OFF = re.compile(
+    r"\n|`|<<|\$\(|/tmp/|(?:^|&& )(?:curl|wget)\b|\b(?:python[\d.]*|node|ruby|perl|sh|bash) -[cep] "
+)
 
 
 def habit_of(job: str) -> Entry | None:

@@ -23,12 +23,14 @@ _ERRORS = [
 # True of every failure, or of none.
 _SAYS_NOTHING = re.compile(
     r"(?i)exit(?:ed with)?(?: non-zero)? (?:code|status)|ELIFECYCLE|complete log|\*\*\* \[|aborting due to"
-    r"|could not compile|^\W*(?:tests?|test (?:suites|files|result)|found \d+|build failed|failures?)\b\W*\d*\s*(?:\w+\W*$|failed)"
-    r"|^\W*\d+ (?:failed|failing|passed|errors?|problems?)\b|^at \S|^(?:[✓✔√]|ok\b|PASS\b)|\bPASSED\b|^warning\b"
+    r"|could not compile|^\W*(?:tests?|test (?:suites|files|result)|build|found)\W+\d* ?(?:failed|errors?)\b"
+    r"|^\W*\d+ (?:failed|failing|passed|errors?|problems?)\b|^\W*(?:failures?|errors?)\W*$"
+    r"|^at \S|^(?:[✓✔√]|ok\b|PASS\b)|\bPASSED\b|^warning\b"
     r"|^>? ?\d+ ?\||^(?:raise|throw|except|def|return) "
 )
 _FAILURE = re.compile(
-    r"\b[1-9]\d* (?:failed|failing|errors?)\b|^\W{0,3}(?:FAIL(?:ED)?|ERROR|not ok|Traceback|npm (?:ERR!|error))(?!\w)"
+    r"\b[1-9]\d* (?:failed|failing|errors?)\b"
+    r"|^\W{0,3}(?:FAIL(?:ED)?|ERROR|not ok|Traceback|npm (?:ERR!|error))(?!\w)"
     r"|^\w*(?:Error|Exception): |\berror(?:\[\w+\]| [A-Z]+\d+)?: |\bELIFECYCLE\b|\bBUILD FAIL|\*\*\* \["
     r"|command not found|^(?:#|ℹ) fail [1-9]",
     re.MULTILINE,

@@ -90,7 +90,11 @@ def describe_repair(checkout: Checkout, attempt: Attempt, exclude: Sequence[str]
     diffs = dict(sorted(diffs.items(), key=lambda pair: not pair[1]))
     hidden = frozenset[str]().union(*(hidden_words(_read(checkout, file) or "") for file in diffs))
     errors = [redact_quoting(error, hidden) for error in dict.fromkeys(attempt.errors)][:_ERRORS_SHOWN]
-    lines = [f"`{attempt.job}` failed{':' if errors else '.'}", *([fenced("\n".join(errors))] * bool(errors)), ""]
+    lines = [
+        f"`{attempt.job}` failed{':' if errors else '.'}",
+        *([fenced("\n".join(errors))] * bool(errors)),
+        "",
+    ]
     done = [f"running `{job}`" for job in attempt.remedies] + [f"editing {', '.join(diffs)}"] * bool(diffs)
     lines.append(f"It passed after {' and '.join(done)}.")
     for file, diff in list(diffs.items())[:_DIFFS_SHOWN]:
@@ -125,7 +129,9 @@ def _written_unseen(checkout: Checkout, attempt: Attempt, exclude: Sequence[str]
     since_ns, until_ns = attempt.time.timestamp() * 1e9, attempt.unseen_until * 1e9
     files = [file for ns, file in last_written(checkout) if since_ns < ns <= until_ns]
     allowed = capturable(checkout, files, exclude)
-    return sorted(file for file in allowed if not _GENERATED.search(file) and _read(checkout, file) is not None)
+    return sorted(
+        file for file in allowed if not _GENERATED.search(file) and _read(checkout, file) is not None
+    )
 
 
 def _diff(checkout: Checkout, attempt: Attempt, file: str) -> list[str] | None:

@@ -43,7 +43,9 @@ def summarized(
     names = list(edited)[-_MAX_FILES:]
     more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
     summary[Label.FILES] = [", ".join(names[:_FILES_NAMED]) + more] if names else []
-    return {label: list(dict.fromkeys(lines))[-_LINES.get(label, 1) :] for label, lines in summary.items()}, tuple(names)
+    return {
+        label: list(dict.fromkeys(lines))[-_LINES.get(label, 1) :] for label, lines in summary.items()
+    }, tuple(names)
 
 
 def _add_request(summary: Summary, request: str) -> None:
@@ -66,4 +68,6 @@ def _opening(text: str, max_width: int, paragraphs: int = 1) -> str:
     prose = _MARKUP.sub("", _CODE.sub("\n", text))
     first = [part for part in re.split(r"\n[ \t\r]*\n", prose) if part.strip()][:paragraphs]
     # In a prompt, what follows the first line is often pasted.
-    return shorten(" ".join(first) if paragraphs > 1 else "".join(first).strip().partition("\n")[0], max_width)
+    return shorten(
+        " ".join(first) if paragraphs > 1 else "".join(first).strip().partition("\n")[0], max_width
+    )

@@ -66,26 +66,6 @@ def status(wait: bool, project: str | None, as_json: bool) -> None:
 
 @click.command()
 @json_option
-def pause(as_json: bool) -> None:
-    """Stop learning from editors and commits, until `resume`.
-
-    It holds for every project, and outlasts the daemon. Recall, hints and `record` still work.
-    Commits made meanwhile are read on resuming.
-    """
-    paused = call("pause", Request(), Paused)
-    output.print_json(paused) if as_json else output.say("Paused. `sidecar resume` starts capture again.")
-
-
-@click.command()
-@json_option
-def resume(as_json: bool) -> None:
-    """Learn from editors and commits again."""
-    paused = call("resume", Request(), Paused)
-    output.print_json(paused) if as_json else output.say("Capture is on.")
-
-
-@click.command()
-@json_option
 def stop(as_json: bool) -> None:
     """End the daemon. The next client starts it again."""
     stopped = autostart.stop(Home.from_environment())
@@ -129,12 +109,16 @@ def logs(lines: int, follow: bool, as_json: bool) -> None:
 def describe_model(model: ModelStatus) -> str:
     if model.state is ModelState.UNAVAILABLE:
         return f"unavailable, so recall is by keyword only: {model.problem}"
+    if model.state is ModelState.OFF:
+        return "turned off, so recall is by keyword only"
     return f"{model.name}, {model.state}"
 
 
 def describe_capture(project: ProjectStatus) -> str:
+    if project.excluded:
+        return "this project is excluded; `sidecar include` undoes that"
     if project.last_event is None:
-        return "no recent saves or diagnostics"
+        return "nothing lately from an agent or an editor"
     return f"{plural(project.events, 'event')}, the last {age(project.last_event, utc_now())}"
 
 
@@ -148,7 +132,7 @@ def _describe(status: Status) -> list[tuple[str, str]]:
     return [
         ("Project", status.project.root if status.project else "none here; showing the user scope"),
         ("Memories", f"{status.memories:,}" + (f" ({kinds})" if kinds else "")),
-        *([("Editor", describe_capture(status.project))] if status.project else []),
+        *([("Events", describe_capture(status.project))] if status.project else []),
         *([("Capture", "paused; `sidecar resume` starts it again")] if status.paused else []),
         ("Pending", work or "nothing"),
         ("Model", describe_model(status.model)),

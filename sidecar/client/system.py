@@ -79,6 +79,10 @@ if sys.platform == "win32":
         """There is no fork."""
         return False
 
+    def open_terminal() -> tuple[int, int] | None:
+        """There is none to be had, so a command writes to pipes."""
+        return None
+
     def kill(pid: int) -> None:
         os.kill(pid, signal.SIGTERM)
 
@@ -92,7 +96,7 @@ if sys.platform == "win32":
     def set_blocking(*descriptors: int) -> None:
         """Pipes always block here."""
 
-    def pass_signal(process: "Popen[bytes]", number: int) -> None:
+    def pass_signal(process: Popen[bytes], number: int) -> None:
         process.terminate()
 
     def exit_as(code: int) -> NoReturn:
@@ -134,7 +138,7 @@ else:
         return writer
 
     def in_background(work: Callable[[], object]) -> bool:
-        """Do the work in a child, which shares the locks held now but not the streams that a host waits on."""
+        """Do it in a child, which shares the locks held now but not the streams that a host waits on."""
         if not os.fork():
             try:
                 os.setsid()
@@ -144,6 +148,16 @@ else:
             finally:
                 os._exit(0)
         return True
+
+    def open_terminal() -> tuple[int, int] | None:
+        """The ends to read from and write to of a terminal like standard output's, which alters no byte."""
+        import termios
+        import tty
+
+        reader, writer = os.openpty()
+        tty.setraw(writer)
+        termios.tcsetwinsize(writer, termios.tcgetwinsize(1))
+        return reader, writer
 
     def kill(pid: int) -> None:
         os.kill(pid, signal.SIGKILL)
@@ -168,7 +182,7 @@ else:
         for descriptor in descriptors:
             os.set_blocking(descriptor, True)
 
-    def pass_signal(process: "Popen[bytes]", number: int) -> None:
+    def pass_signal(process: Popen[bytes], number: int) -> None:
         process.send_signal(number)
 
     def exit_as(code: int) -> NoReturn:

@@ -106,7 +106,9 @@ class Daemon:
         if hello is None or self._stopping.is_set():
             return
         greeting = {"version": __version__, "protocol": PROTOCOL, "pid": os.getpid()}
-        await lines.send(encode(greeting | {"proof": self._address["proof"], "is_ready": self._service is not None}))
+        await lines.send(
+            encode(greeting | {"proof": self._address["proof"], "is_ready": self._service is not None})
+        )
         if hello["channel"] == "stop":
             self._stop("asked to")
         elif hello["channel"] in _FRONT_ENDS:

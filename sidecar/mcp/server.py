@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from sidecar import __version__
 from sidecar.client.transport import INVALID_PARAMS
-from sidecar.mcp import resources
+from sidecar.mcp import prompts, resources
 from sidecar.mcp.tools import INSTRUCTIONS, TOOLS, describe_tools
 from sidecar.model.requests import Caller, decode
 from sidecar.model.text import valid_unicode
@@ -37,6 +37,8 @@ async def serve(channel: Channel, service: Service, caller: Caller) -> None:
         on_list_resources=session.list_resources,
         on_list_resource_templates=session.list_templates,
         on_read_resource=session.read_resource,
+        on_list_prompts=session.list_prompts,
+        on_get_prompt=session.get_prompt,
     )
     server.add_notification_handler(
         "notifications/roots/list_changed", types.NotificationParams, session.roots_changed
@@ -85,6 +87,17 @@ class _Session:
             raise MCPError(*explain(error, "resources/read")) from None
         contents = types.TextResourceContents(uri=params.uri, mime_type=resources.MIME_TYPE, text=text)
         return types.ReadResourceResult(contents=[contents])
+
+    async def list_prompts(self, context: _Context, params: object) -> types.ListPromptsResult:
+        return types.ListPromptsResult(prompts=prompts.PROMPTS)
+
+    async def get_prompt(self, context: _Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+        try:
+            text = await prompts.get(self._service, await self._locate(context), params.name, params.arguments or {})
+        except Exception as error:
+            raise MCPError(*explain(error, "prompts/get")) from None
+        content = types.TextContent(text=valid_unicode(text))
+        return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
 
     async def roots_changed(self, context: _Context, params: object) -> None:
         self._roots = None

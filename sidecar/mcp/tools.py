@@ -39,7 +39,7 @@ class Tool(Struct, frozen=True):
     destructive: bool = False
 
 
-async def _context(service: Service, caller: Caller, request: requests.Context) -> str:
+async def context(service: Service, caller: Caller, request: requests.Context) -> str:
     brief = await service.context(caller, request)
     return "\n".join([brief.text, *brief.notices])
 
@@ -102,7 +102,7 @@ TOOLS = {
         "Brief for a task",
         "Call this first. Returns standing rules, open tasks, decisions and what bears on the task.",
         requests.Context,
-        _context,
+        context,
     ),
     "memory_recall": Tool(
         "Search memory",

@@ -9,8 +9,6 @@ from typing import Annotated
 
 from msgspec import Meta, Struct
 
-TERMINAL = "terminal"
-"""The agent of `sidecar run`."""
 
 
 class StepType(StrEnum):

@@ -142,9 +142,7 @@ def _editor_items(focus: Focus) -> list[Item]:
         for file, some in focus.errors.items()
         for error in some
     ]
-    return [
-        Item(_IN_THE_EDITOR, line, escape(shorten(line, 400))) for line in lines + errors[:_ERRORS_SHOWN]
-    ]
+    return [Item(_IN_THE_EDITOR, line, escape(shorten(line, 400))) for line in lines + errors[:_ERRORS_SHOWN]]
 
 
 def _newest(stores: Sequence[Store], section: _Section, standings: Standings) -> list[Memory]:
@@ -162,8 +160,13 @@ def _stopped_items(summaries: Sequence[Memory], now: datetime) -> list[Item]:
     """The last conversation, and of those before it first the ones that changed files."""
     latest = [*summaries[:1], *sorted(summaries[1:], key=lambda summary: not summary.files)]
     # The most room goes to the latest that changed files.
-    widths = dict(zip(sorted(latest[:3], key=lambda summary: not summary.files), _STOPPED_WIDTHS, strict=False))
-    return [_item(_STOPPED.heading, summary, now, where_work_stopped(summary, widths[summary])) for summary in latest[:3]]
+    widths = dict(
+        zip(sorted(latest[:3], key=lambda summary: not summary.files), _STOPPED_WIDTHS, strict=False)
+    )
+    return [
+        _item(_STOPPED.heading, summary, now, where_work_stopped(summary, widths[summary]))
+        for summary in latest[:3]
+    ]
 
 
 def _item(heading: str, memory: Memory, now: datetime, words: str = "") -> Item:

@@ -11,6 +11,7 @@ from anyio import to_thread
 
 from sidecar.capture.outputs import has_failed
 from sidecar.client.home import Home
+from sidecar.client.hooks.step import TERMINAL
 from sidecar.client.hooks.words import own_words
 from sidecar.client.runs import job_of
 from sidecar.model import requests
@@ -21,7 +22,7 @@ from sidecar.model.requests import Caller
 from sidecar.model.results import Answer, Rule
 from sidecar.model.steps import Step, StepType
 from sidecar.recall.render import memory_line
-from sidecar.recall.rules import rules_in
+from sidecar.recall.guard import rules_in
 from sidecar.service import prompting, reading
 from sidecar.service.audience import Audience, Listener
 from sidecar.service.embedder import Embedder
@@ -71,12 +72,18 @@ class Agents:
         return answer
 
     async def _answer(self, step: Step) -> Answer:
-        settings, listener = self._settings.current, self._audience.of(step)
+        settings = self._settings.current
+        # A person is told each time, and is not held to rules that were meant for agents.
+        is_person = step.agent == TERMINAL
+        listener = Listener() if is_person else self._audience.of(step)
         is_guarded = bool(step.command) and settings.guard.mode != "off" and (step.hears or step.can_refuse)
+        is_guarded &= not is_person
         has_just_failed = step.type is StepType.AFTER_TOOL and _is_failure(step)
         if is_guarded or step.hears:
             is_urgent = step.type is StepType.START or has_just_failed or step.can_refuse
-            await self.inbox.caught_up(_time_left(step) / 2, apart_from=None if is_urgent else step.conversation)
+            await self.inbox.caught_up(
+                _time_left(step) / 2, apart_from=None if is_urgent else step.conversation
+            )
         self._audience.follow(step)
         files = [file for file in step.files if file not in listener.files]
         has_news = listener.is_owed_a_brief or step.is_users_prompt or has_just_failed or bool(files)

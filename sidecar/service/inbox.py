@@ -54,7 +54,7 @@ class Inbox:
         learn: Callable[[Sequence[Step]], Awaitable[None]],
         on_spooled: Callable[[Step], object],
     ) -> None:
-        """`learn` is given steps from one folder, in order. `on_spooled` is told of those that hooks wrote."""
+        """`learn` gets steps from one folder, in order. `on_spooled` gets those that hooks wrote."""
         self.failures = Failures()
         self._home = home
         self._learn = learn
@@ -155,7 +155,10 @@ class Inbox:
     def _clear_litter(self) -> None:
         """The guard's marks of old conversations, and drafts that a hook was cut short in writing."""
         drafts = Path(self._home.spool).glob(f"*{spool.SUFFIX}.*")
-        for path, age_s in [*((path, 10) for path in drafts), *((path, _LITTER_AFTER_S) for path in Path(self._home.refused).glob("*"))]:
+        for path, age_s in [
+            *((path, 10) for path in drafts),
+            *((path, _LITTER_AFTER_S) for path in Path(self._home.refused).glob("*")),
+        ]:
             with suppress(OSError):
                 if path.stat().st_mtime < time.time() - age_s:
                     path.unlink()

@@ -39,10 +39,14 @@ def for_prompt(
 ) -> Telling:
     """The best few, less those already shown. Weaker ones do not take their place."""
     hits = reading.relevant(workspace, prompt, Filter(), limit, encoder)
-    return _told("Relevant to this prompt", {hit.id: hit_line(hit, now) for hit in hits if hit.id not in shown})
+    return _told(
+        "Relevant to this prompt", {hit.id: hit_line(hit, now) for hit in hits if hit.id not in shown}
+    )
 
 
-def for_files(workspace: Workspace, files: Sequence[str], shown: Set[str], limit: int, now: datetime) -> Telling:
+def for_files(
+    workspace: Workspace, files: Sequence[str], shown: Set[str], limit: int, now: datetime
+) -> Telling:
     if workspace.project is None:
         return Telling()
     found: dict[str, Memory] = {}
@@ -56,12 +60,18 @@ def for_files(workspace: Workspace, files: Sequence[str], shown: Set[str], limit
         for memory in workspace.project.bank.store.newest(wanted, _MEMORIES_COMPARED)[0]:
             if memory.id not in shown:
                 found[memory.id] = workspace.standings.apply(memory)
-    best = sorted(found.values(), key=lambda m: (m.state is not State.ACTIVE, _OF_A_FILE.index(m.kind)))[:limit]
-    heading = f"Known about {escape(shorten(files[0], 200))}" if len(files) == 1 else "Known about these files"
+    best = sorted(found.values(), key=lambda m: (m.state is not State.ACTIVE, _OF_A_FILE.index(m.kind)))[
+        :limit
+    ]
+    heading = (
+        f"Known about {escape(shorten(files[0], 200))}" if len(files) == 1 else "Known about these files"
+    )
     return _told(heading, {memory.id: memory_line(memory, now) for memory in best})
 
 
-def for_failure(workspace: Workspace, output: str, shown: Set[str], encoder: Encoder | None, now: datetime) -> Telling:
+def for_failure(
+    workspace: Workspace, output: str, shown: Set[str], encoder: Encoder | None, now: datetime
+) -> Telling:
     """One fix, in full. A fix that someone wrote down in their own words need only be relevant."""
     errors = [message_of(error) for error in errors_in(output)]
     if not errors or workspace.project is None:

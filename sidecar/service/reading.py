@@ -87,7 +87,12 @@ def context(
 
 
 def brief_unasked(
-    workspace: Workspace, prompt: str, budget: int, notices: Sequence[str], encoder: Encoder | None, now: datetime
+    workspace: Workspace,
+    prompt: str,
+    budget: int,
+    notices: Sequence[str],
+    encoder: Encoder | None,
+    now: datetime,
 ) -> Brief:
     """For a hook. Outside any project, it has what holds in all of them."""
     hits = relevant(workspace, prompt, Filter(), _HITS_IN_BRIEF, encoder) if prompt else []
@@ -95,10 +100,14 @@ def brief_unasked(
     return brief.compose(stores, _situation(workspace, hits), "", budget, now, notices)
 
 
-def relevant(workspace: Workspace, text: str, wanted: Filter, limit: int, encoder: Encoder | None) -> list[Hit]:
+def relevant(
+    workspace: Workspace, text: str, wanted: Filter, limit: int, encoder: Encoder | None
+) -> list[Hit]:
     """Only those that are worth giving unasked, which is often none."""
     scope = None if workspace.checkout else Scope.USER
-    return search_in(workspace, scope, text[:_UNASKED_CHARS], workspace.among(wanted), limit, encoder, is_unasked=True)
+    return search_in(
+        workspace, scope, text[:_UNASKED_CHARS], workspace.among(wanted), limit, encoder, is_unasked=True
+    )
 
 
 def export(workspace: Workspace, request: requests.Export) -> ExportPage:
@@ -126,7 +135,14 @@ def _at_hand(workspace: Workspace) -> list[Memory]:
 
 
 def search_in(
-    workspace: Workspace, scope: Scope | None, query: str, wanted: Filter, limit: int, encoder: Encoder | None, *, is_unasked: bool = False
+    workspace: Workspace,
+    scope: Scope | None,
+    query: str,
+    wanted: Filter,
+    limit: int,
+    encoder: Encoder | None,
+    *,
+    is_unasked: bool = False,
 ) -> list[Hit]:
     if len(query) > requests.MAX_QUERY_CHARS:
         raise InvalidInput(
@@ -136,7 +152,16 @@ def search_in(
     if encoder is not None:
         for bank in banks:
             bank.prepare_for_recall(encoder)
-    return search(banks, valid_unicode(query), wanted, limit, encoder, workspace.standings, workspace.focus, is_unasked=is_unasked)
+    return search(
+        banks,
+        valid_unicode(query),
+        wanted,
+        limit,
+        encoder,
+        workspace.standings,
+        workspace.focus,
+        is_unasked=is_unasked,
+    )
 
 
 def _filter(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:

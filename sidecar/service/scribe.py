@@ -19,6 +19,7 @@ from sidecar.capture.outputs import errors_in, has_failed
 from sidecar.capture.privacy import capturable
 from sidecar.capture.repairs import Attempt, describe_repair, take_baseline
 from sidecar.client.hooks.breaches import breaks
+from sidecar.client.hooks.step import TERMINAL
 from sidecar.client.redaction import redact
 from sidecar.client.runs import job_of
 from sidecar.curate.anchors import Anchorer
@@ -27,8 +28,8 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import MAX_NAME_CHARS, Source
 from sidecar.model.settings import Settings
 from sidecar.model.statements import Statement
-from sidecar.model.steps import TERMINAL, Step, StepType
-from sidecar.recall.rules import rules_in
+from sidecar.model.steps import Step, StepType
+from sidecar.recall.guard import rules_in
 from sidecar.service import sayings, summaries
 from sidecar.service.keeper import add_fix
 from sidecar.service.workspace import Workspace
@@ -80,7 +81,9 @@ class Scribe:
 
     def _conversation(self, store: Store, name: str) -> Conversation:
         known = self._conversations.pop((store.id, name), None)
-        conversation = known or Conversation(name, store.steps.of_conversation(prefix_of(name), _STEPS_REREAD))
+        conversation = known or Conversation(
+            name, store.steps.of_conversation(prefix_of(name), _STEPS_REREAD)
+        )
         self._conversations = dict(list(self._conversations.items())[1 - _MAX_CONVERSATIONS :])
         self._conversations[store.id, name] = conversation
         return conversation

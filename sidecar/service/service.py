@@ -26,16 +26,16 @@ from sidecar.model.times import utc_now
 from sidecar.recall import pages
 from sidecar.service import checks, reading, writing
 from sidecar.service.agents import Agents
-from sidecar.service.snapshots import Snapshots
-from sidecar.service.workspaces import Workspaces
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
 from sidecar.service.projects import Projects
 from sidecar.service.settings import SettingsFile
+from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
 from sidecar.service.upkeep import Upkeep
 from sidecar.service.views import Views
 from sidecar.service.workspace import Workspace
+from sidecar.service.workspaces import Workspaces
 
 # Long enough for a commit just made, and for the first sight of most repositories.
 _CATCH_UP_WAIT_S = 2.0
@@ -67,9 +67,13 @@ class Service:
         self._embedder = Embedder(self._settings)
         self._surveys = Surveys(tasks, projects, now)
         snapshots = Snapshots(self._surveys.latest_of, now)
-        self._upkeep = Upkeep(tasks, projects, self._embedder, self._settings, snapshots, now, self._surveys.refresh)
+        self._upkeep = Upkeep(
+            tasks, projects, self._embedder, self._settings, snapshots, now, self._surveys.refresh
+        )
         self.editors = Editors(projects, self._settings, self._surveys, now)
-        self._workspaces = Workspaces(projects, self._settings, self._upkeep, self._surveys, self.editors, self._problems, now)
+        self._workspaces = Workspaces(
+            projects, self._settings, self._upkeep, self._surveys, self.editors, self._problems, now
+        )
         self._agents = Agents(home, self._workspaces, self._embedder, self._settings, now)
         self.views = Views(self._home)
         self.views.clear()
@@ -160,7 +164,9 @@ class Service:
             return await to_thread.run_sync(reading.export, workspace, request, limiter=self._readers)
 
     async def record(self, caller: Caller, request: requests.Record) -> results.Written:
-        async with self._workspaces.writing(caller, request.project, create=request.scope is Scope.PROJECT) as workspace:
+        async with self._workspaces.writing(
+            caller, request.project, create=request.scope is Scope.PROJECT
+        ) as workspace:
             return await to_thread.run_sync(
                 writing.record, workspace, request, caller.source, self.now(), limiter=self._writers
             )
@@ -183,7 +189,9 @@ class Service:
 
     async def import_entries(self, caller: Caller, request: requests.Import) -> results.Imported:
         self._embedder.retry()
-        async with self._workspaces.writing(caller, request.project, create=Scope.PROJECT in request.pages) as workspace:
+        async with self._workspaces.writing(
+            caller, request.project, create=Scope.PROJECT in request.pages
+        ) as workspace:
             return await to_thread.run_sync(
                 writing.import_entries, workspace, request, self.now(), limiter=self._writers
             )
@@ -258,7 +266,9 @@ class Service:
     def _status(self, workspace: Workspace, early: results.Work) -> results.Status:
         self._upkeep.refresh_snapshots()
         model, encoder = self._embedder.status, self._embedder.encoder
-        work = replace(self._upkeep.outstanding(), events=early.events, steps=early.steps, staleness=early.staleness)
+        work = replace(
+            self._upkeep.outstanding(), events=early.events, steps=early.steps, staleness=early.staleness
+        )
         kinds: Counter[Kind] = sum(
             (held.bank.store.catalog.count_kinds() for held in workspace.held), Counter()
         )

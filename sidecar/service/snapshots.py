@@ -16,7 +16,7 @@ from sidecar.model.standings import Standings
 from sidecar.model.text import count_tokens
 from sidecar.recall import brief
 from sidecar.recall.render import around_age
-from sidecar.recall.rules import rules_in
+from sidecar.recall.guard import rules_in
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
 from sidecar.store.files import write_atomically
@@ -46,11 +46,14 @@ class Snapshots:
             version = store.version, standings.verdicts
             if self._written.get(project.bank, (0, None))[1] == version:
                 return
-            items, total = brief.choose([store], brief.Situation(standings=standings), "", MAX_TOKENS, self._now())
+            items, total = brief.choose(
+                [store], brief.Situation(standings=standings), "", MAX_TOKENS, self._now()
+            )
             snapshot = {
                 "total": total,
                 "items": [
-                    _line(item.memory, item.words) | {"heading": item.heading, "tokens": count_tokens(item.line) + 1}
+                    _line(item.memory, item.words)
+                    | {"heading": item.heading, "tokens": count_tokens(item.line) + 1}
                     for item in items
                     if item.memory
                 ],

@@ -43,7 +43,9 @@ def update(workspace: Workspace, conversation: Conversation, time: datetime, now
 def leave_out(bank: Bank, forgotten: Sequence[Memory], actor: Source, now: datetime) -> None:
     """Erase the steps of the conversations that these came from, and their words from the summaries."""
     for name in {memory.session for memory in forgotten if memory.session}:
-        texts = [text for memory in forgotten if memory.session == name for text in (memory.title, memory.text)]
+        texts = [
+            text for memory in forgotten if memory.session == name for text in (memory.title, memory.text)
+        ]
         with bank.store.lock:
             bank.store.erase_steps(prefix_of(name))
             for stored in bank.store.get([summary_memory_id(name)]):

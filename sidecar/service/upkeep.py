@@ -156,7 +156,11 @@ class Upkeep:
         watched = list(self._histories.values())
         self.failures.drop(lambda job: isinstance(job[1], CloneHistory) and job[1] not in watched)
         self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
-        return [history for history in watched if self._settings.captures_commits(history.folder) and history.is_behind]
+        return [
+            history
+            for history in watched
+            if self._settings.captures_commits(history.folder) and history.is_behind
+        ]
 
     def _start_reading(self, history: CloneHistory) -> None:
         if history not in self._reading and self.failures.may_try((history.project_id, history)):

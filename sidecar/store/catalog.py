@@ -19,7 +19,9 @@ Mask = NDArray[np.bool_]
 _KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
 _STATE_CODES = {state: code for code, state in enumerate(State)}
 _SOURCE_CODES = {source: code for code, source in enumerate(Source)}
-_COLUMNS = np.dtype([("live", "?"), ("kind", "u1"), ("state", "u1"), ("source", "u1"), ("time", "i8")], align=True)
+_COLUMNS = np.dtype(
+    [("live", "?"), ("kind", "u1"), ("state", "u1"), ("source", "u1"), ("time", "i8")], align=True
+)
 
 
 class Head(Struct, frozen=True, gc=False):

@@ -19,7 +19,9 @@ class Steps:
 
     def runs_of(self, job: str, limit: int) -> list[Step]:
         # A search of the text is many times faster than parsing each event.
-        return self._latest(f"type = '{StepType.AFTER_TOOL}' AND contains(body, ?)", f'"job":{as_json(job)}', limit)
+        return self._latest(
+            f"type = '{StepType.AFTER_TOOL}' AND contains(body, ?)", f'"job":{as_json(job)}', limit
+        )
 
     def _latest(self, condition: str, value: str, limit: int) -> list[Step]:
         with self._database.reading() as cursor:

@@ -34,7 +34,7 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
         budget = min(_setting(settings, "recall", "budget_tokens", DEFAULT_TOKENS), MAX_TOKENS)
         notices = [_STUCK] if _fails_to_start(home) else []
         answer["context"], step["shown"] = _brief(_snapshots(home, folder), budget, notices)
-    elif step.get("command") and mode != "off":
+    elif step.get("command") and mode != "off" and "started" not in step:
         rules = [rule for snapshot in _snapshots(home, folder) for rule in snapshot["rules"]]
         answer["rules"] = [{"id": rule["id"], "line": _line(rule), "bans": rule["bans"]} for rule in rules]
     try:

@@ -1,7 +1,10 @@
-"""The one event type onto which every agent's hooks are mapped. Imported for annotations only."""
+"""The one event type onto which every agent's hooks are mapped. Hooks import it only for annotations."""
 
 from collections.abc import Mapping
 from typing import Any, Literal, Protocol, TypedDict
+
+TERMINAL = "terminal"
+"""The agent of `sidecar run`."""
 
 Payload = Mapping[str, Any]
 StepType = Literal[

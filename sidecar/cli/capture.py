@@ -1,0 +1,117 @@
+"""The commands through which sidecar learns by itself, and those that stop it from doing so."""
+
+import os
+from pathlib import Path
+
+import click
+import tomlkit
+from tomlkit.exceptions import TOMLKitError
+
+from sidecar.cli import output
+from sidecar.cli.session import call, json_option
+from sidecar.client import places
+from sidecar.client.home import Home
+from sidecar.client.hooks.main import hook as run_hook
+from sidecar.client.run import run as run_command
+from sidecar.model.errors import InvalidInput
+from sidecar.model.requests import Request
+from sidecar.model.results import Paused
+from sidecar.model.text import decode_file
+from sidecar.store.files import write_atomically
+
+_folder_argument = click.argument("folder", type=click.Path(file_okay=False), required=False)
+
+
+@click.command(context_settings={"ignore_unknown_options": True})
+@click.argument("arguments", nargs=-1, metavar="[--home PATH] AGENT [EVENT]")
+def hook(arguments: tuple[str, ...]) -> None:
+    """Take one step of an agent's conversation, as JSON on standard input.
+
+    `sidecar connect` has the agent run it. It always exits 0, and within a second.
+    """
+    run_hook(list(arguments))
+
+
+@click.command(context_settings={"allow_interspersed_args": False})
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
+def run(command: tuple[str, ...]) -> None:
+    """Run a build or test of your own, and learn what fixes it.
+
+    When it fails, you edit, and it passes, the error and the diff are kept. When it fails that way
+    again, the fix is printed on standard error. Its output and exit code are its own. One quoted
+    argument is run by the shell.
+    """
+    run_command(command)
+
+
+@click.command()
+@json_option
+def pause(as_json: bool) -> None:
+    """Stop learning from agents, editors and commits, until `resume`.
+
+    It holds for every project, and outlasts the daemon. Briefs, recall, hints, the guard and `record`
+    still work. Commits made meanwhile are read on resuming.
+    """
+    paused = call("pause", Request(), Paused)
+    output.print_json(paused) if as_json else output.say("Paused. `sidecar resume` starts capture again.")
+
+
+@click.command()
+@json_option
+def resume(as_json: bool) -> None:
+    """Learn from agents, editors and commits again."""
+    paused = call("resume", Request(), Paused)
+    output.print_json(paused) if as_json else output.say("Capture is on.")
+
+
+@click.command()
+@_folder_argument
+@json_option
+def exclude(folder: str | None, as_json: bool) -> None:
+    """Capture nothing in this project, or anywhere under FOLDER.
+
+    What is already remembered stays, and is still recalled.
+    """
+    top = _top(folder)
+    excluded = _change_exclusions(top, is_excluded=True)
+    if as_json:
+        output.print_json({"excluded": excluded})
+    else:
+        output.say(f"Nothing is captured in {top}. `sidecar include` undoes this.")
+
+
+@click.command()
+@_folder_argument
+@json_option
+def include(folder: str | None, as_json: bool) -> None:
+    """Capture again in a project or FOLDER that was excluded."""
+    top = _top(folder)
+    excluded = _change_exclusions(top, is_excluded=False)
+    if above := next((other for other in excluded if places.is_excluded(top, [other])), None):
+        raise InvalidInput(f"{top} lies in {above}, which is excluded; include that instead")
+    output.print_json({"excluded": excluded}) if as_json else output.say(f"Capture is on in {top}.")
+
+
+def _top(folder: str | None) -> str:
+    if folder is not None:
+        return os.path.realpath(folder)
+    return places.clone_of(*places.find_root(os.environ.get("SIDECAR_PROJECT") or "."))
+
+
+def _change_exclusions(top: str, *, is_excluded: bool) -> list[str]:
+    """The rest of the settings file stays as it was written."""
+    home = Home.from_environment()
+    home.create()
+    path = Path(home.settings).resolve()
+    try:
+        settings = tomlkit.parse(decode_file(path.read_bytes()) if path.exists() else "")
+        capture = settings.setdefault("capture", {})
+        earlier = [os.fspath(other) for other in capture.get("exclude_projects", tomlkit.array()).unwrap()]
+    except (TOMLKitError, InvalidInput, AttributeError, TypeError) as error:
+        raise InvalidInput(f"cannot read {path}: {error}") from None
+    others = [other for other in earlier if os.path.realpath(os.path.expanduser(other)) != top]
+    if (others != earlier) == is_excluded:
+        return earlier
+    capture["exclude_projects"] = excluded = [*others, top] if is_excluded else others
+    write_atomically(path, tomlkit.dumps(settings).encode(errors="replace"))
+    return excluded
