@@ -6,6 +6,7 @@ import sys
 def main() -> None:
     # These are started all day, so they skip the command-line framework.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
+        sys.dont_write_bytecode = False  # Compiling them each time would double a hook's cost.
         from sidecar.client.hooks.main import hook
 
         hook(sys.argv[2:])

@@ -31,7 +31,11 @@ def commands():
 
 
 def tools():
-    lines = ["# MCP tools, resources and prompts", "", "Results are text, in which every memory shows its id."]
+    lines = [
+        "# MCP tools, resources and prompts",
+        "",
+        "Results are text, in which every memory shows its id.",
+    ]
     for tool in describe_tools():
         effect = "Reads only." if tool.annotations.read_only_hint else "Writes."
         lines += ["", f"## {tool.name}", "", f"{tool.description} {effect}", ""]

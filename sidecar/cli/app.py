@@ -8,7 +8,7 @@ from typing import Any
 import click
 
 from sidecar import __version__
-from sidecar.cli import bench, connect, daemon, demo, doctor, memories, output, setup, transfer
+from sidecar.cli import bench, capture, connect, daemon, demo, doctor, memories, output, setup, transfer
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.model.errors import SidecarError
@@ -26,8 +26,9 @@ SECTIONS: dict[str, list[click.Command]] = {
         transfer.import_file,
         transfer.export,
     ],
-    "Serve agents and editors": [daemon.mcp, daemon.lsp, daemon.tap],
-    "Look after it": [daemon.status, daemon.pause, daemon.resume, doctor.doctor, daemon.logs, daemon.stop],
+    "Serve agents, editors and terminals": [daemon.mcp, capture.hook, daemon.lsp, daemon.tap, capture.run],
+    "Keep things out": [capture.pause, capture.resume, capture.exclude, capture.include],
+    "Look after it": [daemon.status, doctor.doctor, daemon.logs, daemon.stop],
     "Try it": [demo.demo, bench.bench],
 }
 

@@ -10,13 +10,12 @@ import click
 import msgspec
 
 from sidecar.cli import output, progress
-from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.cli.session import json_option, project_option, read_status
 from sidecar.client import autostart
 from sidecar.client.forwarder import forward
 from sidecar.client.home import Home
 from sidecar.client.tap import tap as run_tapped
-from sidecar.model.requests import Request
-from sidecar.model.results import ModelState, ModelStatus, Paused, ProjectStatus, Status
+from sidecar.model.results import ModelState, ModelStatus, ProjectStatus, Status
 from sidecar.model.text import plural, visible
 from sidecar.model.times import age, utc_now
 

@@ -34,7 +34,9 @@ def run(arguments: Sequence[str]) -> NoReturn:
     is_line = len(arguments) == 1 and " " in arguments[0] and not shutil.which(arguments[0])
     started = time.time()
     try:
-        code, output = _run(arguments[0] if is_line else [shutil.which(arguments[0]) or arguments[0], *arguments[1:]])
+        code, output = _run(
+            arguments[0] if is_line else [shutil.which(arguments[0]) or arguments[0], *arguments[1:]]
+        )
     except OSError as error:
         print(f"sidecar run: cannot run {arguments[0]}: {error.strerror}", file=sys.stderr, flush=True)
         os._exit(127 if isinstance(error, FileNotFoundError) else 126)
@@ -79,7 +81,11 @@ _writing = threading.Lock()
 
 def _pump(source: int, stream: int, kept: bytearray) -> None:
     # A terminal's end is an error. If the reader has gone, closing tells the command so.
-    with suppress(OSError), open(source, "rb", buffering=0) as reader, open(stream, "wb", closefd=False) as writer:
+    with (
+        suppress(OSError),
+        open(source, "rb", buffering=0) as reader,
+        open(stream, "wb", closefd=False) as writer,
+    ):
         while chunk := reader.read(_KEPT_BYTES):
             with _writing:
                 kept += chunk
@@ -103,5 +109,7 @@ def _tell(home: Home, line: str, code: int, output: str, started: float) -> None
     }
     fix, _, _ = deliver(home, step, time.time() + _WAIT_S)
     if fix:
-        text = _WRAPPER.sub(lambda tag: f"sidecar: this was fixed before, in {tag[1]} " if tag[1] else "", fix)
+        text = _WRAPPER.sub(
+            lambda tag: f"sidecar: this was fixed before, in {tag[1]} " if tag[1] else "", fix
+        )
         print(f"\n{text}", end="", file=sys.stderr, flush=True)

@@ -91,9 +91,13 @@ class _Session:
     async def list_prompts(self, context: _Context, params: object) -> types.ListPromptsResult:
         return types.ListPromptsResult(prompts=prompts.PROMPTS)
 
-    async def get_prompt(self, context: _Context, params: types.GetPromptRequestParams) -> types.GetPromptResult:
+    async def get_prompt(
+        self, context: _Context, params: types.GetPromptRequestParams
+    ) -> types.GetPromptResult:
         try:
-            text = await prompts.get(self._service, await self._locate(context), params.name, params.arguments or {})
+            text = await prompts.get(
+                self._service, await self._locate(context), params.name, params.arguments or {}
+            )
         except Exception as error:
             raise MCPError(*explain(error, "prompts/get")) from None
         content = types.TextContent(text=valid_unicode(text))

@@ -10,7 +10,6 @@ from typing import Annotated
 from msgspec import Meta, Struct
 
 
-
 class StepType(StrEnum):
     START = "start"
     PROMPT = "prompt"

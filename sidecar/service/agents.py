@@ -21,8 +21,8 @@ from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
 from sidecar.model.results import Answer, Rule
 from sidecar.model.steps import Step, StepType
-from sidecar.recall.render import memory_line
 from sidecar.recall.guard import rules_in
+from sidecar.recall.render import memory_line
 from sidecar.service import prompting, reading
 from sidecar.service.audience import Audience, Listener
 from sidecar.service.embedder import Embedder

@@ -15,8 +15,8 @@ from sidecar.model.memory import Memory
 from sidecar.model.standings import Standings
 from sidecar.model.text import count_tokens
 from sidecar.recall import brief
-from sidecar.recall.render import around_age
 from sidecar.recall.guard import rules_in
+from sidecar.recall.render import around_age
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
 from sidecar.store.files import write_atomically

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _MAX_TEXT_CHARS = 100_000
 _MAX_OUTPUT_CHARS = 30_000
+_MAX_COMMAND_CHARS = 20_000
 _MAX_FILES = 200
 _MAX_EDITS = 50
 
@@ -50,7 +51,7 @@ def _complete(step: Step, deadline: float) -> None:
         step["is_private"] = step["type"] == "prompt" and opts_out(text[-_MAX_TEXT_CHARS:])
         step["text"] = "" if step["is_private"] else text[:_MAX_TEXT_CHARS]
     if "command" in step:
-        step["command"] = step["command"][:_MAX_TEXT_CHARS]
+        step["command"] = step["command"][:_MAX_COMMAND_CHARS]
     if len(output := step.get("output", "")) > _MAX_OUTPUT_CHARS:
         half = _MAX_OUTPUT_CHARS // 2
         step["output"] = "\n".join([output[:half].rpartition("\n")[0], output[-half:].partition("\n")[2]])
