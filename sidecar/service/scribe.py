@@ -150,8 +150,10 @@ class _Lesson:
         habit = habit_of(run.job)
         if habit and keeps_working([*earlier, run]) and not self._is_forbidden(run.job):
             bank.add([[draft(habit, None, self._now)]], Source.SHELL)
-        if ended is None or (run.follows_edit and mark_of(run) in map(mark_of, earlier)):
+        if ended is None:
             return ()
+        if run.follows_edit and (replayed := [other for other in earlier if mark_of(other) == mark_of(run)]):
+            return replayed[0].memories
         entry = describe_repair(checkout, ended, workspace.exclude)
         with suppress(InvalidInput):
             if entry is not None:

@@ -36,7 +36,12 @@ def update(workspace: Workspace, conversation: Conversation, time: datetime, now
             summary, files = summarized(earlier, stored.files if stored else (), conversation, made)
             if summary != earlier and (summary[Label.AIM] or files):
                 memory = _memory(conversation.name, summary, files, time, now)
-                _write(bank, replace(memory, created=stored.created) if stored else memory)
+                if _is_anothers(bank, memory):
+                    bank.store.retract(memory_id, Source.CONVERSATION)
+                    return  # The steps are kept, should it go on to differ.
+                bank.write(
+                    [replace(memory, created=stored.created) if stored else memory], Source.CONVERSATION
+                )
     conversation.unsummarized.clear()
 
 
@@ -83,11 +88,8 @@ def _memory(name: str, summary: Summary, files: tuple[str, ...], time: datetime,
     return draft(entry, None, now)
 
 
-def _write(bank: Bank, summary: Memory) -> None:
-    """A conversation that is another's word for word has no summary of its own."""
+def _is_anothers(bank: Bank, summary: Memory) -> bool:
+    """Whether the conversation is so far word for word an earlier one, remembered or forgotten."""
+    catalog = bank.store.catalog
     twins = set(bank.store.twins_of(summary)) - {summary.id}
-    is_known = any(twin.text == summary.text for twin in bank.store.get(twins))
-    if is_known or any(map(bank.store.catalog.is_forgotten, twins)):
-        bank.store.retract(summary.id, Source.CONVERSATION)
-    else:
-        bank.write([summary], Source.CONVERSATION)
+    return any(catalog.head(twin) or catalog.is_forgotten(twin) for twin in twins)
