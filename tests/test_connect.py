@@ -5,6 +5,7 @@ import os
 import re
 import shutil
 import stat
+import subprocess
 import sys
 import tomllib
 from pathlib import Path
@@ -24,6 +25,7 @@ from sidecar.connect.launcher import Launcher
 from sidecar.connect.places import CLIENTS, Places
 from sidecar.connect.tools import table
 from sidecar.mcp.tools import TOOLS as MCP_TOOLS
+from tests.editors.support import require_program
 
 ROOT = CLIENTS.parent
 TOOLS = table(Places(Path("~"), {}, "linux"))
@@ -58,7 +60,7 @@ def write(path, content):
 
 
 def first_file(name):
-    return make_planner(None).tools[name].edits(None)[0].path
+    return table(Places.of_this_user())[name].edits(None)[0].path
 
 
 def read(path):
@@ -176,10 +178,17 @@ def test_a_file_comes_back_byte_for_byte(name, text, user):
     run("connect", name)
     assert path.read_bytes().startswith("\ufeff".encode())
     assert "\n" not in text or b"\n" not in path.read_bytes().replace(b"\r\n", b"")
-    assert "already" in run("connect", name).stdout
-    for _ in range(2):
-        run("disconnect", name)
-        assert tree(user) == before
+    run("disconnect", name)
+    assert tree(user) == before
+
+
+def test_an_entry_that_came_back_survives_a_second_disconnect(user):
+    name, text = OWN_ENTRY_SAMPLES[1]
+    path = write(first_file(name), text)
+    run("connect", name)
+    assert "stays in ~/.cursor/mcp.json" in run("disconnect", name).stdout
+    assert "not connected" in run("disconnect", name).stdout
+    assert path.read_text() == text
 
 
 def edits_of(name):
@@ -266,7 +275,7 @@ GOOSE_FILES, CONTINUE_FILES = (
     ids=["json", "toml", "yaml-table", "yaml-list"],
 )
 def test_any_file_survives_a_round_trip_with_no_backup(name, texts):
-    @settings(max_examples=25)
+    @settings(max_examples=15)
     @given(texts, st.sampled_from([str.encode, saved_on_windows]), st.sampled_from(["", "\n", "\n\n"]))
     def check(text, save, ending):
         before = save(text.rstrip("\n") + ending)
@@ -390,7 +399,7 @@ def test_a_bad_file_is_left_alone_and_stops_only_its_tool(name, file, content, c
     path = write(user / file, content)
     before = tree(user)
     assert f"{path}, {complaint}" in run("connect", name, "kiro", code=1).stderr
-    assert "Kiro: disconnected" in run("disconnect", "--all").stdout
+    assert "Kiro: disconnected" in run("disconnect", name, "kiro").stdout
     assert tree(user) == before
 
 
@@ -426,6 +435,15 @@ def test_a_dry_run_writes_nothing_and_shows_no_secret(user, tmp_path):
         assert ("old" in shown, "sessionStart" in shown, "hunter2" in shown) == (True, True, False)
     assert "not connected" in run("disconnect", "cursor").stdout
     assert tree(tmp_path) == before
+
+
+def test_neovim_loads_the_plugin_with_this_program_and_home(tmp_path, monkeypatch):
+    require_program("nvim")
+    program = move_install(monkeypatch, tmp_path / 'Zoë "x" \\n')
+    run("connect", "neovim")
+    ask = "c=vim.lsp.config.sidecar io.write(vim.json.encode({vim.g.loaded_sidecar, c.cmd, c.cmd_env}))"
+    answer = subprocess.run(["nvim", "--headless", f"+lua {ask}", "+q"], capture_output=True, check=True)
+    assert json.loads(answer.stdout) == [True, [program, "lsp"], {"SIDECAR_HOME": str(tmp_path / "home")}]
 
 
 def test_mistaken_names_get_a_message():

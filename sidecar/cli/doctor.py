@@ -8,6 +8,7 @@ from functools import partial
 from pathlib import Path
 
 import click
+from rich.text import Text
 
 from sidecar.cli import output, progress
 from sidecar.cli.connect import make_planner
@@ -66,7 +67,14 @@ def is_healthy(checks: Iterable[Check]) -> bool:
 
 
 def print_checks(checks: Iterable[Check]) -> None:
-    output.table([output.styled(_mark(check)), check.name, output.styled(check.detail)] for check in checks)
+    output.table([output.styled(_mark(check)), check.name, unabridged(check.detail)] for check in checks)
+
+
+def unabridged(text: str) -> Text:
+    """For a table, which would otherwise cut a long path short."""
+    cell = output.styled(text)
+    cell.overflow = "fold"
+    return cell
 
 
 def _checks(project: str | None) -> Iterator[Check]:

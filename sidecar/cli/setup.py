@@ -46,17 +46,19 @@ def setup(dry_run: bool, yes: bool, project: str | None, as_json: bool) -> None:
     steps = [f"{outcome.title}: {note}" for outcome in outcomes for note in outcome.notes]
     steps += [f"{tool.title}: {tool.step}" for tool in found if tool not in tools]
     failed = [outcome for outcome in outcomes if outcome.error]
+    steps += [f"{one.title}: Mend that file, then run `sidecar connect {one.tool}`." for one in failed]
     ok = not failed and doctor.is_healthy(checks)
+    if not (as_json or dry_run):
+        _print_result(outcomes, status, checks)
+    for outcome in failed:
+        output.error(f"{outcome.title} was left as it is: {outcome.error}")
     if as_json:
         report = {"ok": ok, "dry_run": dry_run, "tools": outcomes, "steps": steps}
         output.print_json(report | {"status": status, "checks": checks})
     elif dry_run:
         output.say("\nThis was a dry run: nothing was changed.")
     else:
-        _print_result(outcomes, status, checks)
         _print_steps(planner, outcomes, steps)
-    for outcome in failed:
-        output.error(f"{outcome.title} was left as it is: {outcome.error}")
     click.get_current_context().exit(0 if ok else 1)
 
 
@@ -78,7 +80,9 @@ def _load(project: str | None) -> Status | None:
 def _print_plan(
     planner: Planner, found: Sequence[Tool], outcomes: Sequence[Outcome], *, with_diffs: bool
 ) -> None:
-    if not found:
+    if found:
+        output.say(f"Found {plural(len(found), 'tool')}.\n")
+    else:
         output.say("No agent or editor was found. `sidecar connect` lists those it knows.")
     planned = {outcome.tool: outcome for outcome in outcomes}
     for tool in found:
@@ -126,5 +130,6 @@ def _print_steps(planner: Planner, outcomes: Sequence[Outcome], for_tools: Seque
     output.say()
     output.say(("Next", "bold"))
     output.table(
-        [output.styled((f"{number}.", "dim")), output.styled(step)] for number, step in enumerate(steps, 1)
+        [output.styled((f"{number}.", "dim")), doctor.unabridged(step)]
+        for number, step in enumerate(steps, 1)
     )

@@ -148,11 +148,9 @@ class Hooks(_Settings):
 
     def excerpt(self, content: bytes | None) -> str:
         document = self._read(content)
-        events: dict[object, list[object]] = {}
-        for keys, _ in self._found(document):
-            events.setdefault(keys[1], []).append(self._item(document, keys))
-        part = {key: document.value[key] for key in self.required if key in document.value}
-        return document.spell(part | {"hooks": events}) if events else ""
+        parts = [(key, document.value[key]) for key in self.required if key in document.value]
+        parts += [(f"hooks.{keys[1]}", self._item(document, keys)) for keys, _ in self._found(document)]
+        return "".join(f"{name}: {json.dumps(value, ensure_ascii=False)}\n" for name, value in parts)
 
     def _found(self, document: Document) -> Iterator[tuple[Keys, Launcher]]:
         """Sidecar's items or, where one also holds another program's handlers, only its own."""
