@@ -1,7 +1,11 @@
 """Hearing "remember this"."""
 
 import re
+from collections.abc import Sequence
 
+from sidecar.capture.extraction.sentences import BULLET, Piece, is_request, joined
+
+_MOST = 50
 _FLAGS = re.ASCII | re.IGNORECASE
 _THIS = r"(?: (?:this|that|these(?: \w+)?|the following))?(?: for (?:later|next time|the future|future \w+))?"
 _ASKED = re.compile(
@@ -27,9 +31,75 @@ _AFTERWARDS = re.compile(
     r"|[了啊哈哦])?[。！!]?$",
     _FLAGS,
 )
+_TURN = re.compile(r"(?:now|anyway|ok|okay|next|thanks|thx)\b|现在|接下来|谢", _FLAGS)
 
 
-def after_asking(sentence: str) -> str | None:
+def asked_for(prompt: str, pieces: Sequence[Piece]) -> tuple[list[Piece], list[Piece]]:
+    """What the user asked to have remembered, and the other pieces."""
+    lines = prompt.splitlines()
+    asked: list[Piece] = []
+    others: list[Piece] = []
+    index = 0
+    while index < len(pieces):
+        piece = pieces[index]
+        index += 1
+        words = _after_asking(piece.text) if len(asked) < _MOST else None
+        if words is None:
+            earlier = _before_asking(piece.text) if len(asked) < _MOST else None
+            if earlier:
+                asked.append(Piece(earlier, piece.line))
+            elif earlier == "" and others:
+                asked.append(others.pop())
+            else:
+                others.append(piece)
+            continue
+        parts = [Piece(words, piece.line)] if words else []
+        ends_line = index == len(pieces) or pieces[index].line > piece.line
+        if ends_line and (not words or words.endswith((":", "："))):
+            block, end = _block(lines, piece.line + 1)
+            if block and all(BULLET.match(line) for line in block):
+                asked += [
+                    Piece(BULLET.sub("", line, count=1).strip(), piece.line, piece.text) for line in block
+                ]
+            elif block or words:
+                asked.append(Piece("\n".join([words, *block]).strip(), piece.line, piece.text))
+            elif others:
+                asked.append(others.pop())
+            while index < len(pieces) and pieces[index].line < end:
+                index += 1
+            continue
+        while index < len(pieces) and _goes_on(pieces[index], parts):
+            parts.append(pieces[index])
+            index += 1
+        if parts:
+            asked.append(Piece(joined(parts).rstrip(" ,;，；"), piece.line, piece.text))
+    return [piece for piece in asked if piece.text], others
+
+
+def _block(lines: Sequence[str], start: int) -> tuple[list[str], int]:
+    """The next paragraph, with any code in it, and the number of the line after."""
+    block: list[str] = []
+    in_code = False
+    for number in range(start, len(lines)):
+        line = lines[number]
+        in_code ^= line.count("```") == 1
+        if line.strip() or in_code:
+            if block and BULLET.match(block[0]) and not BULLET.match(line) and not line[:1].isspace():
+                return block, number
+            block.append(line)
+        elif block:
+            return block, number
+    return block, len(lines)
+
+
+def _goes_on(piece: Piece, parts: Sequence[Piece]) -> bool:
+    if not parts:
+        return True
+    is_new = is_request(piece.text) or _after_asking(piece.text) is not None or _TURN.match(piece.text)
+    return piece.line <= parts[-1].line + 1 and not is_new and not piece.text.endswith(("?", "？"))
+
+
+def _after_asking(sentence: str) -> str | None:
     """What follows an opening request to remember, which may be nothing. None if there is no request."""
     asked = _ASKED.match(sentence)
     if asked is None:
@@ -42,7 +112,7 @@ def after_asking(sentence: str) -> str | None:
     return sentence[asked.end() :].lstrip(" *,:;.!—–-，：。！").rstrip("?？")
 
 
-def before_asking(sentence: str) -> str | None:
+def _before_asking(sentence: str) -> str | None:
     """Likewise for a request at the end: "ports start at 4000, remember that"."""
     asked = _AFTERWARDS.search(sentence)
     return sentence[: asked.start()].strip() if asked and not sentence.endswith(("?", "？")) else None

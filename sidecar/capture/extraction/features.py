@@ -10,6 +10,7 @@ from sidecar.capture.extraction.sentences import Piece
 
 Features = dict[int, float]
 
+_MAX_CHARS = 400
 _TOKEN = re.compile(r"`[^`]*`|[a-z0-9_'@~$]+(?:[./:\\-]+[a-z0-9_*]+)*/?|\S")
 # The words that give a sentence its shape, whatever it is about.
 _GRAMMAR = frozenset(
@@ -39,17 +40,17 @@ _SETTING_MATTERS = ("habit", "prohibits", "should", "must", "lives", "we", "alwa
 
 
 def features_of(pieces: Sequence[Piece]) -> list[Features]:
-    cues = [cues_in(piece.text) for piece in pieces]
+    cues = [cues_in(piece.text[:_MAX_CHARS]) for piece in pieces]
     found = []
     for index, piece in enumerate(pieces):
         before, after = cues[max(0, index - 3) : index], cues[index + 1 : index + 4]
         setting = [f"before {name}" for name in _NEIGHBOURS if any(name in other for other in before)]
         setting += [f"after {name}" for name in _NEIGHBOURS if any(name in other for other in after)]
         if piece.heading:
-            setting += ["listed", *(f"under {name}" for name in cues_in(piece.heading))]
+            setting += ["listed", *(f"under {name}" for name in cues_in(piece.heading[-100:]))]
         if piece.is_clause:
             setting.append("clause")
-        found.append(_features(piece.text, cues[index], setting))
+        found.append(_features(piece.text[:_MAX_CHARS], cues[index], setting))
     return found
 
 
@@ -70,7 +71,7 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
         for name in names
     }
     length = min(len(text.encode()).bit_length(), 9)
-    features |= {_key("cue", name): 0.5 for name in [*cues, f"length {length}"]}
+    features |= {_key("cue", name): 0.5 for name in [*cues, f"length {length}", "any"]}
     return features | {_key("setting", fact): 0.35 for fact in setting}
 
 

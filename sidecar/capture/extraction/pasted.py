@@ -43,13 +43,13 @@ _INTRODUCTION = re.compile(
     re.ASCII | re.IGNORECASE,
 )
 _OWN = re.compile(
-    r"(?i)\b(?:i|we|i've|like i|as i) (?:said|wrote)\b|\b(?:rules?|conventions?)\W*$|我说|(?:规范|约定|规则)$"
+    r"(?i)\b(?:i|we|i've|like i|as i) (?:said|wrote)\b|\b(?:rules?|conventions?)\W*$|\bremember\b|\bin mind\b"
+    r"|记住|我说|(?:规范|约定|规则)$"
 )
 _COLON = re.compile(r":(?=\s|$)|：")
 _RESUMES = re.compile(
-    r"(?i)\s*(?:btw|by the way|anyway|also\b|fyi|p\.?s\b|oh\b|unrelated|separately"
-    r"|for (?:context|the record|future)|from now on|going forward"
-    r"|另外|对了|顺便|还有|以后|记住)"
+    r"(?i)\s*(?:btw|by the way|anyway|oh\b|unrelated|separately|for (?:context|the record|future)|对了|顺便"
+    r"|话说)"
 )
 
 

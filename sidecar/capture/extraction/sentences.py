@@ -1,7 +1,7 @@
 """Cutting a prompt into the pieces that are judged: sentences, list items, and asides within a request."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from msgspec import Struct
@@ -54,6 +54,7 @@ _RULES = re.compile(
     r"(?:rules|conventions|preferences|guidelines|standards|style|规范|约定|规矩|规则)[^:：.。]{0,30}[:：]",
     _FLAGS,
 )
+_WORD = re.compile(r"[A-Za-z0-9]+|[^\W_]")
 # Longer than any statement that someone types, and so a bound on the work for each piece.
 _MAX_CHARS = 600
 
@@ -64,6 +65,13 @@ class Piece(Struct, frozen=True):
     heading: str = ""
     """What introduces the list that this is in."""
     is_clause: bool = False
+
+    @property
+    def can_stand(self) -> bool:
+        """Whether it has the form of a statement: not a heading, a lone word or a run of pasted text."""
+        text = self.text.rstrip("*")
+        is_heading = text.startswith("#") or (text.endswith((":", "：")) and not self.is_clause)
+        return not is_heading and len(text) <= _MAX_CHARS and len(_WORD.findall(text)) > 1
 
 
 def pieces_of(prompt: str) -> list[Piece]:
@@ -79,8 +87,8 @@ def pieces_of(prompt: str) -> list[Piece]:
         if bullet and not heading and pieces:
             heading = pieces[-1].text
         for sentence in sentences_of(text):
-            if len(sentence) <= _MAX_CHARS:
-                pieces += _parts(sentence, number, heading)
+            is_long = len(sentence) > _MAX_CHARS
+            pieces += [Piece(sentence, number)] if is_long else _parts(sentence, number, heading)
         if not bullet and pieces and (text.rstrip("*").endswith((":", "：")) or text.startswith("#")):
             heading = pieces[-1].text
     return pieces
@@ -88,6 +96,19 @@ def pieces_of(prompt: str) -> list[Piece]:
 
 def sentences_of(line: str) -> list[str]:
     return _cut(line, [end.end() for end in _END.finditer(_masked(line))])
+
+
+def joined(pieces: Sequence[Piece]) -> str:
+    text = pieces[0].text
+    for before, piece in pairwise(pieces):
+        gap = " " if before.text[-1].isascii() and before.text[-1] != "(" else ""
+        text += ("\n" if piece.line != before.line else gap) + piece.text
+    return text
+
+
+def is_request(text: str) -> bool:
+    """Whether it opens as a piece of work or a question does."""
+    return _REQUEST.match(text) is not None
 
 
 def _parts(sentence: str, line: int, heading: str) -> list[Piece]:
@@ -116,14 +137,14 @@ def _items(listing: str) -> list[str]:
 def _turns(sentence: str) -> Iterator[int]:
     """Where a sentence turns from a request to a statement, or back."""
     start = 0
-    is_request = _REQUEST.match(sentence) is not None
+    in_request = is_request(sentence)
     for joint in _JOINT.finditer(sentence):
         before, after = sentence[start : joint.start()], sentence[joint.end() :]
         is_strong = joint[0].strip() not in (",", "，", ":", "：")
         if len(before.encode()) < 10:
-            is_request = is_request or _REQUEST.match(after) is not None
+            in_request = in_request or is_request(after)
             continue
-        if is_request:
+        if in_request:
             turns = bool(_ASIDE.match(after)) or (is_strong and len(after.encode()) > 24)
         else:
             turns = bool(_PLAIN_REQUEST.match(after) and not _CONDITION.match(before)) or bool(
@@ -131,7 +152,7 @@ def _turns(sentence: str) -> Iterator[int]:
             )
         if turns:
             start = joint.end()
-            is_request = _REQUEST.match(after) is not None
+            in_request = is_request(after)
             yield start
 
 

@@ -1,0 +1,1 @@
+"""Model-labelled prompts: training extraction's classifier on some, and scoring it on others."""

@@ -1,0 +1,90 @@
+"""Fit extraction's classifier to the prompts in `training`, and write its weights into the package."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import msgspec
+import numpy as np
+from scipy import sparse
+from sklearn.linear_model import LogisticRegression
+from threadpoolctl import threadpool_limits
+
+from bench.prompts.examples import FOLDER, Example, read_training
+from sidecar.capture.extraction.classifier import KINDS, PROBE, STEP, WEIGHTS_FILE, Floats, Weights, can_embed
+from sidecar.capture.extraction.features import Features, features_of
+from sidecar.capture.extraction.sentences import pieces_of
+from sidecar.embed import models
+from sidecar.embed.encoder import Encoder
+
+_FEWEST_USES = 2
+_LOOSENESS = 6.0
+# The embedding's length beside the features, which decides how much the fit leans on it.
+_EMBEDDING_SCALE = 1.5
+
+
+class Row(msgspec.Struct, frozen=True):
+    text: str
+    features: Features
+    column: int
+
+
+def main() -> None:
+    encoder = Encoder(models.find("minilm") or models.download("minilm", lambda done, total: None))
+    files = sorted(FOLDER.glob("training/*.txt"))
+    rows = [row for file in files for example in read_training(file) for row in rows_of(example)]
+    with threadpool_limits(1):
+        weights = fit(rows, encoder)
+    np.savez_compressed(WEIGHTS_FILE, **msgspec.structs.asdict(weights))
+    print(f"{len(rows)} pieces, {len(weights.keys)} features, {WEIGHTS_FILE.stat().st_size // 1000} kB")
+
+
+def rows_of(example: Example) -> Iterator[Row]:
+    """A statement's label goes to the piece in which it starts. Its later pieces teach nothing."""
+    pieces = pieces_of(example.prompt)
+    for piece, features in zip(pieces, features_of(pieces), strict=True):
+        text = piece.text.rstrip(".,;，。；")
+        starts = [
+            label for label in example.keep if label.says[:20] in piece.text or label.says.startswith(text)
+        ]
+        if starts:
+            yield Row(piece.text, features, KINDS.index(starts[0].kind))
+        elif not any(text in label.says for label in example.keep):
+            yield Row(piece.text, features, len(KINDS))
+
+
+def fit(rows: Sequence[Row], encoder: Encoder) -> Weights:
+    uses = Counter(key for row in rows for key in row.features)
+    keys = sorted(key for key, count in uses.items() if count >= _FEWEST_USES)
+    places = {key: place for place, key in enumerate(keys)}
+    cells = [
+        (value, number, places[key])
+        for number, row in enumerate(rows)
+        for key, value in row.features.items()
+        if key in places
+    ]
+    values, *positions = zip(*cells, strict=True)
+    table = sparse.csr_matrix((values, positions), shape=(len(rows), len(keys)))
+    columns = np.array([row.column for row in rows])
+    readable = [number for number, row in enumerate(rows) if can_embed(row.text)]
+    vectors = np.zeros((len(rows), encoder.dimensions))
+    vectors[readable] = [encoder.encode(rows[number].text) * _EMBEDDING_SCALE for number in readable]
+
+    def solve(inputs: sparse.csr_matrix) -> Floats:
+        model = LogisticRegression(C=_LOOSENESS, fit_intercept=False, max_iter=500).fit(inputs, columns)
+        return np.asarray(model.coef_.T, np.float32)
+
+    both = solve(sparse.hstack([table, vectors], format="csr"))
+    alone, beside = (
+        np.rint(part / STEP).clip(-127, 127).astype(np.int8) for part in (solve(table), both[: len(keys)])
+    )
+    return Weights(
+        keys=np.array(keys, np.uint32),
+        alone=alone,
+        beside=beside,
+        embedding=both[len(keys) :] * _EMBEDDING_SCALE,
+        probe=encoder.encode(PROBE),
+    )
+
+
+if __name__ == "__main__":
+    main()
