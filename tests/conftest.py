@@ -15,6 +15,10 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 MODEL_IS_NEEDED = "SIDECAR_TESTS_NEED_MODEL" in os.environ
+FOREIGN = tuple(
+    f"{name}_"
+    for name in "GIT SIDECAR HF HUGGINGFACE XDG CLAUDE CODEX COPILOT CONTINUE CURSOR GEMINI NVIM OPENCLAW".split()  # noqa: SIM905
+)
 MODEL_CACHE = models.cache_folder()
 MODEL_FILES = models.find("minilm")
 
@@ -23,7 +27,7 @@ MODEL_FILES = models.find("minilm")
 def isolated(tmp_path, monkeypatch):
     """A throwaway home, no real settings, no network, and no model unless a test asks for `model`."""
     for name in list(os.environ):
-        if name.startswith(("GIT_", "SIDECAR_", "HF_", "HUGGINGFACE_", "XDG_", "CLAUDE_")) or "COLOR" in name:
+        if name.startswith(FOREIGN) or "COLOR" in name:
             monkeypatch.delenv(name)
     (tmp_path / "user").mkdir()
     for name, value in {

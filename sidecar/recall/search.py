@@ -5,6 +5,7 @@ so hits from different scopes compare, and a poor best hit can be told from a go
 """
 
 import math
+from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
 from typing import Protocol
@@ -14,10 +15,11 @@ from msgspec import Struct
 
 from sidecar.embed.encoder import Encoder
 from sidecar.model.focus import Focus
-from sidecar.model.memory import Filter, Memory, State
+from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, State
 from sidecar.model.results import Hit
 from sidecar.model.standings import Standings
-from sidecar.recall.keywords import KeywordIndex, Scores, bm25, count_documents
+from sidecar.recall.floor import Floor
+from sidecar.recall.keywords import KeywordIndex, Matches, Scores, bm25, count_documents
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.recall.summary import summarize
 from sidecar.recall.terms import query_terms
@@ -36,8 +38,6 @@ _REPEATS_COUNTED = 4
 # A hit below both is marked weak.
 _STRONG_KEYWORD = 0.25
 _STRONG_COSINE = 0.3
-_RELEVANT_KEYWORD = 0.4
-_RELEVANT_SUM = 0.7
 
 
 class Searchable(Protocol):
@@ -54,8 +54,9 @@ class _Candidate(Struct, frozen=True):
     key: int
     score: float
     weak: bool
-    is_relevant: bool
-    time: int
+    head: Head
+    keyword: float
+    cosine: float | None
 
 
 def search(
@@ -69,22 +70,21 @@ def search(
     *,
     is_unasked: bool = False,
 ) -> list[Hit]:
-    """The best hits, best first. Without an encoder, by keyword alone.
-
-    What nobody asked for must be relevant in itself, not merely the best there is.
-    """
+    """The best hits, best first. Without an encoder, by keyword alone."""
     weights = query_terms(query)
     matches = [bank.keywords.match(list(weights)) for bank in banks]
     scores, worth = bm25(weights, matches)
     vector = encoder.encode(query) if encoder else None
     weight = _meaning_weight(count_documents(matches)) if encoder else 0.0
-    candidates = [
-        candidate
-        for bank, keyword_scores in zip(banks, scores, strict=True)
-        for candidate in _candidates(bank, keyword_scores, vector, weight, wanted, limit)
-        if candidate.is_relevant or not is_unasked
-    ]
-    candidates.sort(key=lambda candidate: (candidate.score, candidate.time), reverse=True)
+    floor = None
+    if is_unasked:
+        kinds = sum((bank.store.catalog.count_kinds() for bank in banks), Counter[Kind]())
+        floor = Floor(weights, kinds, trusts_cosine=encoder is not None and encoder.can_read(query))
+    candidates: list[_Candidate] = []
+    for bank, keyword_scores, matched in zip(banks, scores, matches, strict=True):
+        found = _candidates(bank, keyword_scores, vector, weight, wanted, limit)
+        candidates += _above(floor, found, matched) if floor else found
+    candidates.sort(key=lambda candidate: (candidate.score, candidate.head.time), reverse=True)
     # What a memory is about shows only once it is read, so a few more are read than are asked for.
     hits = _hits(candidates[: limit + (_LIFTABLE if focus.files else 0)], worth, standings, focus)
     return hits[:limit]
@@ -115,15 +115,18 @@ def _candidates(
         if head is not None and score > 0:
             weak = keyword < _STRONG_KEYWORD and cosines.get(key, 0.0) < _STRONG_COSINE
             score *= _STALE_FACTOR if _state_of(head, wanted) is State.STALE else 1.0
-            is_relevant = _clears_floor(keyword, cosines.get(key))
-            candidates.append(_Candidate(bank.store, key, score, weak, is_relevant, head.time))
+            candidates.append(_Candidate(bank.store, key, score, weak, head, keyword, cosines.get(key)))
     return candidates
 
 
-def _clears_floor(keyword: float, cosine: float | None) -> bool:
-    if cosine is None:
-        return keyword >= _RELEVANT_KEYWORD
-    return cosine + keyword >= _RELEVANT_SUM
+def _above(floor: Floor, candidates: Sequence[_Candidate], matches: Matches) -> list[_Candidate]:
+    """Of the commits and conversations, the best alone."""
+    held = np.zeros(len(matches.lengths), np.int32)
+    for term in filter(matches.postings.__contains__, floor.terms):
+        held[matches.postings[term][0]] += 1
+    above = [c for c in candidates if floor.admits(c.head.kind, c.keyword, int(held[c.key]), c.cosine)]
+    history = sorted((c for c in above if c.head.kind not in WRITTEN_KINDS), key=lambda c: c.score)
+    return [candidate for candidate in above if candidate.head.kind in WRITTEN_KINDS] + history[-1:]
 
 
 def _state_of(head: Head, wanted: Filter) -> State:
