@@ -15,9 +15,9 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 MODEL_IS_NEEDED = "SIDECAR_TESTS_NEED_MODEL" in os.environ
-FOREIGN = tuple(
-    f"{name}_"
-    for name in "GIT SIDECAR HF HUGGINGFACE XDG CLAUDE CODEX COPILOT CONTINUE CURSOR GEMINI NVIM OPENCLAW".split()  # noqa: SIM905
+FOREIGN = (
+    *("GIT_", "SIDECAR_", "HF_", "HUGGINGFACE_", "XDG_", "NVIM_"),
+    *("CLAUDE_", "CODEX_", "COPILOT_", "CONTINUE_", "CURSOR_", "GEMINI_", "OPENCLAW_"),
 )
 MODEL_CACHE = models.cache_folder()
 MODEL_FILES = models.find("minilm")

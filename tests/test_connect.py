@@ -30,15 +30,11 @@ from tests.editors.support import require_program
 ROOT = CLIENTS.parent
 TOOLS = table(Places(Path("~"), {}, "linux"))
 CONNECTABLE = [name for name, tool in TOOLS.items() if tool.user]
-FOLDER_VARIABLES = ("CODEX_", "COPILOT_", "CONTINUE_", "GEMINI_", "NVIM_", "OPENCLAW_")
 LAUNCHER = Launcher(("/opt/Zoë's tools/sidecar",), "/data/my memory")
 
 
 @pytest.fixture(autouse=True)
 def user(isolated, tmp_path, monkeypatch):
-    for name in list(os.environ):
-        if name.startswith(FOLDER_VARIABLES):
-            monkeypatch.delenv(name)
     monkeypatch.setattr(os, "fsync", lambda descriptor: None)  # Hundreds of files are written.
     return tmp_path / "user"
 

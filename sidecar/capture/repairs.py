@@ -77,13 +77,15 @@ def take_baseline(checkout: Checkout, time: datetime, exclude: Sequence[str]) ->
     return Baseline(read_head(checkout), frozenset(file for _, file in written), texts)
 
 
-def describe_repair(checkout: Checkout, attempt: Attempt, exclude: Sequence[str]) -> Entry | None:
+def describe_repair(
+    checkout: Checkout, attempt: Attempt, passed: datetime, exclude: Sequence[str]
+) -> Entry | None:
     """None if nothing was changed, as when a flaky test passes, or if too much was."""
     files = list(attempt.edits) or _written_unseen(checkout, attempt, exclude)
     has_switched = attempt.baseline and attempt.baseline.head.branch != read_head(checkout).branch
     if len(files) > _MAX_FILES or has_switched:
         return None
-    diffs = {file: diff for file in files if (diff := _diff(checkout, attempt, file)) is not None}
+    diffs = {file: diff for file in files if (diff := _diff(checkout, attempt, passed, file)) is not None}
     if not diffs and not attempt.remedies:
         return None
     # The first is the file in which the fix's commit is looked for.
@@ -134,10 +136,12 @@ def _written_unseen(checkout: Checkout, attempt: Attempt, exclude: Sequence[str]
     )
 
 
-def _diff(checkout: Checkout, attempt: Attempt, file: str) -> list[str] | None:
+def _diff(checkout: Checkout, attempt: Attempt, passed: datetime, file: str) -> list[str] | None:
     """None if the file is as it was, and empty if how it changed is not known."""
     stamp, baseline, edits = stamp_of(checkout.root / file), attempt.baseline, attempt.edits.get(file)
-    after = _read(checkout, file) if stamp and stamp[0] > attempt.time.timestamp() * 1e9 else None
+    # A step from the spool may be read after the file has moved on.
+    is_current = stamp and attempt.time.timestamp() < stamp[0] / 1e9 <= passed.timestamp()
+    after = _read(checkout, file) if is_current else None
     before = None
     if baseline and after is not None:
         before = baseline.texts.get(file) if file in baseline.files else ""

@@ -97,8 +97,8 @@ def _checks(project: str | None) -> Iterator[Check]:
             home.settings if os.path.exists(home.settings) else f"the defaults; there is no {home.settings}"
         )
         yield Check(name="settings", ok=True, detail=detail)
-    is_ready = status.model.state is ModelState.READY
-    yield Check(name="model", ok=is_ready, detail=describe_model(status.model), essential=False)
+    is_as_asked = status.model.state in (ModelState.READY, ModelState.OFF)
+    yield Check(name="model", ok=is_as_asked, detail=describe_model(status.model), essential=False)
     yield from tried
     for name, peer_type in (("mcp", Agent), ("lsp", Editor)):
         try:
@@ -111,7 +111,7 @@ def _checks(project: str | None) -> Iterator[Check]:
             name="capture", ok=False, detail="paused; `sidecar resume` starts it again", essential=False
         )
     if status.project is not None:
-        yield Check(name="editor", ok=True, detail=describe_capture(status.project))
+        yield Check(name="events", ok=True, detail=describe_capture(status.project))
     yield _check_spool(home)
 
 

@@ -98,7 +98,7 @@ def _print_plan(
             output.say(title, (f"  {parts(planner.edits(tool)) if outcome.files else 'connected'}", "dim"))
             print_files(outcome.files, with_diffs=with_diffs)
     output.say()
-    output.say("Then it fetches the embedding model, once, and reads this project's commits.")
+    output.say("Then it fetches the embedding model, if need be, and reads this project's commits.")
     if any(outcome.files for outcome in outcomes):
         output.say(f"Backups go to {shown(planner.ledger.folder)}; `sidecar disconnect --all` undoes it.")
 

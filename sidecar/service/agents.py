@@ -72,19 +72,18 @@ class Agents:
         return answer
 
     async def _answer(self, step: Step) -> Answer:
-        settings = self._settings.current
-        # A person is told each time, and is not held to rules that were meant for agents.
+        mode = self._settings.current.guard.mode
+        # A person is told each time, is held to no rule, and may change the files as soon as this returns.
         is_person = step.agent == TERMINAL
-        listener = Listener() if is_person else self._audience.of(step)
-        is_guarded = bool(step.command) and settings.guard.mode != "off" and (step.hears or step.can_refuse)
-        is_guarded &= not is_person
-        has_just_failed = step.type is StepType.AFTER_TOOL and _is_failure(step)
-        if is_guarded or step.hears:
-            is_urgent = step.type is StepType.START or has_just_failed or step.can_refuse
-            await self.inbox.caught_up(
-                _time_left(step) / 2, apart_from=None if is_urgent else step.conversation
-            )
-        self._audience.follow(step)
+        is_guarded = (
+            bool(step.command) and mode != "off" and (step.hears or step.can_refuse) and not is_person
+        )
+        has_just_failed = _is_failure(step)
+        if is_person or has_just_failed or step.can_refuse or step.type is StepType.START:
+            await self.inbox.caught_up(_time_left(step) / 2)
+        elif step.hears:
+            await self.inbox.caught_up(_time_left(step) / 2, apart_from=step.conversation)
+        listener = Listener() if is_person else self._audience.follow(step)
         files = [file for file in step.files if file not in listener.files]
         has_news = listener.is_owed_a_brief or step.is_users_prompt or has_just_failed or bool(files)
         if not is_guarded and not (step.hears and has_news):
@@ -96,12 +95,8 @@ class Agents:
             )
         # What comes too late for the hook has not been shown.
         if step.hears and _time_left(step) > 0:
-            listener.shown.update(told.ids)
-            if not listener.is_owed_a_brief:
-                listener.files.update(files)
-                listener.fixes.update(told.ids if has_just_failed else ())
-            listener.is_owed_a_brief = False
-        return Answer(context=told.text, rules=rules, refuses=settings.guard.mode == "refuse")
+            listener.hear(told.ids, files, is_fix=has_just_failed)
+        return Answer(context=told.text, rules=rules, refuses=mode == "refuse")
 
     def _tell(self, workspace: Workspace, step: Step, listener: Listener, files: Sequence[str]) -> Telling:
         recall, encoder, now = self._settings.current.recall, self._embedder.encoder, self._now()
@@ -115,7 +110,7 @@ class Agents:
         if prompt:
             shown = listener.shown | {summary_memory_id(step.conversation)}
             return prompting.for_prompt(workspace, prompt, shown, recall.hits_per_prompt, encoder, now)
-        if step.type is StepType.AFTER_TOOL and _is_failure(step):
+        if _is_failure(step):
             return prompting.for_failure(workspace, own_words(step.output), listener.fixes, encoder, now)
         checkout = workspace.checkout
         names = [name for file in files if checkout and (name := name_in(checkout, step.folder, file))]
@@ -155,4 +150,5 @@ def _time_left(step: Step) -> float:
 
 
 def _is_failure(step: Step) -> bool:
-    return bool(step.command and has_failed(step.command, step.output, step.failed) and job_of(step.command))
+    has_run = step.type is StepType.AFTER_TOOL and step.command
+    return bool(has_run and has_failed(step.command, step.output, step.failed) and job_of(step.command))

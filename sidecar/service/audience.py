@@ -1,5 +1,7 @@
 """What each agent's model has been told since it last lost its context. Only the event loop may call it."""
 
+from collections.abc import Sequence
+
 from msgspec import Struct
 
 from sidecar.model.steps import Step, StepType
@@ -16,6 +18,13 @@ class Listener(Struct):
     """Those looked up in this turn."""
     is_owed_a_brief: bool = False
     last: tuple[object, Step] | None = None
+
+    def hear(self, ids: Sequence[str], files: Sequence[str], *, is_fix: bool) -> None:
+        self.shown.update(ids)
+        if not self.is_owed_a_brief:
+            self.files.update(files)
+            self.fixes.update(ids if is_fix else ())
+        self.is_owed_a_brief = False
 
 
 class Audience:

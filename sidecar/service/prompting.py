@@ -88,8 +88,9 @@ def for_failure(
     if fix.id in shown:
         return Telling()
     cut = f"{fix.text[:_FIX_CHARS]}\n… memory_fetch has the rest." if len(fix.text) > _FIX_CHARS else fix.text
+    title = "" if fix.remedy else fix.title  # A captured fix's title only repeats its text.
     files = tuple(shorten(file, 100) for file in fix.files[:_FILES_LOOKED_UP])
-    text = full_text(replace(fix, text=cut, files=files, commits=fix.commits[:1]), now)
+    text = full_text(replace(fix, title=title, text=cut, files=files, commits=fix.commits[:1]), now)
     return _told("This failure was fixed before", {fix.id: text})
 
 

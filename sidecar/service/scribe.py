@@ -154,7 +154,7 @@ class _Lesson:
             return ()
         if run.follows_edit and (replayed := [other for other in earlier if mark_of(other) == mark_of(run)]):
             return replayed[0].memories
-        entry = describe_repair(checkout, ended, workspace.exclude)
+        entry = describe_repair(checkout, ended, run.time, workspace.exclude)
         with suppress(InvalidInput):
             if entry is not None:
                 fix = draft(replace(entry, session=run.session or None), None, self._now)
