@@ -34,7 +34,7 @@ def ids_in(text):
 
 
 @ERAS
-async def test_every_tool_and_resource(model, sidecar, mode):
+async def test_every_tool_resource_and_prompt(model, sidecar, mode):
     reason = "Floats round badly. " * 30 + "That was the last straw."
     async with connect(sidecar, mode) as client:
         text = f"Prices are kept as integer cents.\n\n{reason}"
@@ -58,6 +58,15 @@ async def test_every_tool_and_resource(model, sidecar, mode):
             f"memory://{name}s" for name in ("fact", "preference", "style", "command", "decision", "task")
         }
         assert (await client.list_resource_templates()).resource_templates[0].uri_template == "memory://{id}"
+
+        prompts = [prompt.name for prompt in (await client.list_prompts()).prompts]
+        assert prompts == ["brief", "architect", "reviewer", "tester"]
+        [message] = (await client.get_prompt("architect", {"task": "add refunds"})).messages
+        assert ids_in(message.content.text)[0] == price and message.content.text.endswith("add refunds")
+        [message] = (await client.get_prompt("brief", {"role": "deploy manager"})).messages
+        assert ids_in(message.content.text)[0] == other
+        with pytest.raises(MCPError, match="unknown prompt"):
+            await client.get_prompt("poet")
 
         assert "Archived" in await call(client, "forget", ids=[price])
         assert price not in await call(client, "recall", query="cents")
