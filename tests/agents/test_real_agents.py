@@ -1,0 +1,110 @@
+"""Real agents, connected by `sidecar connect`. What sidecar told one is read from what its model was sent."""
+
+import os
+import sys
+from dataclasses import replace
+
+import pytest
+
+from tests.agents.drivers import Codex, Gemini, OpenCode
+from tests.agents.mock_model import Call, serving
+from tests.helpers import wait_for
+
+RULE = "Always use pnpm, never npm."
+
+
+@pytest.fixture
+def connect(install, repo, model, tmp_path):
+    """Connects an agent to one install. Its `npm` only counts its runs, in a file."""
+    npm = tmp_path / "bin/npm"
+    npm.parent.mkdir()
+    npm.write_text('#!/bin/sh\necho "$@" >> npm-runs\n')
+    npm.chmod(0o755)
+    path = os.pathsep.join([str(npm.parent), os.path.dirname(sys.executable), os.environ["PATH"]])
+    sidecar = install(SIDECAR_HOOK_SECONDS="20", PATH=path)
+    repo.commit("Start", {"report.py": "print(totl)\n", "notes.txt": "Nothing yet.\n"})
+
+    def connected(driver):
+        agent = driver(sidecar, mock)
+        sidecar.settle()
+        return agent
+
+    with serving() as mock:
+        yield connected
+
+
+def memories(agent, kind):
+    return [memory for memory in agent.sidecar.memories() if memory["kind"] == kind]
+
+
+@pytest.mark.parametrize(("told", "other"), [(Gemini, Codex), (Codex, OpenCode), (OpenCode, Gemini)])
+def test_rule_told_to_one_reaches_another_and_turns_its_command_back_once(connect, repo, told, other):
+    first, second = connect(told), connect(other)
+    first.converse(RULE, "Understood.")
+
+    install = second.run("npm install")
+    opening, refused, repeated = second.converse(
+        "Get the project going", install, install, "It is installed."
+    )
+    assert 0 < opening.count(RULE) < refused.count(RULE) == repeated.count(RULE)
+    assert (repo.path / "npm-runs").read_text() == "install\n"
+    assert [memory["text"] for memory in memories(second, "preference")] == [RULE]
+
+
+@pytest.mark.parametrize("driver", [Gemini, Codex, OpenCode])
+def test_fix_is_learned_and_memories_arrive_with_a_prompt_a_file_and_a_failure(connect, repo, driver):
+    agent = connect(driver)
+    check = agent.run("python report.py")
+    mend = agent.edit("report.py", "print(totl)", "print(6 * 7)")
+    agent.converse("Make the report run", check, mend, check, "The report prints its total now.")
+    (fix,) = wait_for(lambda: memories(agent, "fix"))
+    assert "totl" in str(fix)
+    assert "6 * 7" in str(fix)
+    (summary,) = wait_for(lambda: memories(agent, "session"))
+    for part in ("Make the report run", "report.py", "prints its total"):
+        assert part in str(summary)
+
+    # In so small a store, a brief of the usual size would tell everything at the start.
+    agent.sidecar.configure("[recall]\nbudget_tokens = 100\n")
+    agent.sidecar.call("record", text="The staging database listens on port 5544.", kind="fact")
+    agent.sidecar.call("record", text="A cron job empties this.", kind="risk", files=["notes.txt"])
+    repo.write("invoice.py", "print(totl)\n")
+    script = agent.read("notes.txt"), agent.run("python invoice.py"), "It fails."
+    requests = agent.converse("Which port does the staging database listen on?", *script)
+    arrivals = [
+        [words in request for request in requests].index(True) for words in ("5544", "A cron job", "6 * 7")
+    ]
+    assert arrivals == [0, 1, 2]
+
+
+@pytest.mark.parametrize("driver", [Codex, OpenCode])
+def test_brief_comes_again_after_compaction(connect, driver):
+    agent = connect(driver)
+    agent.sidecar.call("record", text=RULE, kind="preference")
+    requests = agent.converse("Hello", replace(agent.run("true"), tokens=95_000), agent.run("true"), "Done.")
+    assert "A title, or a summary." in requests[-1]
+    assert [request.count(RULE) for request in requests] == [1, 1, 1]
+
+
+def test_gemini_is_briefed_again_only_after_a_real_compaction(connect):
+    agent = connect(Gemini)
+    agent.sidecar.call("record", text=RULE, kind="preference")
+    requests = agent.converse("Hello", agent.run("true"), agent.run("seq 6000"), "Done.")
+    assert [request.count(RULE) for request in requests] == [1, 1, 1]
+
+    requests = agent.converse(
+        "Go on", *(agent.run(f"echo {count}") for count in range(3)), "Done.", resume=True
+    )
+    assert "A title, or a summary." in requests[0]
+    assert [request.count(RULE) - requests[0].count(RULE) for request in requests] == [0, 0, 1, 1]
+
+
+def test_opencode_briefs_a_subagent_but_takes_no_rule_from_its_prompt(connect):
+    agent = connect(OpenCode)
+    agent.sidecar.call("record", text=RULE, kind="preference")
+    task = {"description": "Look", "prompt": "Always use tabs, never spaces.", "subagent_type": "general"}
+    _, within, _ = agent.converse("Hello", Call("task", task), "I have looked.", "Done.")
+    assert RULE in within
+    (title,) = agent.model.asides
+    assert RULE not in title
+    assert "tabs" not in str(agent.sidecar.memories())
