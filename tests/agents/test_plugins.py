@@ -22,12 +22,13 @@ printf '{"context": "%s %s", "refusal": "Not that"}' "$2" "$event"
 """
 BROKEN = [["no-such-program"], ["sh", "-c", "echo '{half'; exit 1"], ["sh", "-c", "echo null"]]
 
+# Like OpenClaw, it takes the middleware from a second copy of the module.
 OPENCLAW = """
 const handlers = {};
-plugin.default.register({
-  on: (name, handler) => (handlers[name] = handler),
-  registerAgentToolResultMiddleware: (handler) => (handlers.result = handler),
-});
+const copy = await import("./plugin.mjs?again");
+const on = (name, handler) => (handlers[name] = handler);
+plugin.default.register({ on, registerAgentToolResultMiddleware() {} });
+copy.default.register({ on() {}, registerAgentToolResultMiddleware: (handler) => on("result", handler) });
 for (const [name, event, context] of calls) replies.push((await handlers[name](event, context)) ?? null);
 """
 OPENCODE = """

@@ -7,8 +7,8 @@ const SIDECAR = { command: ["sidecar"], env: {} };
 const TIMEOUT_MS = 10_000;
 const TOOLS = new Set(["exec", "read", "edit", "write", "apply_patch"]);
 
-// OpenClaw registers a plugin several times over.
-const sessions = new Map();
+// OpenClaw loads this file several times over, and takes some handlers from one copy and some from another.
+const sessions = (globalThis[Symbol.for("sidecar.sessions")] ??= new Map());
 
 export default {
   id: "sidecar",
