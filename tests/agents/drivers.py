@@ -24,7 +24,6 @@ def require_program(name):
 
 class Driver:
     def __init__(self, sidecar, model):
-        require_program(self.name)
         self.sidecar, self.model = sidecar, model
         self.variables = self.configure(Path.home())
         sidecar.run("connect", self.name)

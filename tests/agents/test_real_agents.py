@@ -3,10 +3,11 @@
 import os
 import sys
 from dataclasses import replace
+from functools import cache
 
 import pytest
 
-from tests.agents.drivers import Codex, Gemini, OpenCode
+from tests.agents.drivers import Codex, Gemini, OpenCode, require_program
 from tests.agents.mock_model import Call, serving
 from tests.helpers import wait_for
 
@@ -21,12 +22,13 @@ def connect(install, repo, model, tmp_path):
     npm.write_text('#!/bin/sh\necho "$@" >> npm-runs\n')
     npm.chmod(0o755)
     path = os.pathsep.join([str(npm.parent), os.path.dirname(sys.executable), os.environ["PATH"]])
-    sidecar = install(SIDECAR_HOOK_SECONDS="20", PATH=path)
+    installed = cache(lambda: install(SIDECAR_HOOK_SECONDS="20", PATH=path))  # A skipped test makes none.
     repo.commit("Start", {"report.py": "print(totl)\n", "notes.txt": "Nothing yet.\n"})
 
     def connected(driver):
-        agent = driver(sidecar, mock)
-        sidecar.settle()
+        require_program(driver.name)
+        agent = driver(installed(), mock)
+        agent.sidecar.settle()
         return agent
 
     with serving() as mock:
