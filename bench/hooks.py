@@ -37,7 +37,7 @@ def main(rounds: int, memories: int, pause_ms: int) -> None:
         sandbox.git("init", "--quiet")
         workload = Workload()
         sandbox.load(workload.memory() for _ in range(memories))
-        sandbox.load([{"text": _RULE, "kind": "preference", "source": "user"}])
+        sandbox.client.call("record", {"text": _RULE, "kind": "preference", "project": str(sandbox.project)})
         sandbox.settle()
         timer = _Timer(sandbox, program, pause_ms / 1000)
         timer.report("running", rounds)

@@ -2,14 +2,17 @@ import json
 import threading
 from datetime import UTC, datetime, timedelta
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
 
 import pytest
 
 from sidecar.capture.extraction.allowance import Allowance
 from sidecar.capture.extraction.llm import LanguageModel
 from sidecar.model.memory import Kind, Scope
+from sidecar.model.requests import Request
 from sidecar.model.settings import LlmSettings
 from sidecar.model.statements import Statement
+from tests.talk import Talk
 
 RULE = "We use pnpm, never npm."
 PROMPT = f"Add a health check. {RULE}"
@@ -80,6 +83,26 @@ def mock(tmp_path):
         yield server
         server.may_answer.set()
         server.shutdown()
+
+
+@pytest.mark.anyio
+async def test_the_daemon_asks_it_and_does_without_it_when_it_fails(mock, api, home):
+    async def is_working():
+        return {check.name: check.ok for check in await api.service.check(api.caller, Request())}[
+            "language model"
+        ]
+
+    Path(home.settings).write_text(f"[llm]\nprovider = 'openai'\nurl = '{mock.url}'\nmodel = 'small'")
+    mock.says = json.dumps({"statements": [{"text": "Add a health check.", "kind": "task"}]})
+    await Talk(api).say(PROMPT)
+    await Talk(api).say("Off the record: we always deploy to zanzibar")
+    assert await api.titles() == ["Add a health check."]
+    assert len(mock.requests) == 1 and await is_working()
+
+    mock.status = 500
+    await Talk(api).say("No default exports, ever.")
+    assert "No default exports, ever." in await api.titles()
+    assert not await is_working() and not (await api.status()).problems
 
 
 def test_it_is_off_by_default(mock):

@@ -6,13 +6,15 @@ from contextlib import closing
 from pathlib import Path
 
 from sidecar.capture.drafts import draft
+from sidecar.capture.extraction.llm import LanguageModel
 from sidecar.capture.git import git
 from sidecar.embed.encoder import Encoder
-from sidecar.model.errors import SidecarError, StoreError
+from sidecar.model.errors import ModelUnavailable, SidecarError, StoreError
 from sidecar.model.ids import new_global_id
 from sidecar.model.memory import Filter, Scope, Source
 from sidecar.model.requests import Entry
 from sidecar.model.results import Check
+from sidecar.model.settings import LlmSettings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall.search import search
@@ -56,6 +58,13 @@ def check_recall(home: Path, encoder: Encoder | None) -> str:
             return "found a new memory by keyword and by meaning"
     finally:
         shutil.rmtree(folder, ignore_errors=True)
+
+
+def check_language_model(model: LanguageModel, settings: LlmSettings) -> str:
+    """One real call, with a made-up prompt, unless it is resting after a failure."""
+    if model.statements_in(_PROBES[0], settings) is None:
+        raise ModelUnavailable(f"prompts take the keyless path: {model.problem}")
+    return f"{settings.model} answers"
 
 
 def check_git(home: Path) -> str:

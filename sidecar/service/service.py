@@ -216,6 +216,9 @@ class Service:
             ),
             partial(checks.attempt, "git", partial(checks.check_git, self._home), essential=False),
         ]
+        if (llm := self.settings.llm).provider != "none":
+            asked = partial(checks.check_language_model, self._agents.scribe.language_model, llm)
+            attempts.append(partial(checks.attempt, "language model", asked, essential=False))
         async with self._reading(caller, request) as (workspace, _):
             for held in workspace.held:
                 name = f"{held.bank.store.scope} store"
@@ -258,7 +261,7 @@ class Service:
         return []
 
     def _problems(self) -> list[str]:
-        settings = list(filter(None, [self._settings.problem, self._agents.scribe.language_model.problem]))
+        settings = [problem] if (problem := self._settings.problem) else []
         damaged = [f"cannot read {path}" for path in self._projects.registry.damaged]
         workers = (self._upkeep, self._surveys, self.editors, self._agents.inbox)
         return settings + damaged + [problem for worker in workers for problem in worker.failures.problems]

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 
     Table = dict[str, Any]
 
+_BRIEFED_AT = ("start", "subagent_start", "compact")
 _TOKENS_PER_HEADING = 8
 _TOKENS_FOR_THE_REST = 50
 _STUCK_AFTER_S = 30.0
@@ -30,7 +31,7 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
     folder = os.path.join(step["folder"], os.path.expanduser(step.get("project", "")))
     mode = _setting(settings, "guard", "mode", "refuse")
     answer: Answer = {"context": "", "rules": [], "refuses": mode == "refuse", "problem": ""}
-    if step["type"] in ("start", "subagent_start") and step.get("hears") and not step.get("is_resumed"):
+    if step["type"] in _BRIEFED_AT and step.get("hears") and not step.get("is_resumed"):
         budget = min(_setting(settings, "recall", "budget_tokens", DEFAULT_TOKENS), MAX_TOKENS)
         notices = [_STUCK] if _fails_to_start(home) else []
         answer["context"], step["shown"] = _brief(_snapshots(home, folder), budget, notices)
