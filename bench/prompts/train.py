@@ -5,9 +5,6 @@ from collections.abc import Iterator, Sequence
 
 import msgspec
 import numpy as np
-from scipy import sparse
-from sklearn.linear_model import LogisticRegression
-from threadpoolctl import threadpool_limits
 
 from bench.prompts.examples import FOLDER, Example, read_training
 from sidecar.capture.extraction.classifier import KINDS, PROBE, STEP, WEIGHTS_FILE, Floats, Weights, can_embed
@@ -17,9 +14,9 @@ from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
 
 _FEWEST_USES = 2
-_LOOSENESS = 6.0
+_LOOSENESS = 4.0
 # The embedding's length beside the features, which decides how much the fit leans on it.
-_EMBEDDING_SCALE = 1.5
+_EMBEDDING_SCALE = 1.3
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -30,15 +27,23 @@ class Row(msgspec.Struct, frozen=True):
 
 def main() -> None:
     encoder = Encoder(models.find("minilm") or models.download("minilm", lambda done, total: None))
-    files = sorted(FOLDER.glob("training/*.txt"))
-    rows = [row for file in files for example in read_training(file) for row in rows_of(example)]
-    with threadpool_limits(1):
-        weights = fit(rows, encoder)
+    rows = training_rows()
+    weights = _fit(rows, encoder)
     np.savez_compressed(WEIGHTS_FILE, **msgspec.structs.asdict(weights))
     print(f"{len(rows)} pieces, {len(weights.keys)} features, {WEIGHTS_FILE.stat().st_size // 1000} kB")
 
 
-def rows_of(example: Example) -> Iterator[Row]:
+def training_rows() -> list[Row]:
+    files = sorted(FOLDER.glob("training/*.txt"))
+    return [row for file in files for example in read_training(file) for row in _rows_of(example)]
+
+
+def known_keys(rows: Sequence[Row]) -> list[int]:
+    uses = Counter(key for row in rows for key in row.features)
+    return sorted(key for key, count in uses.items() if count >= _FEWEST_USES)
+
+
+def _rows_of(example: Example) -> Iterator[Row]:
     """A statement's label goes to the piece in which it starts. Its later pieces teach nothing."""
     pieces = pieces_of(example.prompt)
     for piece, features in zip(pieces, features_of(pieces), strict=True):
@@ -52,9 +57,13 @@ def rows_of(example: Example) -> Iterator[Row]:
             yield Row(piece.text, features, len(KINDS))
 
 
-def fit(rows: Sequence[Row], encoder: Encoder) -> Weights:
-    uses = Counter(key for row in rows for key in row.features)
-    keys = sorted(key for key, count in uses.items() if count >= _FEWEST_USES)
+def _fit(rows: Sequence[Row], encoder: Encoder) -> Weights:
+    # Imported here because the tests use the rest of this module, and these take over a second.
+    from scipy import sparse
+    from sklearn.linear_model import LogisticRegression
+    from threadpoolctl import threadpool_limits
+
+    keys = known_keys(rows)
     places = {key: place for place, key in enumerate(keys)}
     cells = [
         (value, number, places[key])
@@ -70,7 +79,8 @@ def fit(rows: Sequence[Row], encoder: Encoder) -> Weights:
     vectors[readable] = [encoder.encode(rows[number].text) * _EMBEDDING_SCALE for number in readable]
 
     def solve(inputs: sparse.csr_matrix) -> Floats:
-        model = LogisticRegression(C=_LOOSENESS, fit_intercept=False, max_iter=500).fit(inputs, columns)
+        with threadpool_limits(1):
+            model = LogisticRegression(C=_LOOSENESS, fit_intercept=False, max_iter=500).fit(inputs, columns)
         return np.asarray(model.coef_.T, np.float32)
 
     both = solve(sparse.hstack([table, vectors], format="csr"))

@@ -18,6 +18,10 @@ WORK = (
     "|expose|"
     "make(?! sure)|write (?:me|an?|the|some|up|unit)|compare|describe|grep|trace|profile|audit|tidy|sort|turn"
     "|"
+    "ensure|design|hide|insert|sketch|see (?:if|what|why)|work (?:on|through)|address|apply|attach|center"
+    "|calculate|parse|"
+    "display|inline|tweak|adjust|edit|modify|improve|polish|document|analy[sz]e|verify|double.check|set|plan"
+    "|dockeri[sz]e|act as|"
     "enable|disable|increase|reduce|switch|resolve|handle|support|integrate|configure|plot|print|paste|send"
 )
 _HABIT = (
@@ -30,6 +34,8 @@ WORK_CHINESE = (
     "|修改|重构|删掉|删除|"
     "去掉|看看|看一|看下|查一|查下|检查|排查|解释|总结|翻译|生成|创建|新建|优化|跑一|跑下|试试|继续|补一|补个"
     "|补充|做个|做一|分析|"
+    "配置一?[下 ]|设计一|换成|换掉|支持一|处理一|接入|封装一|搭建|搭一|调整|拆一|画一|来个|确保|润色|对比"
+    "|测一|"
     "列出|找一|找出|整理|升级|回滚|撤销|给[^，。]{1,24}(?:加|写|补|做)"
 )
 POLITE = (
@@ -51,8 +57,29 @@ _CUES = {
     "habit": rf"^{POLITE}(?:{_HABIT})\b|^请?(?:用|使用|优先|尽量|保持|遵循|避免)",
     "favour": r"\b(?:(?:can|could|would) (?:you|u)|help me|for me|i need|we need an?|i want (?:an?|to))\b"
     r"|帮我|帮忙|麻烦|一下|我想|我要|我需要|能不能",
-    "asks": rf"^(?:(?:so|and|but|ok|wait|hmm|also)[ ,]+)?{ASKING}|[吗呢么][?？]?$|为什么|为啥|怎么|什么"
+    "asks": rf"^(?:(?:so|and|but|ok|wait|hmm|also)[ ,]+)?{ASKING}|[吗呢么没][?？]?$|还是.*[?？]|为什么|为啥"
+    r"|怎么|什么"
     r"|是不是|有没有|要不要|哪|是否|如何|多少",
+    "then work": rf"(?:[,;] |\band |\bso ){POLITE}(?:{WORK})\b|[，；]{POLITE_CHINESE}(?:{WORK_CHINESE})"
+    r"|(?:[修改查看删换]一?下|[删换去]掉|吧)\W*$",
+    "then asks": rf"[,;] (?:(?:so|and|but) )?{ASKING}|, right\b|，[^，]*(?:怎么|能不能|为啥|为什么|什么)",
+    "amiss": r"\b(?:but|even though|although|yet) (?:\S+ ){0,5}(?:\w+n't|not|never|no|nothing|still|only"
+    r"|empty)\b|\b(?:isn't|aren't|doesn't|didn't|won't|can't|wasn't|cannot) \w+"
+    r"|\b(?:keeps?|kept) \w+ing\b|\b(?:twice|forever|too (?:long|slow|big|many|much|small)|out of|freez\w+"
+    r"|dies|died|chokes|flicker\w*|overlap\w*|disappear\w*"
+    r"|stopped|refus\w+|stale|duplicates?|empty|null|nan|randomly|for some reason|off by|no longer works"
+    r"|takes \d+|leak\w*|regression|problem|issue)\b"
+    r"|但是?[^，。]{0,8}[没不空]|却|一直|老是|[不没](?:动|更新|显示|生成|执行|走|触发|出来|出去|下来|上|到|见"
+    r"|一致|正确|全)|卡[死顿]|乱码|闪退|[丢错满断坏死少多]了|重复|异常|问题|太[慢长大多乱]",
+    "going on": r"\b(?:is|are|am|'s|'re|'m|been) (?:not |still |now )?\w{2,}ing\b|正在|在做",
+    "past": r"\b(?:was|were|had|got|did|didn't|went|ran|came|took|broke|last night)\b|了\W*$",
+    "one": r"\b(?:an?|one|some) \w|一[个张份条篇]",
+    "the": r"^(?:the|my|your) ",
+    "figure": r"\b\d+ ?(?:%|px|ms|s|[kmg]b|seconds?|minutes?|rows|times|lines|errors|tests)"
+    r"|[\d一二两三四五六七八九十百千几]+ ?(?:秒|分钟|行|条|次)",
+    "screen": r"\b(?:click\w*|tap\w*|scroll\w*|hover\w*|shows?|shown|display\w*|render\w*|visible|hidden|red"
+    r"|blue|green|gr[ae]y|left|top|bottom|users? (?:can|should|sees?))\b"
+    r"|按钮|弹窗|页面|下拉|表单|列表|点击|显示|图标|标题|输入框|菜单|卡片|首页|图表|[红蓝绿灰]色|进度条|滚动",
     "question": r"[?？]\W*$",
     "always": r"\b(?:always|alwasy|allways|every time|each time|whenever|any ?time|at all times"
     r"|without exception"
@@ -93,7 +120,8 @@ _CUES = {
     r"|adopted|ruled out"
     r"|rejected|standardi[sz](?:ed|ing)|(?:switched|moved|migrated|moving) (?:to|from|off|away)|sticking with"
     r"|staying"
-    r"|on purpose|deliberate|intentional|by design|dropped|ditched|final call)|决定|选了|选择了|选用|定了"
+    r"|on purpose|deliberate|intentional|by design|dropped|ditched|final call)|决定|定的是|商量|想好了|是因为"
+    r"|是为了|选了|选择了|选用|定了"
     r"|敲定|拍板|放弃|改用|换成了|故意|有意|之所以|最终|当初|结论|弃用|刻意",
     "because": r"\b(?:because|since|cause|cuz|bc|due to|the reason|that's why|so that|to avoid)\b|因为|由于"
     r"|原因|为了|考虑到|所以",
@@ -104,15 +132,18 @@ _CUES = {
     "harm": r"\b(?:will (?:break|fail|corrupt|wipe|crash|lock|get|silently)|breaks|wipes|corrupts|silently"
     r"|otherwise|or else"
     r"|or (?:it|the|you)|deadlocks?|data loss|irreversibl\w+|takes down|real (?:money|customers|emails))\b"
-    r"|否则|不然|会导致|就会|会把|会被|会丢|会挂|会崩",
+    r"|否则|会(?!话|议)[^，。]{0,8}[丢挂崩错锁删清掉坏垮封]|泄漏|不然|会导致|就会|会把|会被|会丢|会挂|会崩",
     "when": r"^(?:when|if|before|after|for (?:any|all|new|every))\b|\bbefore (?:you|every|each|any|\w+ing)\b"
     r"|之前|[前时后]，|的时候|如果|[前后][先要必都]",
-    "later": r"\b(?:todo|to-do|later|eventually|some ?day|at some point|backlog"
+    "later": r"\b(?:revisit|come back to|circle back|outstanding|next time we|in a (?:later|future|separate)"
+    r"|when (?:we|i|there.s) (?:have |get )?(?:time|a chance)|todo|to-do|later|eventually|some ?day"
+    r"|at some point|backlog"
     r"|next (?:week|sprint|month|quarter|release)"
     r"|still (?:need|have) to|follow.up|remind me|down the (?:road|line)|tech debt|not (?:now|today)|tomorrow"
     r"|one day"
     r"|after (?:the )?(?:launch|release)|before (?:the |we )?(?:launch|release|ship|go.live))\b"
-    r"|待办|回头|后续|改天|有空|下周|下个|迟早|将来|提醒我|还得|还需要|技术债|上线前|以后再|之后再|日后|明天",
+    r"|待办|有时间|后面|之后[再要记还得]|到时候|留到|回头|后续|改天|有空|下周|下个|迟早|将来|提醒我|还得"
+    r"|还需要|技术债|上线前|以后再|之后再|日后|明天",
     "passing": r"\b(?:for now|for the moment|this once|this time|temporar\w+|temp|today|tonight|right now"
     r"|at the moment|quick"
     r"|for th(?:is|e) (?:one|task|pr|change|fix|demo|test|run|session|ticket|step|script|spike|prototype)"
@@ -164,7 +195,8 @@ _CUES = {
     r"|install|-|manage|artisan|\w+:))|\./\w| --\w",
     "form": r"\b(?:\w+[ _-]?case|indent\w*|tabs|spaces|semicolons?|quotes|naming|names?|named|comments?"
     r"|docstrings?|exports?|imports?"
-    r"|prefix\w*|suffix\w*|commas?|line length|type hints|braces)\b|命名|缩进|驼峰|下划线|注释|分号|引号|导出"
+    r"|prefix\w*|suffix\w*|commas?|line length|type hints|braces)\b|命名|开头|结尾|大写|小写|空格|缩进|驼峰"
+    r"|下划线|注释|分号|引号|导出"
     r"|前缀|后缀",
 }
 _SHORTHAND = {

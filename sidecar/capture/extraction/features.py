@@ -7,6 +7,7 @@ from itertools import combinations
 
 from sidecar.capture.extraction.cues import cues_in, plain
 from sidecar.capture.extraction.sentences import Piece
+from sidecar.capture.extraction.vocabulary import CLASS_OF
 
 Features = dict[int, float]
 
@@ -24,6 +25,9 @@ _GRAMMAR = frozenset(
     """.split()  # noqa: SIM905
 )
 _NEIGHBOURS = (
+    "amiss",
+    "screen",
+    "lasting",
     "work",
     "favour",
     "question",
@@ -36,11 +40,27 @@ _NEIGHBOURS = (
     "later",
     "aside",
 )
-_SETTING_MATTERS = ("habit", "prohibits", "should", "must", "lives", "we", "always", "never", "it", "all")
+_LASTING = frozenset(
+    {"we do", "here", "henceforth", "always", "likes", "aside", "rule", "chose", "warns", "later"}
+)
+_SETTING_MATTERS = (
+    "bare",
+    "lasting",
+    "habit",
+    "prohibits",
+    "should",
+    "must",
+    "lives",
+    "we",
+    "always",
+    "never",
+    "it",
+    "all",
+)
 
 
 def features_of(pieces: Sequence[Piece]) -> list[Features]:
-    cues = [cues_in(piece.text[:_MAX_CHARS]) for piece in pieces]
+    cues = [_cues(piece.text[:_MAX_CHARS]) for piece in pieces]
     found = []
     for index, piece in enumerate(pieces):
         before, after = cues[max(0, index - 3) : index], cues[index + 1 : index + 4]
@@ -48,10 +68,20 @@ def features_of(pieces: Sequence[Piece]) -> list[Features]:
         setting += [f"after {name}" for name in _NEIGHBOURS if any(name in other for other in after)]
         if piece.heading:
             setting += ["listed", *(f"under {name}" for name in cues_in(piece.heading[-100:]))]
+        if index and "work" in cues[0]:
+            setting.append("in a request")
+        if len(pieces) == 1:
+            setting.append("alone")
         if piece.is_clause:
             setting.append("clause")
         found.append(_features(piece.text[:_MAX_CHARS], cues[index], setting))
     return found
+
+
+def _cues(text: str) -> frozenset[str]:
+    cues = cues_in(text)
+    classes = {CLASS_OF[word] for word in _TOKEN.findall(plain(text)) if word in CLASS_OF}
+    return cues | classes | {"lasting" if cues & _LASTING else "bare"}
 
 
 def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
@@ -60,10 +90,10 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
     shapes = [shape for index, shape in enumerate(shapes) if shape != "_" or shapes[index - 1] != "_"]
     groups = [
         (2.0, "word", _runs(words, 1) + _runs(words, 2) + _runs(words[:3], 3)),
-        (1.2, "shape", _runs(shapes, 2) + _runs(shapes, 3) + _runs(shapes[:4], 4)),
+        (0.8, "shape", _runs(shapes, 2) + _runs(shapes, 3) + _runs(shapes[:4], 4)),
         (0.8, "stem", [word[:5] for word in words if len(word) > 4]),
-        (0.7, "pair", [f"{one} {other}" for one, other in combinations(sorted(cues), 2)]),
-        (0.6, "set", [f"{cue} {fact}" for cue in _SETTING_MATTERS if cue in cues for fact in setting]),
+        (1.2, "pair", [f"{one} {other}" for one, other in combinations(sorted(cues), 2)]),
+        (1.0, "set", [f"{cue} {fact}" for cue in _SETTING_MATTERS if cue in cues for fact in setting]),
     ]
     features = {
         _key(group, name): weight / (len(set(names)) + 4) ** 0.5
@@ -71,11 +101,13 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
         for name in names
     }
     length = min(len(text.encode()).bit_length(), 9)
-    features |= {_key("cue", name): 0.5 for name in [*cues, f"length {length}", "any"]}
-    return features | {_key("setting", fact): 0.35 for fact in setting}
+    features |= {_key("cue", name): 0.7 for name in [*cues, f"length {length}", "any"]}
+    return features | {_key("setting", fact): 0.5 for fact in setting}
 
 
 def _word(token: str) -> str:
+    if CLASS_OF.get(token) == "<tool>":
+        return "<tool>"
     if token.startswith("`") and len(token) > 1:
         return "<command>" if " " in token else "<name>"
     if token[0].isdigit():
@@ -88,6 +120,8 @@ def _word(token: str) -> str:
 def _shape(word: str) -> str:
     if word in _GRAMMAR or not word.isascii() or not word[0].isalpha():
         return word
+    if word in CLASS_OF:
+        return CLASS_OF[word]
     return next((f"_{ending}" for ending in ("ing", "ed", "ly", "s") if word.endswith(ending)), "_")
 
 
