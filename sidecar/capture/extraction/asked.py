@@ -109,7 +109,13 @@ def _after_asking(sentence: str) -> str | None:
         r"(?i)(?:could|will) you|can you (?:please )?\w+ (?:that|this)|帮我", asked[0]
     ):
         return None
-    return sentence[asked.end() :].lstrip(" *,:;.!—–-，：。！").rstrip("?？")
+    return (
+        sentence[asked.end() :]
+        .removeprefix(" to ")
+        .lstrip(" *,:;.!—–，：。！")
+        .removeprefix("- ")
+        .rstrip("?？")
+    )
 
 
 def _before_asking(sentence: str) -> str | None:

@@ -18,7 +18,8 @@ WORK = (
     "|expose|"
     "make(?! sure)|write (?:me|an?|the|some|up|unit)|compare|describe|grep|trace|profile|audit|tidy|sort|turn"
     "|"
-    "ensure|design|hide|insert|sketch|see (?:if|what|why)|work (?:on|through)|address|apply|attach|center"
+    "go through|ensure|design|hide|insert|sketch|see (?:if|what|why)|work (?:on|through)|address|apply|attach"
+    "|center"
     "|calculate|parse|"
     "display|inline|tweak|adjust|edit|modify|improve|polish|document|analy[sz]e|verify|double.check|set|plan"
     "|dockeri[sz]e|act as|"
@@ -150,6 +151,27 @@ _CUES = {
     r"|meantime"
     r"|time being|until|yet|one.off|throwaway|while (?:i|we|you))\b|暂时|临时|这次|本次|今天"
     r"|先(?:别|不|用|把|这样|写死|跳过|注释)|凑合|眼下",
+    "limited": r"\b(?:for (?:now|today|the (?:moment|time being|demo|rest of))|(?:this|just) once|this time"
+    r"|temporarily|as a (?:stopgap|workaround|quick)|just (?:for )?(?:today|here)|only (?:for )?today"
+    r"|(?:for|in|on|during) this (?:one|task|pr|change|fix|refactor|function|method|file|test|case|run"
+    r"|session|conversation|chat|ticket|step|pass|script|commit|spike|prototype|example|branch|call|query"
+    r"|component))\b|^until\b"
+    r"|暂时|暂且|临时[把用先改加关]|这一?次|本次|今天先|这轮"
+    r"|[这此本]个?(?:函数|方法|文件|脚本|任务| ?pr ?)[里中]|之前[^，。]{0,4}先(?:手动|别|不|用)",
+    "undecided": r"\b(?:maybe|perhaps|not sure|i wonder|wondering|torn|either way"
+    r"|might (?:want|be|need|switch|move)|what if|haven't (?:decided|picked)|undecided|thinking (?:about|of)"
+    r"|considering|debating|toying|idk|dunno|hypothetically|i wish|tempted|leaning)\b"
+    r"|也许|或许|不确定|纠结|在想|在考虑|还没定|没想好|说不定|要不要|假如|犹豫|可能[会要得是]",
+    "reported": r"\b(?:(?:docs?|readme|article|blog|post|book|tutorial|comment|error|message|guide|ticket|he"
+    r"|she|they|people|someone|coworker|colleague|teammate|friend|overflow|reviewer) (?:\w+ )?(?:says?|said"
+    r"|claims?|thinks|wrote|told|recommends?)"
+    r"|i (?:read|heard)|according to|apparently|(?:old|last|previous) (?:job|company|team)|we used to)\b|据说"
+    r"|听说|网上|(?:文档|文章|同事|有人|朋友|书|评论|注释|报错)[里上]?(?:说|写|觉得)|上家|以前用",
+    "confides": r"\bi (?:can )?(?:always|never) (?:forget|remember|get|mix|mess|struggle|knew|know|said|seem"
+    r"|thought|understood|touched|saw)\b|\bnever (?:mind|seen|heard)\b"
+    r"|\b(?:always|never) (?:returns|fails|crashes|fires|finishes|resolves|times|throws|shows|loads|works"
+    r"|ends|completes|arrives|happens)\b"
+    r"|我(?:总是|老是|从来没|一直)[^用都]|(?:总是|永远|每次都?|始终)(?:返回|报|失败|超时|不触发|是)",
     "pointing": r"\b(?:here|there|this one|that one|above|below|these|those)\b"
     r"|\b(?:this|that) (?!repo|project|codebase|monorepo|team)|\b(?:this|that)\W*$|这里|这儿|那个"
     r"|这个(?!项目|仓库)|这段|这行|这些|上面|下面|这[两几]",

@@ -25,6 +25,8 @@ _GRAMMAR = frozenset(
     """.split()  # noqa: SIM905
 )
 _NEIGHBOURS = (
+    "limited",
+    "undecided",
     "amiss",
     "screen",
     "lasting",
@@ -40,6 +42,8 @@ _NEIGHBOURS = (
     "later",
     "aside",
 )
+# Each must be able to outweigh all the signs of a rule, as in "maybe we should never use npm".
+_VETOES = frozenset({"limited", "undecided", "reported", "confides", "question", "work"})
 _LASTING = frozenset(
     {"we do", "here", "henceforth", "always", "likes", "aside", "rule", "chose", "warns", "later"}
 )
@@ -102,6 +106,7 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
     }
     length = min(len(text.encode()).bit_length(), 9)
     features |= {_key("cue", name): 0.7 for name in [*cues, f"length {length}", "any"]}
+    features |= {_key("veto", name): 1.6 for name in cues & _VETOES}
     return features | {_key("setting", fact): 0.5 for fact in setting}
 
 

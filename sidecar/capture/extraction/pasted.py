@@ -2,6 +2,8 @@
 
 import re
 
+from sidecar.capture.extraction.cues import cues_in
+
 _FENCE = re.compile(r"\s*(```|~~~|\"\"\"|''')")
 _MACHINE = re.compile(
     # Quotations, shell lines, markup and diffs.
@@ -32,7 +34,8 @@ _LETTER = re.compile(
 _INTRODUCTION = re.compile(
     r"\b(?:summari[sz]e|translate|proofread|rephrase|reword|tl;?dr|wrote|writes|says|said|sent|replied|reads"
     r"|prints"
-    r"|pasted?|pasting|copied|forwarded|excerpt|transcript|(?:getting|got|get|seeing|see) this"
+    r"|(?:message|note|comment|mail|quote) from|pasted?|pasting|copied|forwarded|excerpt|transcript"
+    r"|(?:getting|got|get|seeing|see) this"
     r"|(?:this|that|the following|here's|here is|below is|from|their|his|her)(?: [\w'.-]+){0,3}? (?:e-?mail"
     r"|message|article|post|blog|ticket"
     r"|issue|readme|docs?|documentation|guide|paragraph|text|thread|comment|log|logs|output|error|trace"
@@ -41,6 +44,18 @@ _INTRODUCTION = re.compile(
     r"|翻译|总结|润色|校对|改写|邮件|原文|这段|这篇|报错|日志如下|输出|写着|写道|[里上他她]说|发来|发的|摘录"
     r"|聊天记录|工单|文案|评论",
     re.ASCII | re.IGNORECASE,
+)
+# With no colon, only a request or a question about a piece of writing introduces it.
+_WRITING = re.compile(
+    r"\b(?:this|these|the following)(?: [\w'.-]+){0,3}? (?:e-?mail|article|post|thread|readme|section|advice"
+    r"|notes|paragraph|text|excerpt|passage|transcript|document|announcement)\b"
+    r"|\b(?:summari[sz]e|translate|proofread|rephrase|reword) (?:this|the following)\b|这[篇封]"
+    r"|这段(?:话|文|群聊|聊天)|(?:以下|下面的?)(?:内容|文)",
+    re.ASCII | re.IGNORECASE,
+)
+_LOOKS_BACK = re.compile(
+    r"(?i).{0,30}(?:\b(?:summari[sz]e|translate|proofread|rephrase|tl;?dr)\b.{0,20}\babove\b"
+    r"|(?:总结|翻译|润色).{0,4}(?:上面|以上)|(?:上面|以上).{0,8}(?:总结|翻译|润色))"
 )
 _OWN = re.compile(
     r"(?i)\b(?:i|we|i've|like i|as i) (?:said|wrote)\b|\b(?:rules?|conventions?)\W*$|\bremember\b|\bin mind\b"
@@ -82,6 +97,8 @@ def typed_lines(prompt: str) -> list[str]:
                 quoting = ""
         elif not (line[0].isspace() and follows_gap and quoting):
             kept, quoting = _up_to_quotation(line)
+            if _LOOKS_BACK.match(line):
+                lines = [""] * len(lines)
             if kept.count("```") % 2:
                 kept, fence = kept.rpartition("```")[0], "```"
         lines.append(kept)
@@ -98,11 +115,17 @@ def _is_machine_made(line: str) -> bool:
 
 def _up_to_quotation(line: str) -> tuple[str, str]:
     for colon in _COLON.finditer(line):
-        lead = re.split(r"[.!?] |[。！？]", line[max(0, colon.start() - 120) : colon.start()])[-1]
+        lead = _last_sentence(line[max(0, colon.start() - 120) : colon.start()])
         if _INTRODUCTION.search(lead) and not _OWN.search(lead):
             rest = line[colon.end() :].strip()
             if not rest:
                 return line, "awaited"
             if not rest.startswith(('"', "“", "「", "`")):
                 return line[: colon.end()], ""
-    return line, ""
+    last = _last_sentence(line.rstrip()[-120:])
+    is_asked = _WRITING.search(last) and cues_in(last) & {"work", "favour", "asks", "question"}
+    return line, "awaited" if is_asked and not _COLON.search(last) else ""
+
+
+def _last_sentence(text: str) -> str:
+    return str(re.split(r"[.!?] (?=.)|[。！？](?=.)", text)[-1])

@@ -86,7 +86,7 @@ def own_words(text: str) -> str:
         names = text.lower().replace("_", "-")
         if "memory id=" in names or any(name in names for name in _WRAPPERS + _FRAMES):
             text = _unwrapped(text)
-    if any(sign in text for sign in (" ago", "just now", "from the user", "agent's claim", *_FOOTERS)):
+    if any(sign in text for sign in (" ago", "just now", "from the user", *_FOOTERS)):
         text = _without_memory_lines(text)
     return text.strip()
 
