@@ -2,6 +2,7 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import cycle, islice
 
 import msgspec
 import numpy as np
@@ -9,7 +10,7 @@ import numpy as np
 from bench.prompts.examples import FOLDER, Example, read_training
 from sidecar.capture.extraction.classifier import KINDS, PROBE, STEP, WEIGHTS_FILE, Floats, Weights, can_embed
 from sidecar.capture.extraction.features import Features, features_of
-from sidecar.capture.extraction.sentences import pieces_of
+from sidecar.capture.extraction.sentences import is_request, pieces_of
 from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
 
@@ -35,12 +36,24 @@ def main() -> None:
 
 def training_rows() -> list[Row]:
     files = sorted(FOLDER.glob("training/*.txt"))
-    return [row for file in files for example in read_training(file) for row in _rows_of(example)]
+    examples = [example for file in files for example in read_training(file)]
+    return [row for example in examples for row in _rows_of(example)] + list(_before_requests(examples))
 
 
 def known_keys(rows: Sequence[Row]) -> list[int]:
     uses = Counter(key for row in rows for key in row.features)
     return sorted(key for key, count in uses.items() if count >= _FEWEST_USES)
+
+
+def _before_requests(examples: Sequence[Example]) -> Iterator[Row]:
+    """Some lone remarks again, each with a request after it, which changes nothing about their worth.
+
+    Most statements were written alone, so the fit would otherwise learn that one beside a request is none.
+    """
+    lone = [example for example in examples if len(pieces_of(example.prompt)) == 1]
+    requests = cycle(example.prompt for example in lone if not example.keep and is_request(example.prompt))
+    for example in [example for example in lone if not is_request(example.prompt)][::3]:
+        yield from islice(_rows_of(Example(f"{example.prompt}\n{next(requests)}", example.keep)), 1)
 
 
 def _rows_of(example: Example) -> Iterator[Row]:

@@ -9,11 +9,13 @@ _MOST = 50
 _FLAGS = re.ASCII | re.IGNORECASE
 _THIS = r"(?: (?:this|that|these(?: \w+)?|the following))?(?: for (?:later|next time|the future|future \w+))?"
 _ASKED = re.compile(
-    r"[(*]{0,2}(?:(?:ok(?:ay)?|oh|and|also|but|so|btw|hey|just|please|pls|always|now|important|one more thing"
+    r"[(*]{0,2}(?:(?:ok(?:ay)?|oh|and|also|but|so|btw|hey|just|please|pls|always|now|important|note|fyi"
+    r"|actually|one more thing"
     r"|(?:can|could|will) you"
     r"|i (?:want|need|'d like) you to|you (?:should|must|need to))[ ,:]+){0,4}"
     r"(?:(?:remember|remeber|rember|remmeber|memori[sz]e)(?![\w'./(=-])"
-    r"(?! (?:when|how|what|why|where|me|the (?:time|day)|yesterday|last|earlier|that time|is|was)\b)"
+    r"(?! (?:when|how|what|why|where|me|the (?:time|day|user['’]?s|last|selected|scroll)|yesterday|last"
+    r"|earlier|that time|is|was)\b)"
     r"|(?:keep|bear) (?:this |that )?in mind|for future reference|for the future(?=[,:])"
     r"|note (?:this )?(?:for (?:later|the future|next time|future \w+)|to self|down)"
     r"|(?:make|take) a note(?: of)?|(?:save|add|commit|store|put) (?:this |that )?(?:to"

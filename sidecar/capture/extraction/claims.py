@@ -19,7 +19,8 @@ _CHOICE = re.compile(
     _FLAGS,
 )
 _USE = re.compile(
-    r"^(?:(?:i|we)(?:'ve|'m| have| am)? )?(?:also |deliberately |intentionally )?(?:used|using|uses|kept"
+    r"^(?!use )(?:(?:i|we)(?:'ve|'m| have| am)? )?(?:also |deliberately |intentionally )?(?:used?|using|uses"
+    r"|kept"
     r"|avoided|stored|put)\b"
     r"|\b(?:instead of|rather than)\b|\b(?:uses|using|used|with) (?:the )?`[^`]+`|使用了?|用了|而不是|而非"
     r"|没有?用",
@@ -30,6 +31,13 @@ _REASON = re.compile(
     r"|as (?:it|they|the \w+ (?:is|has|does))"
     r"|for (?:its|their)|so (?:it|they|we|you|the))\b|(?:[:;—–(]| -{1,2}) ?(?:it|they)\b|, which (?!i\b)|因为"
     r"|由于|原因是|为了|以便|以免|避免|考虑到|这样|[，：]它",
+    _FLAGS,
+)
+# After a word of choosing, less is enough to bring in a reason.
+_BRIEF_REASON = re.compile(
+    r"(?:\w: |`: |—| [–-] )\S+ \S+|\bas \S+ (?:is|has|needs|does|lacks|requires|can)"
+    r"|\bfor (?:[\w-]+ ){0,3}(?:support|compatibility|simplicity|performance|speed|safety|security"
+    r"|reasons)\b",
     _FLAGS,
 )
 _EXPLAINS = re.compile(
@@ -62,7 +70,8 @@ _UNSURE = re.compile(
     _FLAGS,
 )
 _PROCEDURE = re.compile(
-    r"\b(?:as (?:you )?(?:asked|requested)|you (?:asked|said|told)|not to (?:run|commit|push)"
+    r"\b(?:as (?:you )?(?:asked|requested)|you (?:asked|said|told)|used \S+ to (?:find|search|check|verify"
+    r"|look|inspect|confirm)|not to (?:run|commit|push)"
     r"|(?:per|from) (?:sidecar|memory))\b|按你|按照你",
     _FLAGS,
 )
@@ -85,7 +94,8 @@ _LEFT_HEADING = re.compile(
     _FLAGS,
 )
 _LEFT = re.compile(
-    r"^(?:todo|next steps?|remaining|follow.?up|still to do):|\bstill (?:needs?|fails?|failing|broken|missing"
+    r"^(?:todo|next steps?|remaining|follow.?up|still to do):|^next, (?:we|you) (?:should|need)"
+    r"|\bstill (?:needs?|fails?|failing|broken|missing"
     r"|red|to be|ha(?:s|ve) to)\b|\bnot yet\b"
     r"|(?:n't|\bnot) (?:been )?\w+ (?:\S+ ){0,6}yet\b|\b(?:i|we) (?:have|did|could|was)(?: not|n't) (?:able"
     r"|run|test|verif|implement|add|get|fix|updat|finish|wir|migrat)"
@@ -113,7 +123,12 @@ def claims_in(message: str) -> list[Statement]:
                 kind, confidence, sentence = Kind.FACT, 0.55, f"{heading}: {sentence}"
             elif is_choice or _USE.search(sentence) or _CHOICE_HEADING.search(heading):
                 kind, confidence = Kind.DECISION, 0.6 if is_choice else 0.55
-                if not _REASON.search(sentence):
+                is_firm = (
+                    is_choice
+                    or re.match(r"(?:I |We )?[Uu]sed `", sentence)
+                    or _CHOICE_HEADING.search(heading)
+                )
+                if not _REASON.search(sentence) and not (is_firm and _BRIEF_REASON.search(sentence)):
                     if not _EXPLAINS.match(following):
                         continue
                     sentence = f"{sentence} {following}"

@@ -82,14 +82,14 @@ _CUES = {
     r"|blue|green|gr[ae]y|left|top|bottom|users? (?:can|should|sees?))\b"
     r"|按钮|弹窗|页面|下拉|表单|列表|点击|显示|图标|标题|输入框|菜单|卡片|首页|图表|[红蓝绿灰]色|进度条|滚动",
     "question": r"[?？]\W*$",
-    "always": r"\b(?:always|alwasy|allways|every time|each time|whenever|any ?time|at all times"
+    "always": r"\b(?:always|every time|each time|whenever|any ?time|at all times"
     r"|without exception"
     r"|no exceptions|by default|default to|consistently|everywhere|across the|throughout)\b"
     r"|一律|统一|始终|总是|永远|每次|一定要|务必|默认|凡是|一概|都要|都用|都得|都必须|都走|都放",
-    "never": r"\b(?:never|nevr|ever|under no|forbidden|banned|not allowed|off.limits|prohibited|disallowed"
+    "never": r"\b(?:never|ever|under no|forbidden|banned|not allowed|off.limits|prohibited|disallowed"
     r"|no-go)\b"
     r"|禁止|严禁|不准|不许|不允许|绝不|绝对不|千万|永远不|从不|从来不|不得",
-    "prohibits": r"^(?:(?:please|pls|and|but|just) )?(?:don't|do not|no|avoid|stop|quit)\b|不要"
+    "prohibits": r"^(?:(?:please|pls|plz|and|also|but|just) )?(?:don't|do not|no|avoid|stop|quit)\b|不要"
     r"|别(?![的人名])|不用|不能|避免",
     "henceforth": r"\b(?:from now|from here on|going forward|moving forward|in (?:the )?future|henceforth"
     r"|any ?more"
@@ -143,7 +143,8 @@ _CUES = {
     r"|still (?:need|have) to|follow.up|remind me|down the (?:road|line)|tech debt|not (?:now|today)|tomorrow"
     r"|one day"
     r"|after (?:the )?(?:launch|release)|before (?:the |we )?(?:launch|release|ship|go.live))\b"
-    r"|待办|有时间|后面|之后[再要记还得]|到时候|留到|回头|后续|改天|有空|下周|下个|迟早|将来|提醒我|还得"
+    r"|待办|有时间|后面|之后[再要记还得]|到时候|留到|回头|后续|改天|有空|下周|下个|下一?期|后期|早晚|迟早"
+    r"|将来|提醒我|还得"
     r"|还需要|技术债|上线前|以后再|之后再|日后|明天",
     "passing": r"\b(?:for now|for the moment|this once|this time|temporar\w+|temp|today|tonight|right now"
     r"|at the moment|quick"
@@ -224,6 +225,7 @@ _CUES = {
 _SHORTHAND = {
     "dont": "don't", "doesnt": "doesn't", "cant": "can't", "wont": "won't", "isnt": "isn't", "im": "i'm",
     "didnt": "didn't", "ive": "i've", "weve": "we've", "thats": "that's", "u": "you", "ur": "your",
+    "nver": "never", "nevr": "never", "alwyas": "always", "alwasy": "always", "allways": "always",
     "shouldnt": "shouldn't", "arent": "aren't", "b/c": "because", "w/": "with",
 }  # fmt: skip
 QUOTATION = r"\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|「[^「」\n]{1,400}」|(?<![\w'])'[^'\n]{12,400}'(?!\w)"

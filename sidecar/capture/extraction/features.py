@@ -111,8 +111,8 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
 
 
 def _word(token: str) -> str:
-    if CLASS_OF.get(token) == "<tool>":
-        return "<tool>"
+    if CLASS_OF.get(token) in ("<tool>", "<technology>"):
+        return "<product>"
     if token.startswith("`") and len(token) > 1:
         return "<command>" if " " in token else "<name>"
     if token[0].isdigit():

@@ -5,20 +5,22 @@ _CLASSES = {
         npm pnpm yarn bun deno node npx pip pipenv poetry uv conda mamba pdm hatch cargo maven gradle bazel
         cmake webpack vite esbuild rollup turborepo nx lerna babel eslint prettier biome ruff black flake8
         isort mypy pyright clippy rubocop jest vitest mocha pytest unittest rspec minitest junit testify
-        cypress playwright selenium storybook react vue svelte angular solid nextjs next.js nuxt remix astro
-        htmx jquery redux zustand mobx pinia vuex rxjs tailwind bootstrap sass scss mui antd shadcn lodash
-        underscore ramda moment dayjs date-fns luxon axios httpx aiohttp zod yup joi pydantic express
-        fastify nestjs hono koa django flask fastapi rails laravel symfony spring phoenix gin actix axum
-        tokio serde anyhow thiserror prisma drizzle typeorm sequelize knex sqlalchemy alembic hibernate jpa
-        mybatis gorm flyway liquibase lombok jackson gson postgres postgresql mysql mariadb sqlite mongo
-        mongodb dynamodb cassandra redis memcached elasticsearch opensearch clickhouse snowflake bigquery
-        duckdb supabase firebase kafka rabbitmq rocketmq sqs nats celery sidekiq airflow dbt spark pandas
-        polars numpy pytorch tensorflow jax matplotlib docker podman kubernetes k8s helm terraform pulumi
-        ansible nginx caddy aws gcp azure vercel netlify heroku cloudflare s3 ec2 ecs github gitlab jenkins
-        circleci jira sentry datadog grafana prometheus stripe auth0 keycloak graphql grpc trpc protobuf
-        typescript javascript python java kotlin swift rust golang ruby php scala elixir dart flutter
-        swiftui uikit electron tauri unity godot bash zsh powershell vim neovim emacs orm jwt yaml toml
-        structlog loguru winston
+        cypress playwright selenium storybook
+        """,
+    "technology": """
+        react vue svelte angular solid nextjs next.js nuxt remix astro htmx jquery redux zustand mobx pinia
+        vuex rxjs tailwind bootstrap sass scss mui antd shadcn lodash underscore ramda moment dayjs date-fns
+        luxon axios httpx aiohttp zod yup joi pydantic express fastify nestjs hono koa django flask fastapi
+        rails laravel symfony spring phoenix gin actix axum tokio serde anyhow thiserror prisma drizzle
+        typeorm sequelize knex sqlalchemy alembic hibernate jpa mybatis gorm flyway liquibase lombok jackson
+        gson postgres postgresql mysql mariadb sqlite mongo mongodb dynamodb cassandra redis memcached
+        elasticsearch opensearch clickhouse snowflake bigquery duckdb supabase firebase kafka rabbitmq
+        rocketmq sqs nats celery sidekiq airflow dbt spark pandas polars numpy pytorch tensorflow jax
+        matplotlib docker podman kubernetes k8s helm terraform pulumi ansible nginx caddy aws gcp azure
+        vercel netlify heroku cloudflare s3 ec2 ecs github gitlab jenkins circleci jira sentry datadog
+        grafana prometheus stripe auth0 keycloak graphql grpc trpc protobuf typescript javascript python
+        java kotlin swift rust golang ruby php scala elixir dart flutter swiftui uikit electron tauri unity
+        godot bash zsh powershell vim neovim emacs orm jwt yaml toml structlog loguru winston
         """,
     "widget": """
         button modal dialog dropdown sidebar navbar header footer banner tooltip toast spinner icon card

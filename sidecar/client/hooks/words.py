@@ -49,7 +49,9 @@ _THIS = (
     r"(?: (?:next |last )?(?:one|bit|part|turn|message|prompt|conversation|chat|session|exchange|info))?"
     r"|the following|what follows|what i(?:['’]m| am)? (?:just |about to |going to )?(?:say|said|tell you))"
 )
-_PAUSE = r"(?= ?(?:$|[\n,.;:!()—–-]|(?:but|please|pls|though|ok|okay|anywhere|for later|long.term)\b))"
+_PAUSE = (
+    r"(?= ?(?:$|[\n,.;:!()—–-]|(?:i|we|my|our|but|please|pls|though|ok|okay|anywhere|for later|long.term)\b))"
+)
 _MEMORY = (
     r"(?:(?:your|the|long.term|project|sidecar(?:['’]s)?) ){0,2}(?:memory|memories"
     r"|sidecar)\b(?! ?(?:cache|map|store))"
@@ -71,7 +73,7 @@ _OPT_OUT_CHINESE = (
     r"(?:别|不要|不用|无需|不必|不需要|请勿)(?:帮我)?(?:"
     r"(?:记住|记下来?|记录|记忆|记)(?:这(?:个|条|些|句话?|段话?|件事|轮|次)?的?(?:对话|内容|消息)?|它"
     r"|我[说刚接下][^，。]{0,8}|[以下]{2}内容|下面的[^，。]{0,3})?"
-    r"[了啊哈哦吧]?(?:$|[\s,.:;!，。：；！—)）])"
+    r"[了啊哈哦吧]?(?:$|(?<=[个条])[我但]|[\s,.:;!，。：；！—)）])"
     r"|(?:保存|存)这(?:条|句话?|段话|轮|次)(?:对话|消息)?(?:$|[\s,.:，。：！])"
     r"|(?:把[^，。]{1,10})?(?:保存|存|写|记录?|放|加)[到进入](?:你的|长期)?记忆)"
 )
