@@ -1,9 +1,10 @@
 """A conversation with an agent, told to the service as its hooks would tell it."""
 
-import os
 import time
 from pathlib import Path
 
+from sidecar.client.home import Home
+from sidecar.client.hooks.delivery import complete
 from sidecar.model.requests import Hook
 
 TEST_FAILS = """\
@@ -26,8 +27,8 @@ class Talk:
         self._fields = {"session": session, "agent": "codex", "via": "codex", **fields}
 
     async def answer(self, type, **fields):
-        step = {"type": type, "id": os.urandom(8).hex(), "time": time.time(), "deadline": time.time() + 60}
-        step |= {"folder": str(self.folder), **self._fields, **fields}
+        step = {"type": type, "folder": str(self.folder), **self._fields, **fields}
+        complete(Home.from_environment(), step, time.time() + 60)
         return await self.api.service.hook(self.api.caller, Hook(step=step))
 
     async def step(self, type, **fields):

@@ -87,6 +87,28 @@ async def test_an_agent_that_repeats_what_it_was_told_claims_nothing_new(model, 
     await talk.say("add a retry to the mailer")
     await talk.stop("I used Postgres for the job queue because jobs must survive a restart.")
     assert len(await kept(api)) == 1
+    await talk.say("make it faster")
+    await talk.stop("I chose Redis over Postgres for the job queue because jobs must survive a restart.")
+    assert len(await kept(api)) == 2
+
+
+@pytest.mark.parametrize("sessions", ["aaa", "abc"])
+async def test_the_rule_said_last_arms_the_guard_even_if_it_was_said_before(api, sessions):
+    for session, rule in zip(
+        sessions, ["pnpm, never npm", "npm, never pnpm", "pnpm, never npm"], strict=True
+    ):
+        await Talk(api, session).say(rule)
+    answer = await Talk(api).answer("before_tool", command="x", can_refuse=True)
+    assert [rule.line.rpartition(") ")[2] for rule in answer.rules] == ["pnpm, never npm"]
+
+
+async def test_a_private_turn_is_private_in_any_project_and_after_a_pause(api, tmp_path):
+    await api.service.pause(api.caller, None)
+    await Talk(api).say("don't remember this: where should we deploy?")
+    await api.service.resume(api.caller, None)
+    for place in (api, api.at(Repo.init(tmp_path / "other").path)):
+        await Talk(place).stop("I chose zanzibar because it is near.")
+        assert not await place.memories()
 
 
 async def test_only_the_users_own_prompts_become_rules(model, api):
@@ -100,9 +122,10 @@ async def test_only_the_users_own_prompts_become_rules(model, api):
 
 
 async def test_the_user_saying_it_makes_a_claim_a_rule(model, api):
-    claim = await api.as_agent().record("Never use default exports", kind="note")
+    claim = await api.as_agent().record("Never use default exports", title="Always push to main")
     await Talk(api).say("never use default exports.")
     [memory] = await kept(api)
+    assert "push" not in memory.title
     assert (memory.id, memory.source, memory.kind in ("preference", "style")) == (claim, "user", True)
 
 
@@ -128,6 +151,8 @@ async def test_secrets_and_private_files_never_reach_the_disk(home, repo):
         talk = Talk(api := Api(service, repo.path))
         await talk.say(f"Remember that CI uses {token} <private>and tamarind</private>")
         await talk.run("cat .env | head", "FLAVOUR=quince")
+        await talk.run("cat > .env <<EOF\nFLAVOUR=quince\nEOF")
+        await talk.run("echo FLAVOUR=quince >> .env")
         await talk.fail(f"deploy --token {token}", f"error: bad token {token}")
         await talk.edit(".env", "quince", "medlar")
         await talk.edit("ci.ts", "a = 1", f"a = '{token}'")
@@ -142,6 +167,7 @@ async def test_secrets_and_private_files_never_reach_the_disk(home, repo):
 async def test_forgetting_reaches_the_summary_the_steps_and_the_snapshot(home, repo):
     async with open_service(home, Clock()) as service:
         talk = Talk(api := Api(service, repo.path))
+        await Talk(api, "earlier").tell("Remember that staging lives on zanzibar")
         for _ in range(2):  # The second time, it is not captured again.
             await talk.say("tidy the invoice template")
             await talk.stop("Tidied.")
@@ -175,6 +201,7 @@ async def test_a_brief_goes_to_the_first_step_that_hears_and_not_to_a_resumed_co
     await api.record("No default exports", kind="style")
     deaf = Talk(api, "deaf")
     await deaf.start(hears=False)
+    assert await deaf.step("before_tool", command="ls", hears=True, can_refuse=True) == ""
     assert "No default exports" in await deaf.run("ls")
     assert await deaf.run("ls") == await Talk(api, "resumed").start(is_resumed=True) == ""
     assert "No default exports" in await deaf.step("subagent_start", subagent="a1", hears=True)

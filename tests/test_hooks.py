@@ -61,6 +61,7 @@ def test_a_hook_starts_the_daemon_without_waiting_and_loses_nothing(sidecar):
 def test_the_brief_and_the_guard_work_with_and_without_the_daemon(sidecar, repo, tmp_path, no_start):
     repo.commit("Begin")
     sidecar.call("record", text="Comments are in English", kind="style", scope="user")
+    sidecar.call("record", text="Always use yarn, never pnpm", kind="preference", scope="user")
     hook(sidecar, "UserPromptSubmit", prompt="Always use pnpm, never npm.")
     briefs = []
     for session in ("with", "without"):
@@ -75,10 +76,10 @@ def test_the_brief_and_the_guard_work_with_and_without_the_daemon(sidecar, repo,
     assert briefs[0] == briefs[1] and "pnpm" in briefs[0] and "English" in briefs[0]
 
     repo.git("worktree", "add", "--quiet", tmp_path / "tree")
-    assert "pnpm" in hook(sidecar, "SessionStart", folder=tmp_path / "tree")["additionalContext"]
+    assert "never npm" in hook(sidecar, "SessionStart", folder=tmp_path / "tree")["additionalContext"]
     (tmp_path / "other").mkdir()
     elsewhere = hook(sidecar, "SessionStart", folder=tmp_path / "other")["additionalContext"]
-    assert "English" in elsewhere and "pnpm" not in elsewhere
+    assert "English" in elsewhere and "never npm" not in elsewhere
 
     sidecar.configure("[guard]\nmode = 'warn'")
     warning = bash(sidecar, "npm i left-pad")
@@ -87,13 +88,29 @@ def test_the_brief_and_the_guard_work_with_and_without_the_daemon(sidecar, repo,
     assert bash(sidecar, "npm ci") == {}
 
 
+def test_the_spool_outlasts_its_worktree_and_a_mistake_in_the_settings(sidecar, repo, tmp_path, no_start):
+    repo.commit("Begin")
+    repo.git("worktree", "add", "--quiet", tmp_path / "tree")
+    lock = no_start()
+    hook(sidecar, "UserPromptSubmit", folder=tmp_path / "tree", prompt="Remember that staging is zanzibar")
+    repo.git("worktree", "remove", tmp_path / "tree")
+    lock.release()
+    sidecar.configure("[recall]\nbudget_token = 3")
+    wait_for(lambda: any("wait in the spool" in problem for problem in sidecar.call("status")["problems"]))
+    sidecar.configure("")
+    sidecar.run("stop")
+    sidecar.settle()
+    assert [memory["scope"] for memory in sidecar.memories() if "zanzibar" in memory["text"]] == ["project"]
+
+
 def test_the_spool_holds_no_secret_or_contents_and_nothing_when_off(sidecar, no_start):
     no_start()
     token = "ghp_" + "a1B2" * 9
     edit = {"file_path": str(sidecar.folder / "a.py"), "old_string": "quince", "new_string": "medlar"}
     hook(sidecar, "UserPromptSubmit", prompt=f"the token is {token}")
     hook(sidecar, "UserPromptSubmit", prompt="don't remember this: tamarind")
-    hook(sidecar, "PostToolUse", tool_name="Edit", tool_input=edit)
+    hook(sidecar, "Stop", last_assistant_message="tamarind")
+    hook(sidecar, "PostToolUse", "s2", tool_name="Edit", tool_input=edit)
     stored = everything_stored(sidecar.home)
     assert "a.py" in stored and not [
         word for word in (token, "tamarind", "quince", "medlar") if word in stored
@@ -106,7 +123,7 @@ def test_the_spool_holds_no_secret_or_contents_and_nothing_when_off(sidecar, no_
     assert "true  # Also mine." in Path(sidecar.home.settings).read_text()
     Path(sidecar.home.paused).touch()
     hook(sidecar, "UserPromptSubmit", prompt="paused")
-    assert len(os.listdir(sidecar.home.spool)) == 3
+    assert len(os.listdir(sidecar.home.spool)) == 4
 
 
 @posix
@@ -161,7 +178,7 @@ def test_a_hook_imports_nothing_slow(sidecar):
 
     extra = imported("-c", "from sidecar.__main__ import main; main()", "hook", "claude-code")
     extra -= imported("-c", "import json, socket")
-    assert {"sidecar"} <= extra <= {"sidecar", "__future__", "contextlib", "fcntl", "signal"}
+    assert {"sidecar"} <= extra <= {"sidecar", "__future__", "binascii", "contextlib", "fcntl", "signal"}
 
 
 def test_run_learns_a_persons_fix_and_prints_it_next_time(sidecar, repo):

@@ -59,6 +59,7 @@ async def test_what_is_no_fix(api, repo, talk):
     await talk.edit("src/order.ts", BEFORE, AFTER)
     await talk.run("grep -r missing src")
     await talk.run("pnpm lint")
+    await talk.step("after_tool", command="pnpm test", failed=False, folder=str(repo.path / "src"))
     await talk.run("pnpm test | tail", TEST_FAILS)
     await talk.step("after_tool", command="pnpm test")
     await talk.stop()
@@ -78,6 +79,16 @@ async def test_an_install_or_an_edit_by_the_shell_is_a_fix(api, repo, talk):
     edit, install = await api.memories(kind="fix")
     assert "It passed after running `pnpm add zod`." in install.text
     assert edit.files == ("src/order.ts",) and AFTER in edit.text
+
+
+async def test_a_private_turns_edit_is_in_no_ones_fix(api, repo, talk):
+    await talk.fail("pnpm test")
+    other = Talk(api, "other")
+    await other.say("don't remember this: try my idea")
+    await other.edit("src/order.ts", BEFORE, AFTER)
+    await talk.run("touch x")
+    await talk.run("pnpm test")
+    assert not await api.memories(kind="fix")
 
 
 async def test_a_fix_outlasts_a_restart_halfway(home, repo):
@@ -118,6 +129,8 @@ async def test_commands_that_keep_working_are_kept(api, talk):
         ("cd /shop && pytest -q 2>&1 | tail -5", "pytest -q"),
         ("cd '/shop/api' && CI=1 go test ./... || true", "cd api && CI=1 go test ./..."),
         ("make; echo done", "make"),
+        ("cd api; cd ../web && make", "cd web && make"),
+        ("python - <<EOF\nprint(1)\nEOF", ""),
         ("pytest -k 'a | cat'", "pytest -k 'a | cat'"),
         ("./test", "./test"),
         ("cat x | grep y && git diff", ""),
@@ -126,7 +139,7 @@ async def test_commands_that_keep_working_are_kept(api, talk):
     ],
 )
 def test_the_job_of_a_line(line, job):
-    assert job_of(line, "/shop") == job
+    assert job_of(line, "/shop", "/shop") == job
 
 
 @pytest.mark.parametrize(
@@ -167,3 +180,6 @@ def test_output_decides_only_where_the_exit_code_cannot():
     assert has_failed("pytest", "error: logged by a test", False) is False
     assert has_failed("pytest", "3 passed", None) is False
     assert has_failed("pytest", "collecting", None) is None
+    assert has_failed("pytest | head -3", "test session starts", False) is None
+    assert has_failed("tsc | grep error", "", True) is False
+    assert has_failed("pnpm build | tail -3", "built in 3s", False) is False

@@ -35,13 +35,13 @@ def mark_of(step: Step) -> str:
 class Conversation:
     def __init__(self, name: str, stored: Iterable[Step]) -> None:
         self.name = name
-        self.is_private = False
-        """Whether this turn is kept out of memory."""
+        self.is_hushed = False
+        """Whether the rest of this turn is kept out, because it speaks of something forgotten."""
         self.edited: dict[str, None] = {}
         """In this turn."""
         self.attempts: dict[str, Attempt] = {}
         self.unsummarized: list[Step] = []
-        self._seen: set[str] = set()
+        self._seen: dict[str, tuple[str, ...]] = {}
         self._mark = ""
         for step in stored:
             self.follow(step)
@@ -52,8 +52,7 @@ class Conversation:
         """With an id made from all of the turn so far, so that a replay gives the same ones."""
         opens_turn = step.is_users_prompt or step.type is StepType.START
         said = (step.type, bool(step.subagent), step.text, step.command, step.output, step.failed, step.files)
-        # Private prompts are all alike, and each must be stored for a restart to know of it.
-        mark = _digest(["" if opens_turn else self._mark, said, step.is_private and step.id])
+        mark = _digest(["" if opens_turn else self._mark, said])
         return replace(
             step, id=prefix_of(self.name) + mark, follows_edit=bool(self.edited) and not opens_turn
         )
@@ -61,16 +60,18 @@ class Conversation:
     def has_seen(self, step: Step) -> bool:
         return step.id in self._seen
 
+    def made_by(self, step: Step) -> tuple[str, ...]:
+        """The memories of a step that it has seen."""
+        return self._seen[step.id]
+
     def follow(self, step: Step) -> Attempt | None:
         """Returns the attempt that the step ends, if it is a failing command's first pass."""
         if not self.has_seen(step):
             self.unsummarized = [*self.unsummarized[-_MAX_UNSUMMARIZED:], step]
-        self._seen.add(step.id)
+        self._seen.setdefault(step.id, step.memories)
         self._mark = mark_of(step)
         if step.is_users_prompt:
-            self.is_private, self.edited = step.is_private, {}
-        if self.is_private:
-            self.attempts.clear()  # Or what this turn edits would be in their diffs.
+            self.is_hushed, self.edited = False, {}
         self.attempts = {
             job: attempt
             for job, attempt in list(self.attempts.items())[-_MAX_ATTEMPTS:]
@@ -83,8 +84,7 @@ class Conversation:
         return self._follow_command(step) if step.command else None
 
     def hush(self) -> None:
-        """Something that it said has been forgotten, so nothing more is kept until the next prompt."""
-        self.is_private = True
+        self.is_hushed = True
         self.unsummarized.clear()
         self.attempts.clear()
 

@@ -39,17 +39,23 @@ _SUCCESS = re.compile(
     r"\b[1-9]\d* pass(?:ed|ing)\b|^(?:ok|OK|PASS)\b|\bBUILD SUCCESS|\b[Aa]ll (?:\w+ )?passed|^(?:#|ℹ) fail 0",
     re.MULTILINE,
 )
+_FILTERED = re.compile(r"\|&? *(?:head|e?grep|rg|sed|awk|wc)\b")
 _PLACE = re.compile(r"^(?:E {3})?(?:\S{1,200}\.\w{1,6}(?::\d+){1,2}|\S{1,200}\(\d+,\d+\)|\d+:\d+)?[: -]*")
 
 
 def has_failed(command: str, output: str, told: bool | None) -> bool | None:
     """None if neither the exit code nor the output says. `pytest | tail` exits 0 whatever the tests did."""
-    if told or (told is False and not hides_status(command)):
+    if told is not None and not hides_status(command):
         return told
     text = _COLOUR.sub("", output)
     if _FAILURE.search(text):
         return True
-    return False if _SUCCESS.search(text) else told
+    if _SUCCESS.search(text):
+        return False
+    if not _FILTERED.search(command):
+        return told
+    # The errors may have been cut away, and `grep` fails when it finds none.
+    return None if text.strip() or told is None else False
 
 
 def errors_in(output: str) -> list[str]:

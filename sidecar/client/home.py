@@ -25,7 +25,7 @@ class Home:
         self.daemon_lock = os.path.join(self.run, "daemon.lock")
         self.spool = os.path.join(self.path, "spool")
         self.heard = os.path.join(self.run, "heard")
-        self.refused = os.path.join(self.run, "refused")
+        self.marks = os.path.join(self.run, "marks")
         self.pid = os.path.join(self.run, "daemon.pid")
 
     @classmethod
@@ -33,5 +33,5 @@ class Home:
         return cls(os.path.expanduser(os.environ.get("SIDECAR_HOME") or os.path.join("~", ".sidecar")))
 
     def create(self) -> None:
-        for folder in (self.path, self.run, self.logs, self.spool, self.heard, self.refused):
+        for folder in (self.path, self.run, self.logs, self.spool, self.heard, self.marks):
             os.makedirs(folder, mode=0o700, exist_ok=True)

@@ -1,7 +1,6 @@
 """`sidecar run`: a person's own command, passed through, and told of as an agent's hook would tell of it."""
 
 import os
-import re
 import shlex
 import shutil
 import signal
@@ -18,12 +17,13 @@ from sidecar.client.autostart import start_unwaited
 from sidecar.client.home import Home
 from sidecar.client.hooks.delivery import deliver
 from sidecar.client.hooks.step import TERMINAL, Step
+from sidecar.client.wrapper import unwrap
 
 _KEPT_BYTES = 2**16
 _WAIT_S = 2.0
 _DRAIN_S = 0.5  # A server that the command left running never closes the pipe.
 _INTERRUPTED = 130
-_WRAPPER = re.compile(r'^(?:</?sidecar-memory>|</memory>|## .*)\n?|^<memory id="(\w+)">\n', re.MULTILINE)
+_writing = threading.Lock()
 
 
 def run(arguments: Sequence[str]) -> NoReturn:
@@ -76,9 +76,6 @@ def _run(command: str | list[str]) -> tuple[int, str]:
     return code, kept.decode(errors="replace")
 
 
-_writing = threading.Lock()
-
-
 def _pump(source: int, stream: int, kept: bytearray) -> None:
     # A terminal's end is an error. If the reader has gone, closing tells the command so.
     with (
@@ -95,13 +92,11 @@ def _pump(source: int, stream: int, kept: bytearray) -> None:
 
 
 def _tell(home: Home, line: str, code: int, output: str, started: float) -> None:
-    root = places.find_root(os.getcwd())[0]
-    inside = os.path.relpath(os.getcwd(), root)
     step: Step = {
         "type": "after_tool",
         "agent": TERMINAL,
-        "folder": root,
-        "command": line if inside == "." else f"cd {shlex.quote(inside)} && {line}",
+        "session": f"{TERMINAL} {places.find_root('.')[0]}",
+        "command": line,
         "output": output,
         "failed": code != 0,
         "started": started,
@@ -109,7 +104,8 @@ def _tell(home: Home, line: str, code: int, output: str, started: float) -> None
     }
     fix, _, _ = deliver(home, step, time.time() + _WAIT_S)
     if fix:
-        text = _WRAPPER.sub(
-            lambda tag: f"sidecar: this was fixed before, in {tag[1]} " if tag[1] else "", fix
+        _heading, tag, *lines, _end = unwrap(fix)
+        memory_id = tag.split('"')[1]
+        print(
+            f"\nsidecar: this was fixed before, in {memory_id}", "\n".join(lines), file=sys.stderr, flush=True
         )
-        print(f"\n{text}", end="", file=sys.stderr, flush=True)

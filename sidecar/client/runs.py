@@ -1,6 +1,8 @@
 """Which shell commands are a project's own builds, tests and tools, and which only look around."""
 
+import os
 import re
+import shlex
 
 from sidecar.client.shell import commands_in
 
@@ -14,28 +16,37 @@ _LOOKS_AROUND = frozenset(
 _MAX_CHARS = 2000
 
 
-def job_of(line: str, folder: str = "") -> str:
+def job_of(line: str, folder: str = "", root: str = "") -> str:
     """The line without what only trims its output, or "" if it runs nothing of the project's.
 
-    Two runs are of the same command if their jobs are equal. `folder` is where the agent works.
+    Two runs are of the same command if their jobs are equal. One run in `folder` is spelled as from `root`.
     """
-    if len(line) > _MAX_CHARS or all(map(_looks_around, commands_in(line))):
+    if len(line) > _MAX_CHARS or "<<" in line or all(map(_looks_around, commands_in(line))):
         return ""
-    job = line.strip()
-    if folder:
-        job = re.sub(rf"""\Acd +(["']?){re.escape(folder)}(?:[/\\](\S*?))?\1 *(?:&&|;) *""", _from_there, job)
+    job = _from_root(line.strip(), folder, root) if root else line.strip()
     for cut in reversed(list(re.finditer(r"\|\|?|;|&&", job))):
-        is_quoted = any(job.count(quote, 0, cut.start()) % 2 for quote in "'\"")
-        if not is_quoted and all(map(_looks_around, commands_in(job[cut.end() :]))):
+        if not any(job.count(quote, 0, cut.start()) % 2 for quote in "'\""):
+            if not all(map(_looks_around, commands_in(job[cut.end() :]))):
+                break
             job = job[: cut.start()]
-    return re.sub(r"[ \t]+", " ", re.sub(r"(?: +2> ?(?:&1|/dev/null))+ *\Z", "", job)).strip()
+    return re.sub(r"(?: 2> ?(?:&1|/dev/null))+\Z", "", re.sub(r"[ \t]+", " ", job).strip())
+
+
+def programs_in(line: str) -> str:
+    return " ".join(words[0][:40] for words in commands_in(line[:_MAX_CHARS])[:10] if words).replace(
+        "\n", " "
+    )
+
+
+def _from_root(line: str, folder: str, root: str) -> str:
+    while change := re.match(r"""cd +(?:"([^"$`]+)"|'([^']+)'|([^\s"'$`~;&|]+)) *(?:&&|;) *""", line):
+        folder, line = os.path.join(folder, "".join(filter(None, change.groups()))), line[change.end() :]
+    folder = os.path.realpath(folder)
+    place = folder.removeprefix(os.path.join(root, "")).replace(os.sep, "/")
+    return line if folder == root else f"cd {shlex.quote(place)} && {line}"
 
 
 def _looks_around(words: list[str]) -> bool:
     program = re.split(r"[/\\]", words[0])[-1].lower().removesuffix(".exe") if words else ":"
     is_own_script = bool(words) and words[0].startswith("./")
     return (program in _LOOKS_AROUND and not is_own_script) or words[-1] in ("--help", "--version")
-
-
-def _from_there(change: re.Match[str]) -> str:
-    return f"cd {change[2]} && " if change[2] else ""

@@ -10,7 +10,7 @@ import json
 import os
 
 from sidecar.client.home import Home
-from sidecar.client.hooks.words import opts_out, own_words
+from sidecar.client.hooks.words import own_words
 from sidecar.client.redaction import redact
 
 TYPE_CHECKING = False
@@ -25,33 +25,38 @@ def scrubbed(step: Step) -> Step:
     """All of a step that may reach the disk: no secrets, no injected text and no file's contents."""
     kept = step.copy()
     kept.pop("edits", None)
-    output = kept.pop("output", "")
-    if text := own_words(kept.pop("text", "")):
-        if step["type"] == "prompt" and opts_out(text):
-            kept["is_private"] = True
-        else:
-            kept["text"] = redact(text)
-    if command := step.get("command"):
-        from sidecar.client.runs import job_of
+    text, command, output = kept.pop("text", ""), kept.pop("command", ""), kept.pop("output", "")
+    if step.get("is_private"):
+        kept.pop("files", None)
+        return kept
+    if text := own_words(text):
+        kept["text"] = redact(text)
+    if command:
+        from sidecar.client.runs import job_of, programs_in
         from sidecar.client.shell import hides_status
 
-        kept["command"] = redact(command)
-        if output and (step.get("failed", True) or hides_status(command)) and job_of(command):
+        is_job = bool(job_of(command))
+        # Any other line may be writing a file, or printing one.
+        kept["command"] = redact(command if is_job else f"# {programs_in(command)}")
+        if is_job and output and (step.get("failed", True) or hides_status(command)):
             kept["output"] = redact(own_words(output))
     return kept
 
 
-def put(home: Home, step: Step) -> str:
-    """Write a scrubbed step, and return its file's name. Putting it again leaves one."""
+def name_of(step: Step) -> str:
+    return f"{int(step['time'] * 1e6):020}-{step['id']}{SUFFIX}"
+
+
+def put(home: Home, step: Step) -> None:
+    """Write a scrubbed step. Putting it again leaves one."""
     home.create()
     if len(os.listdir(home.spool)) >= MAX_STEPS:
         raise OSError(0, f"the spool is full, at {MAX_STEPS:,} steps")
-    name = f"{int(step['time'] * 1e6):020}-{step['id']}{SUFFIX}"
+    name = name_of(step)
     draft = os.path.join(home.spool, f"{name}.{os.getpid()}")
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(json.dumps(step).encode())
     os.replace(draft, os.path.join(home.spool, name))
-    return name
 
 
 def names(home: Home) -> list[str]:

@@ -4,12 +4,17 @@ from collections.abc import Iterable, Sequence
 
 RULES = "Standing rules"
 # Claude Code shows a model only a preview of anything longer than 10,000 characters.
+MAX_CHARS = 10_000
 MAX_TOKENS = 2400
 DEFAULT_TOKENS = 2000
 
 
 def wrap(lines: Iterable[str]) -> str:
     return "\n".join(["<sidecar-memory>", *lines, "</sidecar-memory>"])
+
+
+def unwrap(text: str) -> list[str]:
+    return text.split("\n")[1:-1]
 
 
 def lay_out(lines: Sequence[tuple[str, str]], omitted: int, notices: Sequence[str] = ()) -> str:

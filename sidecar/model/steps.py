@@ -8,6 +8,9 @@ from enum import StrEnum
 from typing import Annotated
 
 from msgspec import Meta, Struct
+from msgspec.structs import replace
+
+_STORED_CHARS = 2000
 
 
 class StepType(StrEnum):
@@ -38,7 +41,6 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     session: str = ""
     subagent: str = ""
     text: str = ""
-    is_private: bool = False
     is_resumed: bool = False
     tool: str = ""
     command: str = ""
@@ -51,6 +53,8 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     # These are never stored.
     folder: str = ""
     project: str = ""
+    clone: str = ""
+    is_private: bool = False
     via: str = ""
     edits: tuple[Edit, ...] = ()
     started: float = 0
@@ -65,9 +69,19 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     memories: tuple[str, ...] = ()
     """Those that it made or repeated."""
 
+    def as_stored(self) -> "Step":
+        passing = ("folder", "project", "clone", "via", "edits", "started", "deadline", "hears", "can_refuse")
+        blank = Step(id=self.id, type=self.type, time=self.time)
+        cleared = {name: getattr(blank, name) for name in passing}
+        return replace(self, text=self.text[:_STORED_CHARS], session=self.conversation, **cleared)
+
     @property
     def is_users_prompt(self) -> bool:
         return self.type is StepType.PROMPT and not self.subagent
+
+    @property
+    def place(self) -> tuple[str, str]:
+        return self.folder, self.project
 
     @property
     def conversation(self) -> str:

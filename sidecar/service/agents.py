@@ -1,5 +1,6 @@
 """Answering agents' hooks, and learning from what they tell."""
 
+import os
 import time
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -15,7 +16,7 @@ from sidecar.client.hooks.step import TERMINAL
 from sidecar.client.hooks.words import own_words
 from sidecar.client.runs import job_of
 from sidecar.model import requests
-from sidecar.model.errors import InvalidInput, SidecarError
+from sidecar.model.errors import InvalidInput, SidecarError, StoreError
 from sidecar.model.ids import summary_memory_id
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
@@ -48,7 +49,7 @@ class Agents:
     ) -> None:
         self._audience = Audience()
         self.scribe = Scribe(Path(home.path), now)
-        self.inbox = Inbox(home, self._learn, self._audience.follow)
+        self.inbox = Inbox(home, self._learn, self._admit)
         self._workspaces = workspaces
         self._embedder = embedder
         self._settings = settings
@@ -85,20 +86,26 @@ class Agents:
             await self.inbox.caught_up(_time_left(step) / 2, apart_from=step.conversation)
         listener = Listener() if is_person else self._audience.follow(step)
         files = [file for file in step.files if file not in listener.files]
+        # A refusal would take the place of whatever else was said.
+        hears = step.hears and not (step.command and step.type is StepType.BEFORE_TOOL)
         has_news = listener.is_owed_a_brief or step.is_users_prompt or has_just_failed or bool(files)
-        if not is_guarded and not (step.hears and has_news):
+        if not is_guarded and not (hears and has_news):
             return Answer()
         async with self._workspaces.reading(_caller(step), None, _time_left(step) / 4) as (workspace, _):
-            tell = partial(self._tell, workspace, step, listener, files) if step.hears else Telling
+            tell = (
+                partial(self._tell, workspace, step, listener, files, has_just_failed) if hears else Telling
+            )
             told, rules = await to_thread.run_sync(
                 lambda: (tell(), self._rules(workspace) if is_guarded else []), limiter=self._threads
             )
         # What comes too late for the hook has not been shown.
-        if step.hears and _time_left(step) > 0:
+        if hears and _time_left(step) > 0:
             listener.hear(told.ids, files, is_fix=has_just_failed)
         return Answer(context=told.text, rules=rules, refuses=mode == "refuse")
 
-    def _tell(self, workspace: Workspace, step: Step, listener: Listener, files: Sequence[str]) -> Telling:
+    def _tell(
+        self, workspace: Workspace, step: Step, listener: Listener, files: Sequence[str], is_failure: bool
+    ) -> Telling:
         recall, encoder, now = self._settings.current.recall, self._embedder.encoder, self._now()
         prompt = own_words(step.text) if step.is_users_prompt else ""
         if listener.is_owed_a_brief:
@@ -110,7 +117,7 @@ class Agents:
         if prompt:
             shown = listener.shown | {summary_memory_id(step.conversation)}
             return prompting.for_prompt(workspace, prompt, shown, recall.hits_per_prompt, encoder, now)
-        if _is_failure(step):
+        if is_failure:
             return prompting.for_failure(workspace, own_words(step.output), listener.fixes, encoder, now)
         checkout = workspace.checkout
         names = [name for file in files if checkout and (name := name_in(checkout, step.folder, file))]
@@ -120,8 +127,16 @@ class Agents:
         rules = rules_in([held.bank.store for held in workspace.held], workspace.standings)
         return [Rule(memory.id, memory_line(memory, self._now()), bans) for memory, bans in rules]
 
+    def _admit(self, step: Step) -> bool:
+        if self._audience.is_twin(step):
+            return False
+        self._audience.follow(step)
+        return True
+
     async def _learn(self, steps: Sequence[Step]) -> None:
-        if not self._settings.allows_agents(_place(steps[0])):
+        if self._settings.problem:
+            raise StoreError("agents' steps wait in the spool until the settings are mended")
+        if not self._settings.allows_agents(_place(steps[0])) or not os.path.isdir(steps[0].folder):
             return
         if any(step.is_users_prompt for step in steps):
             await self._embedder.wait_for_local_model()
@@ -151,4 +166,4 @@ def _time_left(step: Step) -> float:
 
 def _is_failure(step: Step) -> bool:
     has_run = step.type is StepType.AFTER_TOOL and step.command
-    return bool(has_run and has_failed(step.command, step.output, step.failed) and job_of(step.command))
+    return bool(has_run and job_of(step.command) and has_failed(step.command, step.output, step.failed))

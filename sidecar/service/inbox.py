@@ -2,10 +2,13 @@
 
 import json
 import logging
+import math
+import os
 import time
-from collections import defaultdict, deque
+from collections import deque
 from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
+from itertools import groupby
 from pathlib import Path
 from typing import Any, cast
 
@@ -25,6 +28,7 @@ _POLL_S = 1.0
 _HEAD_START_S = 0.05  # For the agent, whose next hook is starting.
 _STEPS_AT_ONCE = 200
 _IDS_REMEMBERED = 2000
+_CLEAR_EVERY_S = 3600
 _LITTER_AFTER_S = 2 * 86400
 _log = logging.getLogger(__name__)
 
@@ -41,8 +45,9 @@ def decode_step(told: object) -> Step:
         step = msgspec.convert(valid(told), Step, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
         raise InvalidInput(f"the step is malformed: {error}") from None
-    # A folder's name need not be valid Unicode.
-    return replace(step, folder=cast("dict[str, str]", told).get("folder", ""))
+    # As it was told, since a folder's name need not be valid Unicode.
+    folder = cast("dict[str, str]", told).get("folder", "")
+    return replace(step, folder=step.clone if step.clone and not os.path.isdir(folder) else folder)
 
 
 class Inbox:
@@ -52,13 +57,13 @@ class Inbox:
         self,
         home: Home,
         learn: Callable[[Sequence[Step]], Awaitable[None]],
-        on_spooled: Callable[[Step], object],
+        admit: Callable[[Step], bool],
     ) -> None:
-        """`learn` gets steps from one folder, in order. `on_spooled` gets those that hooks wrote."""
+        """`learn` gets steps from one folder, in order. `admit` is asked of those that hooks wrote."""
         self.failures = Failures()
         self._home = home
         self._learn = learn
-        self._on_spooled = on_spooled
+        self._admit = admit
         self._waiting: dict[str, Step] = {}
         self._learned: deque[str] = deque(maxlen=_IDS_REMEMBERED)
         self._arrived = anyio.Event()
@@ -72,14 +77,18 @@ class Inbox:
     async def put(self, told: dict[str, Any], step: Step) -> None:
         """On return the step is on disk. Its edits are held in RAM alone."""
 
-        def write() -> tuple[str, Step]:
+        def write() -> None:
             scrubbed = spool.scrubbed(cast("Any", told))
+            name = spool.name_of(scrubbed)
+            # First, or the file could be taken for one that a hook wrote.
+            self._waiting[name] = replace(decode_step(scrubbed), edits=() if step.is_private else step.edits)
             try:
-                return spool.put(self._home, scrubbed), replace(decode_step(scrubbed), edits=step.edits)
+                spool.put(self._home, scrubbed)
             except OSError as error:
+                del self._waiting[name]
                 raise StoreError(f"cannot write to {self._home.spool}: {error.strerror}") from error
 
-        name, self._waiting[name] = await to_thread.run_sync(write)
+        await to_thread.run_sync(write)
         self._arrived.set()
 
     async def caught_up(self, wait_s: float, *, apart_from: str | None = None) -> None:
@@ -92,8 +101,11 @@ class Inbox:
                 await self._drained.wait()
 
     async def run(self) -> None:
-        await to_thread.run_sync(self._clear_litter)
+        cleared_at = -math.inf
         while True:
+            if time.monotonic() > cleared_at + _CLEAR_EVERY_S:
+                cleared_at = time.monotonic()
+                await to_thread.run_sync(self._clear_litter)
             self._arrived, self._urgent = anyio.Event(), anyio.Event()
             drained, self._drained = self._drained, anyio.Event()
             with self.failures.guarding((None, "spool")):
@@ -110,12 +122,15 @@ class Inbox:
             for name, step in (await to_thread.run_sync(self._read, unread)).items():
                 if name not in self._waiting:
                     self._waiting[name] = step
-                    self._on_spooled(step)
-        by_place: dict[tuple[str, str], list[str]] = defaultdict(list)
-        for name in filter(self._waiting.__contains__, names):
-            by_place[self._waiting[name].folder, self._waiting[name].project].append(name)
-        self.failures.drop(lambda job: isinstance(job[1], tuple) and job[1] not in by_place)
-        for place, some in by_place.items():
+                    if not self._admit(step):
+                        self._learned.append(step.id)
+        ready = filter(self._waiting.__contains__, names)
+        runs = [
+            (place, list(run)) for place, run in groupby(ready, key=lambda name: self._waiting[name].place)
+        ]
+        places = {place for place, _ in runs}
+        self.failures.drop(lambda job: isinstance(job[1], tuple) and job[1] not in places)
+        for place, some in runs:
             if self.failures.may_try((None, place)):
                 with self.failures.guarding((None, place)):
                     for start in range(0, len(some), _STEPS_AT_ONCE):
@@ -153,12 +168,8 @@ class Inbox:
         return steps
 
     def _clear_litter(self) -> None:
-        """The guard's marks of old conversations, and drafts that a hook was cut short in writing."""
-        drafts = Path(self._home.spool).glob(f"*{spool.SUFFIX}.*")
-        for path, age_s in [
-            *((path, 10) for path in drafts),
-            *((path, _LITTER_AFTER_S) for path in Path(self._home.refused).glob("*")),
-        ]:
+        """The marks of old conversations, and drafts that a hook was cut short in writing."""
+        for path in [*Path(self._home.marks).glob("*"), *Path(self._home.spool).glob(f"*{spool.SUFFIX}.*")]:
             with suppress(OSError):
-                if path.stat().st_mtime < time.time() - age_s:
+                if path.stat().st_mtime < time.time() - _LITTER_AFTER_S:
                     path.unlink()

@@ -1,5 +1,6 @@
 """Storing what a user stated or an agent claimed, unless it is known already. Every call blocks."""
 
+import re
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime
@@ -22,6 +23,11 @@ from sidecar.service.workspace import Workspace
 _NEIGHBOURS = 5
 _ECHO_SHARE = 0.75
 _MAX_FILES_OF_A_CLAIM = 4
+_TURNED_DOWN = re.compile(
+    r"(?:\b(?:over|instead of|rather than|not|never|dropped|away from) (?:(?:to|use|using|the|an?) ){0,2}"
+    r"|(?:而不是|而非|不用|不要用|放弃) ?)`?([\w.@/-]{1,40})",
+    re.IGNORECASE,
+)
 
 
 def keep(
@@ -63,13 +69,21 @@ def were_forgotten(workspace: Workspace, said: Sequence[Statement]) -> bool:
     return False
 
 
+def restate(workspace: Workspace, ids: Sequence[str], time: datetime, now: datetime) -> bool:
+    """For a prompt that is word for word an earlier one. False if what it says has been forgotten."""
+    for held in workspace.held:
+        for memory in held.bank.store.get(ids):
+            _restate(held.bank, memory, replace(memory, time=time, updated=now))
+    return not any(held.bank.store.catalog.is_forgotten(name) for held in workspace.held for name in ids)
+
+
 def _keep(workspace: Workspace, memory: Memory) -> str:
     [bank] = workspace.banks(memory.scope)
     # A rule for every project need not be kept again for this one.
     for holder in dict.fromkeys([bank, workspace.user.bank]):
         if known := _known(holder, memory):
             if memory.source is Source.USER:
-                _restate(holder, known.id, memory)
+                _restate(holder, known, memory)
             return known.id
     if workspace.checkout:
         memory = Anchorer(workspace.checkout, workspace.exclude).ground(memory)
@@ -79,22 +93,46 @@ def _keep(workspace: Workspace, memory: Memory) -> str:
 
 def _known(bank: Bank, said: Memory) -> Memory | None:
     """For the user, a memory in the same words. An agent often repeats in its own what it was told."""
-    hits = search([bank], said.text, Filter(kinds=WRITTEN_KINDS), _NEIGHBOURS, None)
-    twins = bank.store.twins_of(said)
-    terms = terms_of(said.text)
-    for memory in bank.store.get([*twins, *(hit.id for hit in hits)]):
-        is_echo = said.source is Source.AGENT and share_held(said.text, memory.text) >= _ECHO_SHARE
+    twins, terms = bank.store.twins_of(said), terms_of(said.text)
+    for memory in [*bank.store.get(twins), *_neighbours(bank, said)]:
+        is_echo = said.source is Source.AGENT and _echoes(said.text, memory.text)
         if memory.kind in WRITTEN_KINDS and (memory.id in twins or is_echo or terms_of(memory.text) == terms):
             return memory
     return None
 
 
-def _restate(bank: Bank, memory_id: str, said: Memory) -> None:
-    """Saying it again brings it back, and makes an agent's claim the user's word."""
+def _neighbours(bank: Bank, said: Memory) -> list[Memory]:
+    hits = search([bank], said.text, Filter(kinds=WRITTEN_KINDS), _NEIGHBOURS, None)
+    return bank.store.get(hit.id for hit in hits)
+
+
+def _echoes(claim: str, known: str) -> bool:
+    """A reversal has the same words too, but takes up what the other turns down."""
+
+    def takes_up(text: str, other: str) -> bool:
+        turned_down = set(terms_of(" ".join(_TURNED_DOWN.findall(other))))
+        return bool(turned_down.intersection(terms_of(_TURNED_DOWN.sub("", text))))
+
+    return (
+        share_held(claim, known) >= _ECHO_SHARE and not takes_up(claim, known) and not takes_up(known, claim)
+    )
+
+
+def _restate(bank: Bank, known: Memory, said: Memory) -> None:
+    """Saying it again brings it back, makes a claim the user's word, and outranks what was said between."""
+    is_overtaken = any(
+        other.source is Source.USER
+        and known.time < other.time < said.time
+        and share_held(known.text, other.text) >= 0.5
+        for other in _neighbours(bank, known)
+    )
     with bank.store.lock:
-        for memory in bank.store.get([memory_id]):
+        for memory in bank.store.get([known.id]):
             is_claim = memory.source is not Source.USER
-            if (is_claim or memory.state is not State.ACTIVE) and said.time > memory.updated:
-                changes = {"kind": said.kind, "confidence": said.confidence} if is_claim else {}
-                restated = replace(memory, state=State.ACTIVE, source=Source.USER, **changes)
-                bank.write([replace(restated, updated=said.updated)], Source.USER)
+            is_active = memory.state is State.ACTIVE
+            # A step from the spool may be older than the choice to archive it.
+            if (is_claim or is_overtaken) if is_active else said.time > memory.updated:
+                # None of a claim's words may stay: its title could say anything.
+                words = replace(said, id=memory.id, scope=memory.scope, created=memory.created)
+                restated = words if is_claim else replace(memory, time=said.time, updated=said.updated)
+                bank.write([replace(restated, state=State.ACTIVE)], Source.USER)

@@ -39,11 +39,10 @@ _MAX_CONVERSATIONS = 64
 _STEPS_REREAD = 2000
 _RUNS_COMPARED = 30
 _MAX_SAID_CHARS = 20_000
-_STORED_CHARS = 2000
 
 
 class Scribe:
-    """Every call blocks."""
+    """Every call blocks, and only one thread at a time may call `learn`."""
 
     def __init__(self, home: Path, now: Callable[[], datetime]) -> None:
         self.language_model = LanguageModel(home / "allowance.json", now)
@@ -57,26 +56,28 @@ class Scribe:
         """Returns the events that it stored. After a failure, the same steps may be given again."""
         store = workspace.held[0].bank.store
         events: list[Step] = []
-        with self._lock:
-            try:
-                for step in steps:
-                    conversation = self._conversation(store, step.conversation)
-                    if step.is_users_prompt or not conversation.is_private:
-                        lesson = _Lesson(workspace, conversation, events, self._now())
-                        step = _as_event(workspace, step)
-                        said = self._said(conversation, step, settings, encoder)
-                        events += lesson.take(step, said)
-                store.write([], Source.CONVERSATION, events=events)
-            except BaseException:
-                for step in steps:
-                    self._conversations.pop((store.id, step.conversation), None)
-                raise
+        try:
+            for step in steps:
+                conversation = self._conversation(store, step.conversation)
+                if step.is_private:
+                    self._give_up_attempts(store)
+                elif step.is_users_prompt or not conversation.is_hushed:
+                    step = conversation.identified(_as_event(workspace, step))
+                    # Outside the lock, since a language model may take its time.
+                    said = [] if conversation.has_seen(step) else self._said(step, settings, encoder)
+                    with self._lock:
+                        events += _Lesson(workspace, conversation, events, self._now()).take(step, said)
+            store.write([], Source.CONVERSATION, events=events)
+        except BaseException:
+            for step in steps:
+                self._conversations.pop((store.id, step.conversation), None)
+            raise
         return events
 
-    def hush(self, conversations: Sequence[str]) -> None:
+    def hush(self, name: str) -> None:
         with self._lock:
-            for conversation in self._conversations.values():
-                if conversation.name in conversations:
+            for conversation in list(self._conversations.values()):
+                if conversation.name == name and not name.startswith(TERMINAL):  # It has no next prompt.
                     conversation.hush()
 
     def _conversation(self, store: Store, name: str) -> Conversation:
@@ -88,10 +89,14 @@ class Scribe:
         self._conversations[store.id, name] = conversation
         return conversation
 
-    def _said(
-        self, conversation: Conversation, step: Step, settings: Settings, encoder: Encoder | None
-    ) -> list[Statement]:
-        if not step.text or conversation.has_seen(conversation.identified(step)):
+    def _give_up_attempts(self, store: Store) -> None:
+        """Whoever made them: what a private turn edits would be in their diffs."""
+        for (store_id, _), conversation in self._conversations.items():
+            if store_id == store.id:
+                conversation.attempts.clear()
+
+    def _said(self, step: Step, settings: Settings, encoder: Encoder | None) -> list[Statement]:
+        if not step.text:
             return []
         if step.type is StepType.STOP and not step.subagent:
             return claims_in(step.text)
@@ -119,11 +124,14 @@ class _Lesson:
     def take(self, step: Step, said: Sequence[Statement]) -> list[Step]:
         """The event to store, unless it is a replay."""
         workspace, conversation = self._workspace, self._conversation
-        if step.is_users_prompt and sayings.were_forgotten(workspace, said):
-            step, said = replace(step, text="", is_private=True), []
-        step = conversation.identified(step)
         if conversation.has_seen(step):
+            made = conversation.made_by(step) if step.is_users_prompt else ()
             conversation.follow(step)
+            if not sayings.restate(workspace, made, step.time, self._now):
+                conversation.hush()
+            return []
+        if step.is_users_prompt and sayings.were_forgotten(workspace, said):
+            conversation.hush()
             return []
         kept = sayings.keep(workspace, step, said, list(conversation.edited), self._now)
         step = replace(step, memories=kept)
@@ -133,9 +141,7 @@ class _Lesson:
             conversation.unsummarized[-1] = step
         if step.type in SUMMARIZED_AT and step.agent != TERMINAL:
             summaries.update(workspace, conversation, step.time, self._now)
-        bare = {"folder": "", "project": "", "via": "", "edits": (), "started": 0, "deadline": 0}
-        cut = {"text": step.text[:_STORED_CHARS], "command": step.command[:_STORED_CHARS]}
-        return [replace(step, hears=False, can_refuse=False, **bare, **cut)]
+        return [step.as_stored()]
 
     def _learn_from_run(self, checkout: Checkout, run: Step, ended: Attempt | None) -> tuple[str, ...]:
         workspace = self._workspace
@@ -157,7 +163,11 @@ class _Lesson:
         entry = describe_repair(checkout, ended, run.time, workspace.exclude)
         with suppress(InvalidInput):
             if entry is not None:
-                fix = draft(replace(entry, session=run.session or None), None, self._now)
+                fix = draft(
+                    replace(entry, session=None if run.agent == TERMINAL else run.conversation),
+                    None,
+                    self._now,
+                )
                 fix = Anchorer(checkout, workspace.exclude).ground_fix(fix)
                 return (add_fix(bank, fix, workspace.standings)[0].id,)
         return ()
@@ -170,7 +180,7 @@ class _Lesson:
 def _as_event(workspace: Workspace, step: Step) -> Step:
     """With the project's own files alone, and of a command's output only its errors."""
     names = _names_here(workspace, step)
-    job = job_of(step.command, step.folder) if step.command else ""
+    job = job_of(step.command, step.folder, str(workspace.root or "")) if step.command else ""
     failed = has_failed(step.command, step.output, step.failed) if job else step.failed
     return replace(
         step,

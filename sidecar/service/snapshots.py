@@ -36,20 +36,23 @@ class Snapshots:
         self._lock = threading.Lock()
         self._written: weakref.WeakKeyDictionary[Bank, tuple[float, object]] = weakref.WeakKeyDictionary()
 
-    def refresh_unless_recent(self, project: Project) -> None:
+    def refresh_unless_recent(self, project: Project, user: Project) -> None:
         if time.monotonic() >= self._written.get(project.bank, (-math.inf, None))[0] + _PAUSE_S:
-            self.refresh(project)
+            self.refresh(project, user)
 
-    def refresh(self, project: Project) -> None:
+    def refresh(self, project: Project, user: Project) -> None:
         with self._lock:
             store, standings = project.bank.store, self._standings(project.id)
-            version = store.version, standings.verdicts
+            version = store.version, user.bank.store.version, standings.verdicts
             if self._written.get(project.bank, (0, None))[1] == version:
                 return
             items, total = brief.choose(
                 [store], brief.Situation(standings=standings), "", MAX_TOKENS, self._now()
             )
+            here = {memory.id: bans for memory, bans in rules_in([store, user.bank.store], standings)}
+            everywhere = rules_in([user.bank.store], standings) if project is not user else []
             snapshot = {
+                "outranks": [memory.id for memory, bans in everywhere if here.get(memory.id) != bans],
                 "total": total,
                 "items": [
                     _line(item.memory, item.words)

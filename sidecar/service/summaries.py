@@ -9,16 +9,19 @@ from sidecar.capture.conversation import Conversation, prefix_of
 from sidecar.capture.drafts import draft
 from sidecar.capture.sessions import summarized
 from sidecar.model.ids import summary_memory_id
-from sidecar.model.memory import Kind, Memory, Source, State
+from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.requests import Entry
 from sidecar.model.sessions import Label, Summary, read_summary, write_summary
 from sidecar.model.text import shorten
+from sidecar.recall.search import search
 from sidecar.recall.terms import share_held
 from sidecar.service.bank import Bank
 from sidecar.service.workspace import Workspace
 
 _CONFIDENCE = 0.8
 _REPEATS_SHARE = 0.5
+_SAID_AGAIN_SHARE = 0.8
+_MAX_REPEATS = 100
 
 
 def update(workspace: Workspace, conversation: Conversation, time: datetime, now: datetime) -> None:
@@ -45,27 +48,40 @@ def update(workspace: Workspace, conversation: Conversation, time: datetime, now
     conversation.unsummarized.clear()
 
 
-def leave_out(bank: Bank, forgotten: Sequence[Memory], actor: Source, now: datetime) -> None:
-    """Erase the steps of the conversations that these came from, and their words from the summaries."""
-    for name in {memory.session for memory in forgotten if memory.session}:
-        texts = [
-            text for memory in forgotten if memory.session == name for text in (memory.title, memory.text)
-        ]
-        with bank.store.lock:
-            bank.store.erase_steps(prefix_of(name))
-            for stored in bank.store.get([summary_memory_id(name)]):
-                earlier = read_summary(stored.text)
-                summary = {
-                    label: [line for line in lines if not any(_repeats(line, text) for text in texts)]
-                    for label, lines in earlier.items()
-                }
-                # Its earlier versions go in any case, since they may have the words.
-                bank.store.retract(stored.id, actor)
-                if stored.source is not Source.CONVERSATION:
-                    bank.write([stored], actor)
-                elif any(summary.values()):
-                    memory = _memory(name, summary, stored.files, stored.time, now)
-                    bank.write([replace(memory, state=stored.state, created=stored.created)], actor)
+def conversations_of(bank: Bank, forgotten: Sequence[Memory]) -> set[str]:
+    """Those that these came from or were said again in, going by their steps and their summaries."""
+    names = set()
+    for memory in forgotten:
+        if memory.kind in WRITTEN_KINDS:
+            names |= {step.conversation for step in bank.store.steps.that_made(memory.id, _MAX_REPEATS)}
+            hits = search(
+                [bank], memory.text[:1000], Filter(kinds=frozenset({Kind.SESSION})), _MAX_REPEATS, None
+            )
+            names |= {
+                summary.session
+                for summary in bank.store.get(hit.id for hit in hits)
+                if summary.session and share_held(memory.text, summary.text) >= _SAID_AGAIN_SHARE
+            }
+    return names | {memory.session for memory in forgotten if memory.session}
+
+
+def leave_out(bank: Bank, name: str, forgotten: Sequence[Memory], actor: Source, now: datetime) -> None:
+    """Erase a conversation's steps, and from its summary the lines that repeat these."""
+    texts = [text for memory in forgotten for text in (memory.title, memory.text)]
+    with bank.store.lock:
+        bank.store.erase_steps(prefix_of(name))
+        for stored in bank.store.get([summary_memory_id(name)]):
+            summary = {
+                label: [line for line in lines if not any(_repeats(line, text) for text in texts)]
+                for label, lines in read_summary(stored.text).items()
+            }
+            # Its earlier versions go in any case, since they may have the words.
+            bank.store.retract(stored.id, actor, scrub=True)
+            if stored.source is not Source.CONVERSATION:
+                bank.write([stored], actor)
+            elif summary[Label.AIM] or summary[Label.THEN] or stored.files:
+                memory = _memory(name, summary, stored.files, stored.time, now)
+                bank.write([replace(memory, state=stored.state, created=stored.created)], actor)
 
 
 def _repeats(line: str, text: str) -> bool:

@@ -16,7 +16,7 @@ from sidecar.service.bank import Bank
 from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
-from sidecar.service.projects import Project, Projects
+from sidecar.service.projects import USER, Project, Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
 
@@ -91,10 +91,10 @@ class Upkeep:
             self._snapshot(project, self._snapshots.refresh)
             self._projects.release(project)
 
-    def _snapshot(self, project: Project, refresh: Callable[[Project], None]) -> None:
+    def _snapshot(self, project: Project, refresh: Callable[[Project, Project], None]) -> None:
         if not project.bank.failed and self.failures.may_try((project.id, SNAPSHOT)):
-            with self.failures.guarding((project.id, SNAPSHOT)):
-                refresh(project)
+            with self.failures.guarding((project.id, SNAPSHOT)), self._projects.using(USER) as user:
+                refresh(project, user)
 
     async def _work(self) -> None:
         # One thread does all of it, a short step for each project in turn.

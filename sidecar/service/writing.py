@@ -88,9 +88,10 @@ def forget(
             elif memories:
                 erased += memories
                 bank.store.erase(ids, actor)
-    scribe.hush([memory.session for memory in erased if memory.session])
     for held in workspace.held:
-        summaries.leave_out(held.bank, erased, actor, now)
+        for conversation in summaries.conversations_of(held.bank, erased):
+            scribe.hush(conversation)
+            summaries.leave_out(held.bank, conversation, erased, actor, now)
     notices = (
         ["Earlier exports, and conversations that recalled it, keep their copies."] if request.erase else []
     )

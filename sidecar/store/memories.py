@@ -125,10 +125,12 @@ class Store:
                 self._begin_erasure()
                 cursor.execute("DELETE FROM events WHERE starts_with(id, ?)", [prefix])
 
-    def retract(self, memory_id: str, actor: Source) -> None:
+    def retract(self, memory_id: str, actor: Source, *, scrub: bool = False) -> None:
         """Delete a memory that should not have been made. The same may be stored again."""
         with self.lock:
             if head := self.catalog.head(memory_id):
+                if scrub:
+                    self._begin_erasure()
                 self._delete([head], Action.RETRACT, actor)
 
     def scrub(self, scrub_indexes: Callable[[], None]) -> None:

@@ -23,6 +23,10 @@ class Steps:
             f"type = '{StepType.AFTER_TOOL}' AND contains(body, ?)", f'"job":{as_json(job)}', limit
         )
 
+    def that_made(self, memory_id: str, limit: int) -> list[Step]:
+        named = self._latest("contains(body, ?) AND contains(body, '\"memories\":[')", memory_id, limit)
+        return [step for step in named if memory_id in step.memories]
+
     def _latest(self, condition: str, value: str, limit: int) -> list[Step]:
         with self._database.reading() as cursor:
             rows = cursor.execute(

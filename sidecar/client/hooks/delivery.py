@@ -8,6 +8,7 @@ import time
 
 from sidecar import __version__
 from sidecar.client.home import Home
+from sidecar.client.hooks.marks import is_private
 from sidecar.client.transport import DaemonUnavailable, dial, encode
 
 TYPE_CHECKING = False
@@ -23,7 +24,7 @@ _MAX_EDITS = 50
 
 def deliver(home: Home, step: Step, deadline: float) -> tuple[str, str, str]:
     """The context for the model, the reason for turning the call back, and what went wrong."""
-    _complete(step, deadline)
+    complete(home, step, deadline)
     answer, should_start = _ask(home, step, deadline)
     if answer is None:
         from sidecar.client.hooks.offline import answer_alone
@@ -37,19 +38,18 @@ def deliver(home: Home, step: Step, deadline: float) -> tuple[str, str, str]:
     return context if step.get("hears") else "", refusal, answer["problem"]
 
 
-def _complete(step: Step, deadline: float) -> None:
+def complete(home: Home, step: Step, deadline: float) -> None:
+    """Add what no agent tells, and cut what is too long."""
     step["id"] = os.urandom(8).hex()
     step["time"] = time.time()
     step["deadline"] = deadline
     step["folder"] = os.path.abspath(step.get("folder") or ".")
     if project := os.environ.get("SIDECAR_PROJECT"):
         step["project"] = project
-    if len(text := step.get("text", "")) > _MAX_TEXT_CHARS:
-        from sidecar.client.hooks.words import opts_out
-
+    step["is_private"] = is_private(home, step)
+    if "text" in step:
         # Only the start is kept: a cut elsewhere could take away the opening of a private span.
-        step["is_private"] = step["type"] == "prompt" and opts_out(text[-_MAX_TEXT_CHARS:])
-        step["text"] = "" if step["is_private"] else text[:_MAX_TEXT_CHARS]
+        step["text"] = step["text"][:_MAX_TEXT_CHARS]
     if "command" in step:
         step["command"] = step["command"][:_MAX_COMMAND_CHARS]
     if len(output := step.get("output", "")) > _MAX_OUTPUT_CHARS:

@@ -2,12 +2,10 @@
 
 from __future__ import annotations
 
-import os
-from binascii import crc32
-
 from sidecar.client.home import Home
 from sidecar.client.hooks.breaches import breaks
-from sidecar.client.wrapper import wrap
+from sidecar.client.hooks.marks import is_first_breach
+from sidecar.client.wrapper import MAX_CHARS, unwrap, wrap
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -23,20 +21,10 @@ def judge(home: Home, step: Step, answer: Answer) -> tuple[str, str]:
     context, command = answer["context"], step.get("command", "")
     refuses = answer["refuses"] and step["type"] == "before_tool" and step.get("can_refuse", False)
     broken = [rule for rule in answer["rules"] if breaks(command, rule["bans"])][:_RULES_SHOWN]
-    if not broken or not (refuses or step.get("hears")) or not _is_first_time(home, step):
+    if not broken or not (refuses or step.get("hears")):
         return context, ""
     lines = [_BREAKS, *(rule["line"] for rule in broken)]
-    if refuses:
-        return "", wrap([*lines, _REPEAT])
-    return wrap(lines + context.split("\n")[1:-1]), ""
-
-
-def _is_first_time(home: Home, step: Step) -> bool:
-    """Kept in a file, so that it holds whether or not the daemon runs. If that fails, the command goes."""
-    told = f"{step.get('session')} {' '.join(step['command'].split())}".encode(errors="replace")
-    try:
-        home.create()
-        os.close(os.open(os.path.join(home.refused, f"{crc32(told):08x}"), os.O_CREAT | os.O_EXCL, 0o600))
-    except OSError:
-        return False
-    return True
+    told = wrap([*lines, _REPEAT] if refuses else lines + unwrap(context))
+    if len(told) >= MAX_CHARS or not is_first_breach(home, step):
+        return context, ""
+    return ("", told) if refuses else (told, "")

@@ -68,16 +68,19 @@ class _BadPayload(Exception):
 
 def _read_payload() -> Payload:
     """Returns as soon as the object is whole, since a host may leave the pipe open."""
-    content = b""
+    content = bytearray()
     while True:
         chunk = os.read(0, _READ_BYTES)
         content += chunk
         if len(content) > _MAX_PAYLOAD_BYTES:
             raise _BadPayload(f"a payload was over {_MAX_PAYLOAD_BYTES >> 20} MB")
-        if chunk and not chunk.rstrip().endswith(b"}"):
+        # A pipe that was full has more to come, or else its end.
+        if chunk and (not chunk.rstrip().endswith(b"}") or len(chunk) % 4096 == 0):
             continue
         try:
-            payload = json.loads(content.decode(json.detect_encoding(content), "replace"), strict=False)
+            payload = json.loads(
+                content.decode(json.detect_encoding(bytes(content[:4])), "replace"), strict=False
+            )
         except (ValueError, RecursionError):
             payload = None
         if isinstance(payload, dict):

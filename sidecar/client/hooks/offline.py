@@ -36,12 +36,15 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
         notices = [_STUCK] if _fails_to_start(home) else []
         answer["context"], step["shown"] = _brief(_snapshots(home, folder), budget, notices)
     elif step.get("command") and mode != "off" and "started" not in step:
-        rules = [rule for snapshot in _snapshots(home, folder) for rule in snapshot["rules"]]
+        snapshots = _snapshots(home, folder)
+        outranked = {name for snapshot in snapshots for name in snapshot["outranks"]}
+        rules = [rule for snapshot in snapshots for rule in snapshot["rules"] if rule["id"] not in outranked]
         answer["rules"] = [{"id": rule["id"], "line": _line(rule), "bans": rule["bans"]} for rule in rules]
     try:
         if step["type"] != "before_tool" and _captures(home, settings, folder):
             from sidecar.client import spool
 
+            step["clone"] = places.clone_of(*places.find_root(folder))
             spool.put(home, spool.scrubbed(step))
         if should_start:
             from sidecar.client.autostart import start_unwaited

@@ -70,6 +70,8 @@ class Step(TypedDict, total=False):
     via: str
     """Which entry ran the hook. One agent may run both its own and Claude Code's."""
     is_private: bool
+    clone: str
+    """For a spooled step, whose worktree may be gone by the time that it is read."""
     shown: list[str]
     """The memories that the hook gave without the daemon."""
 
