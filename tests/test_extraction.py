@@ -226,6 +226,8 @@ def test_claims_are_reasoned_decisions_and_causes():
         ),
         ("我选择了 jose，因为它支持 ESM。测试已通过。", ["我选择了 jose，因为它支持 ESM。"]),
         ("根本原因是连接池没有释放。", ["根本原因是连接池没有释放。"]),
+        ("Picked `ky` for its retry support.", ["Picked `ky` for its retry support."]),
+        ("I used grep to find the callers because the index was stale.", []),
         ("I went with SQLite. All tests pass.", []),
         ("The root cause is probably the cache.", []),
     ],

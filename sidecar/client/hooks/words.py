@@ -41,6 +41,19 @@ _PASSAGES = (
     ("This session is being continued from a previous conversation", None),
 )
 
+_KEEPING = (
+    "remember",
+    "memor",
+    "record",
+    "retain",
+    "sidecar",
+    "forget",
+    "save ",
+    "store ",
+    "saving ",
+    "storing ",
+)
+_DENYING = ("n't", "n’t", "dont", "didnt", "not ", "never", "no need", "off", "out of", "forget")
 _DO_NOT = (
     r"(?:do ?n['’]?t|do not|never|no need to|(?:rather|prefer) you (?:did ?n['’]?t|not)|want you to not)"
 )
@@ -96,19 +109,7 @@ def own_words(text: str) -> str:
 def opts_out(prompt: str) -> bool:
     """Whether the user asks for this turn to be kept out of memory."""
     text = prompt.lower()
-    signs = (
-        "remember",
-        "memor",
-        "record",
-        "retain",
-        "forget",
-        "sidecar",
-        "save th",
-        "store th",
-        "e any",
-        "e what",
-    )
-    if any(sign in text for sign in signs):
+    if all(any(sign in text for sign in signs) for signs in (_KEEPING, _DENYING)):
         for match in re.finditer(_OPT_OUT, text):
             before = text[max(0, match.start() - 20) : match.start()]
             if not (match[0].startswith(("do", "never")) and re.search(_SUBJECT, before)):
