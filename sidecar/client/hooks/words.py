@@ -29,7 +29,7 @@ _MEMORY_LINE = (
 )
 _BRIEF_LINE = (
     r"## (?:Standing rules|Relevant to the task|In the editor now|Conventions|Open tasks|Decisions|Risks"
-    r"|Commands|Facts|Recent \w+|Where work stopped)"
+    r"|Commands|Facts|Recent \w+|Where work stopped|Relevant to this prompt|Known about .*)"
 )
 _FOOTERS = ("left out; memory_recall searches all", "Nothing is remembered here yet.")
 # Hosts' additions that have no tags: how each begins, and ends if it does.
@@ -70,8 +70,9 @@ _MEMORY = (
     r"|sidecar)\b(?! ?(?:cache|map|store))"
 )
 _OPT_OUT = (
-    rf"\b{_DO_NOT} (?:need to |bother )?(?:remember|memori[sz]e|save|store|record"
-    rf"|retain)(?:ing)? {_THIS}{_PAUSE}"
+    rf"\b{_DO_NOT} (?:need to |bother )?(?:remember|memori[sz]e)(?:ing)? (?:{_THIS}|it|any(?:thing)?)\b"
+    # These are said of files and values too: "don't save this file".
+    rf"|\b{_DO_NOT} (?:need to |bother )?(?:save|store|record|retain)(?:ing)? {_THIS}{_PAUSE}"
     rf"|\b{_DO_NOT} (?:sav|stor|put|add|keep|writ|commit|record|log)\w* {_THIS} (?:in|to|into|as a) {_MEMORY}"
     rf"|\b{_DO_NOT} (?:save|add|commit) (?:it |anything )?to {_MEMORY}"
     rf"|\b(?:keep|leave) (?:{_THIS}|it) out of {_MEMORY}"
@@ -80,10 +81,11 @@ _OPT_OUT = (
 )
 # With a subject, "don't remember this" is a report.
 _SUBJECT = (
-    r"\b(?:i|we|they|you|who|that|people|users)(?: (?:really|just|honestly|still|actually|also|even))? $"
+    r"\b(?:i|we|they|you|who|that|people|users|agents|browsers|sessions|will|would|can|could)"
+    r"(?: (?:really|just|honestly|still|actually|also|even|simply|probably|often|ever))? $"
 )
 _OPT_OUT_CHINESE = (
-    r"(?:别|不要|不用|无需|不必|不需要|请勿)(?:帮我)?(?:"
+    r"(?:别|不要|不用|无需|不必|不需要|请勿)(?:帮我)?(?:记住(?:这|它|我)|把[^，。]{1,12}记(?:住|下来)|"
     r"(?:记住|记下来?|记录|记忆|记)(?:这(?:个|条|些|句话?|段话?|件事|轮|次)?的?(?:对话|内容|消息)?|它"
     r"|我[说刚接下][^，。]{0,8}|[以下]{2}内容|下面的[^，。]{0,3})?"
     r"[了啊哈哦吧]?(?:$|(?<=[个条])[我但]|[\s,.:;!，。：；！—)）])"
