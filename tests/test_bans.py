@@ -42,6 +42,10 @@ use uv instead of pip
     + uv pip install rich
     + pipx install ruff
     + python -m pytest
+Never run `prisma migrate reset`
+    - pnpm prisma migrate reset
+    - yarn prisma migrate reset --force
+    + pnpm prisma migrate dev
 we use pnpm here. no npm.
     - npm install
 only pnpm

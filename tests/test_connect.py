@@ -366,6 +366,17 @@ def test_links_and_modes_are_kept_and_the_backup_is_private(user, tmp_path):
     assert tree(target.parent) == {"mcp.json": b'{"mcpServers": {}}'}
 
 
+def test_disconnecting_all_names_the_projects_that_are_left(tmp_path):
+    (tmp_path / "shop").mkdir()
+    run("connect", "zed", "--project", tmp_path / "shop")
+    assert ".zed/settings.json" in run("disconnect", "--all").stdout.replace("\n", "")
+
+
+def test_a_line_in_an_error_is_one_of_the_users_file(user):
+    write(user / ".gemini/settings.json", '{ // Mine.\n"mcpServers": {},\n"hooks": 3 }')
+    assert "line 3:" in " ".join(run("connect", "gemini", code=1).stderr.split())
+
+
 def test_a_project_cannot_lead_connect_out_of_itself(tmp_path):
     outside = write(tmp_path / "outside.json", "{}")
     (tmp_path / "shop").mkdir()

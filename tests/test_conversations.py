@@ -64,7 +64,7 @@ async def test_the_next_conversation_is_told_where_work_stopped_and_why(model, a
 
     later = Talk(api, "later")
     told = await later.start() + await later.say("add rate limiting")
-    assert "src/middleware/auth.ts" in told
+    assert "Files: src/middleware/auth.ts" in told and "[src/middleware/auth.ts" in told
     assert "an agent's claim, just now) I chose jose over jsonwebtoken because it runs on the edge" in told
 
 
@@ -207,6 +207,22 @@ async def test_a_brief_goes_to_the_first_step_that_hears_and_not_to_a_resumed_co
     assert "No default exports" in await deaf.step("subagent_start", subagent="a1", hears=True)
 
 
+async def test_a_rule_told_elsewhere_since_the_brief_comes_with_the_next_prompt(api):
+    talk = Talk(api)
+    await talk.start()
+    await Talk(api, "other").say("No default exports.")
+    assert "No default exports" in await talk.say("add a footer")
+    assert await talk.say("and a header") == ""
+
+
+async def test_second_thoughts_are_passed_on_and_small_talk_is_not_kept(api):
+    await Talk(api, "greeting").tell("hi")
+    talk = Talk(api)
+    await talk.say("No default exports.")
+    [rule] = await api.memories()
+    assert rule.id in await talk.say("actually, don't remember that")
+
+
 async def test_a_host_that_runs_two_sets_of_hooks_is_briefed_once(api):
     await api.record("No default exports", kind="style")
     assert await Talk(api, via="cursor").start()
@@ -221,6 +237,8 @@ async def test_touching_a_file_brings_its_risks_and_decisions(api, repo):
     talk = Talk(api)
     told = await talk.touch("src/billing/tax.ts")
     assert "audited" in told and "never fetched" in told and "cart" not in told
+    await Talk(api, "other").say("Remember that everything under src/billing/ is reviewed by finance.")
+    assert "finance" in await talk.touch("src/billing/new.ts")
     assert await talk.touch("src/billing/other.ts") == await talk.touch("../elsewhere/src/cart.ts") == ""
 
 

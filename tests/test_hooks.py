@@ -205,12 +205,32 @@ except KeyError as e: print('KeyError:', e, file=sys.stderr); sys.exit(3)"""
 
 
 @posix
-def test_run_gives_the_command_a_terminal_and_dies_as_it_does(sidecar, no_start):
+def test_run_gives_the_command_a_terminal_with_its_keys_and_dies_as_it_does(sidecar, no_start):
     no_start()
-    reader, writer = os.openpty()
-    code = "import os; print(os.isatty(1), flush=True); os.kill(os.getpid(), 15)"
+    outer, inner = os.openpty()
+    code = (
+        "import time; print('key?', flush=True); print(open('/dev/tty').readline().upper()); time.sleep(99)"
+    )
     command = [*sidecar.command, "run", "--", sys.executable, "-c", code]
-    ran = subprocess.run(command, stdout=writer, stderr=writer, env=sidecar.environment)
-    assert (ran.returncode, os.read(reader, 100)) == (-15, b"True\r\n")
-    os.close(reader)
-    os.close(writer)
+    with subprocess.Popen(
+        command, stdin=inner, env=sidecar.environment, preexec_fn=system.take_terminal
+    ) as ran:
+        for awaited, keys in ((b"key?", b"quince\r"), (b"QUINCE", b"\x03")):
+            shown = b""
+            while awaited not in shown:
+                shown += os.read(outer, 100)
+            os.write(outer, keys)
+        assert ran.wait() == -2
+    os.close(outer)
+    os.close(inner)
+
+
+@posix
+def test_run_keeps_two_streams_in_order_and_runs_a_bare_script(sidecar, repo, no_start):
+    no_start()
+    repo.write("check", "for n in 1 2 3; do echo out$n; echo err$n >&2; done").chmod(0o755)
+    command = [*sidecar.command, "run", "--", "./check"]
+    printed = subprocess.check_output(
+        command, stderr=subprocess.STDOUT, cwd=repo.path, env=sidecar.environment
+    )
+    assert printed.split() == [b"out1", b"err1", b"out2", b"err2", b"out3", b"err3"]

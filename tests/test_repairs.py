@@ -45,6 +45,22 @@ async def test_a_failure_an_edit_and_a_pass_are_a_fix_that_comes_back(api, repo,
     assert (await api.get(fix.id)).state == "stale"
 
 
+PYTEST = "E       assert {0} == 3\n\n{1}.py:2: AssertionError\nFAILED {1}.py::test_it - assert {0} == 3"
+NODE = "✖ {1} (1.{0}ms)\n  AssertionError [ERR_ASSERTION]: Expected equal values:\n\n  {0} !== 3"
+
+
+@pytest.mark.parametrize("output", [PYTEST, NODE])
+async def test_a_failed_assertion_brings_only_the_fix_for_the_same_test(api, talk, output):
+    await talk.fail("make test", output.format(4, "price"))
+    await talk.edit("src/order.ts", BEFORE, AFTER)
+    await talk.run("make test")
+    [fix] = await api.memories(kind="fix")
+    assert "4 == 3" in fix.title or "4 !== 3" in fix.text
+    for other in (PYTEST, NODE):
+        assert await Talk(api, "later").fail("make test", other.format(4, "login")) == ""
+    assert fix.id in await Talk(api, "later").fail("make test", output.format(5, "price"))
+
+
 async def test_what_is_no_fix(api, repo, talk):
     await talk.fail("flaky")
     await talk.run("flaky")
@@ -116,7 +132,14 @@ async def test_commands_that_keep_working_are_kept(api, talk):
     for number in range(4):
         assert len(await api.memories(kind="command")) == (number == 3)
         again = Talk(api, f"s{number}")
-        for command in ("pnpm test --run", "ls -la", "git status", "npm install", "python -c 'print(1)'"):
+        for command in (
+            "pnpm test --run",
+            "ls -la",
+            "git status",
+            "docker ps",
+            "npm install",
+            "python -c 'print(1)'",
+        ):
             await again.run(command)
         for failed in (True, True, False):
             await again.run("make flaky", failed=failed)
@@ -181,5 +204,6 @@ def test_output_decides_only_where_the_exit_code_cannot():
     assert has_failed("pytest", "3 passed", None) is False
     assert has_failed("pytest", "collecting", None) is None
     assert has_failed("pytest | head -3", "test session starts", False) is None
+    assert has_failed("pytest | grep passed || true", "", False) is None
     assert has_failed("tsc | grep error", "", True) is False
     assert has_failed("pnpm build | tail -3", "built in 3s", False) is False

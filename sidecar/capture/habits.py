@@ -14,6 +14,10 @@ _MAX_CHARS = 160
 _CONFIDENCE = 0.7
 _ONE_OFF = re.compile(
     r"\n|`|<<|\$\(|/tmp/|(?:^|&& )(?:curl|wget)\b|\b(?:python[\d.]*|node|ruby|perl|sh|bash) -[cep] "
+    # These only ask how things stand.
+    r"|^\S+ (?:compose )?(?:ps|ls|list|logs|status|show|info|version|images|inspect"
+    r"|get|describe|freeze|why|view)\b"
+    r"|^(?:node|npm|pnpm|yarn|bun|python3?|pip3?|ruby|php|docker|java|gcc) -(?:v|V|version)$"
 )
 
 

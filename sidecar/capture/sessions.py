@@ -19,6 +19,10 @@ _MIN_REQUEST_WIDTH = 14  # Less is a greeting, "yes" or "go on".
 _LABEL_OF = {Kind.DECISION: Label.DECISION, Kind.TASK: Label.LOOSE_END, Kind.FIX: Label.DONE}
 _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _MARKUP = re.compile(r"^[ \t]*(?:#.*|\|.*|[-*+>] |\d+\. )|\*\*", re.MULTILINE)
+_HEADING_OR_OFFER = re.compile(
+    r"(?im)^[ \t]*\*\*[^*\n]{1,60}\*\*:?[ \t]*$|\b(?:let me know|would you like|(?:do you )?want me to)\b.*"
+)
+_SMALL_TALK = re.compile(r"/\S*|[a-zA-Z]{1,9}\W*|\w{1,2}\W*")
 
 
 def summarized(
@@ -29,7 +33,8 @@ def summarized(
     edited = dict.fromkeys(files)
     for step in conversation.unsummarized:
         if step.is_users_prompt:
-            _add_request(summary, _opening(step.text, _LINE_WIDTH))
+            # What follows a prompt's first line is often pasted.
+            _add_request(summary, shorten(_prose(step.text).partition("\n")[0], _LINE_WIDTH))
         elif step.type is StepType.AFTER_TOOL and step.writes and not step.failed:
             edited |= dict.fromkeys(step.files)
         elif step.type is StepType.TASK_DONE and step.text:
@@ -51,6 +56,8 @@ def summarized(
 def _add_request(summary: Summary, request: str) -> None:
     aim = "".join(summary[Label.AIM])
     is_request = width(request) >= _MIN_REQUEST_WIDTH
+    if _SMALL_TALK.fullmatch(request):
+        return
     if request and (not aim or (is_request and width(aim) < _MIN_REQUEST_WIDTH and not summary[Label.FILES])):
         summary[Label.AIM] = [request]
     elif is_request and request != aim:
@@ -59,15 +66,10 @@ def _add_request(summary: Summary, request: str) -> None:
 
 def _close(summary: Summary, step: Step) -> None:
     """The last turn that changed something has the last word. An answer to a later question does not."""
-    if outcome := _opening(step.text, _OUTCOME_WIDTH, paragraphs=2):
+    if outcome := shorten(_prose(_HEADING_OR_OFFER.sub("", step.text)), _OUTCOME_WIDTH):
         summary[Label.OUTCOME] = [outcome]
         summary[Label.LOOSE_END] = [shorten(end, _LINE_WIDTH) for end in loose_ends_in(step.text)]
 
 
-def _opening(text: str, max_width: int, paragraphs: int = 1) -> str:
-    prose = _MARKUP.sub("", _CODE.sub("\n", text))
-    first = [part for part in re.split(r"\n[ \t\r]*\n", prose) if part.strip()][:paragraphs]
-    # In a prompt, what follows the first line is often pasted.
-    return shorten(
-        " ".join(first) if paragraphs > 1 else "".join(first).strip().partition("\n")[0], max_width
-    )
+def _prose(text: str) -> str:
+    return _MARKUP.sub("", _CODE.sub("\n", text)).strip()

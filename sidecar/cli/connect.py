@@ -23,6 +23,7 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.text import plural
 
 _F = TypeVar("_F", bound=Callable[..., Any])
+_FILES_NAMED = 20
 _COLOURS = {"create": "green", "change": "yellow", "delete": "red"}
 
 
@@ -109,7 +110,11 @@ def disconnect(
         tools += [tool for tool in planner.tools.values() if tool not in tools and _state(planner, tool)]
     outcomes = [carry_out(planner, planner.disconnect, tool, dry_run=dry_run) for tool in tools]
     words = ("would be disconnected" if dry_run else "disconnected", "not connected")
-    _report(outcomes, words, "" if outcomes else "No tool is connected.", dry_run=dry_run, as_json=as_json)
+    closing = "" if outcomes else "No tool is connected."
+    if everything and not (project or dry_run) and (left := planner.ledger.connected_paths()):
+        files = "".join(f"\n  {shown(path)}" for path in left[:_FILES_NAMED])
+        closing = f"Sidecar is still in these files; for a project's, add --project:{files}"
+    _report(outcomes, words, closing, dry_run=dry_run, as_json=as_json)
 
 
 def make_planner(project: Path | None) -> Planner:

@@ -1,5 +1,6 @@
 """`sidecar run`: a person's own command, passed through, and told of as an agent's hook would tell of it."""
 
+import errno
 import os
 import shlex
 import shutil
@@ -8,8 +9,9 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from functools import partial
 from typing import NoReturn
 
 from sidecar.client import places, system
@@ -32,34 +34,36 @@ def run(arguments: Sequence[str]) -> NoReturn:
     with suppress(OSError):
         start_unwaited(home)
     is_line = len(arguments) == 1 and " " in arguments[0] and not shutil.which(arguments[0])
-    started = time.time()
+    line, started = arguments[0] if is_line else shlex.join(arguments), time.time()
     try:
-        code, output = _run(
-            arguments[0] if is_line else [shutil.which(arguments[0]) or arguments[0], *arguments[1:]]
-        )
+        # On a terminal the command gets one too, and so keeps its colours, its pager and its keys.
+        with system.lending_terminal() as terminal:
+            code, output = _run(line if is_line else arguments, terminal)
     except OSError as error:
         print(f"sidecar run: cannot run {arguments[0]}: {error.strerror}", file=sys.stderr, flush=True)
         os._exit(127 if isinstance(error, FileNotFoundError) else 126)
     if 0 <= code != _INTERRUPTED:
         with suppress(Exception):
-            _tell(home, arguments[0] if is_line else shlex.join(arguments), code, output, started)
+            _tell(home, line, code, output, started)
     system.exit_as(code)
 
 
-def _run(command: str | list[str]) -> tuple[int, str]:
-    # On a terminal, the command gets one too, and so keeps its colours and progress bars.
-    terminal = system.open_terminal() if os.isatty(1) and os.isatty(2) else None
-    pipes = {1: terminal} if terminal else {1: os.pipe(), 2: os.pipe()}
+def _run(command: str | Sequence[str], terminal: tuple[int, int] | None) -> tuple[int, str]:
+    # Two streams that go to one place share a pipe, which keeps them in order.
+    is_one_stream = terminal or os.path.sameopenfile(1, 2)
+    pipes = {1: terminal or os.pipe()} if is_one_stream else {1: os.pipe(), 2: os.pipe()}
     ends = [end for _, end in pipes.values()]
-    process = subprocess.Popen(command, shell=isinstance(command, str), stdout=ends[0], stderr=ends[-1])
+    process = _spawn(command, ends, has_terminal=terminal is not None)
     for end in ends:
         os.close(end)
     for number in system.TERMINATION_SIGNALS:
         # What is typed at a terminal reaches the command by itself.
-        if number == signal.SIGINT and os.isatty(0):
+        if number == signal.SIGINT and not terminal and any(map(os.isatty, range(3))):
             signal.signal(number, signal.SIG_IGN)
         else:
             signal.signal(number, lambda received, _: system.pass_signal(process, received))
+    if terminal:
+        threading.Thread(target=_pass_keys, args=(os.dup(terminal[0]),), daemon=True).start()
     kept = bytearray()
     pumps = [
         threading.Thread(target=_pump, args=(source, stream, kept), daemon=True)
@@ -74,6 +78,33 @@ def _run(command: str | list[str]) -> tuple[int, str]:
         while pump.is_alive() and _writing.locked():
             pump.join(_DRAIN_S)
     return code, kept.decode(errors="replace")
+
+
+def _spawn(
+    command: str | Sequence[str], ends: Sequence[int], *, has_terminal: bool
+) -> "subprocess.Popen[bytes]":
+    spawn: Callable[..., subprocess.Popen[bytes]] = partial(
+        subprocess.Popen[bytes],
+        stdin=ends[0] if has_terminal else None,
+        stdout=ends[0],
+        stderr=ends[-1],
+        close_fds=False,  # A shell may have passed some on, as for `<(…)`.
+        preexec_fn=system.take_terminal if has_terminal else None,
+    )
+    if isinstance(command, str):
+        return spawn(command, shell=True, executable=system.shell())
+    try:
+        return spawn([shutil.which(command[0]) or command[0], *command[1:]])
+    except OSError as error:
+        if error.errno != errno.ENOEXEC:
+            raise
+        return spawn(shlex.join(command), shell=True)  # A script with no `#!` line.
+
+
+def _pass_keys(terminal: int) -> None:
+    with suppress(OSError):
+        while keys := os.read(0, 1024):
+            os.write(terminal, keys)
 
 
 def _pump(source: int, stream: int, kept: bytearray) -> None:

@@ -8,8 +8,8 @@ import socket
 import stat
 import sys
 import time
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -79,8 +79,15 @@ if sys.platform == "win32":
         """There is no fork."""
         return False
 
-    def open_terminal() -> tuple[int, int] | None:
+    @contextmanager
+    def lending_terminal() -> Iterator[tuple[int, int] | None]:
         """There is none to be had, so a command writes to pipes."""
+        yield None
+
+    def take_terminal() -> None:
+        raise OSError("there are no terminals to take here")
+
+    def shell() -> str | None:
         return None
 
     def kill(pid: int) -> None:
@@ -149,15 +156,45 @@ else:
                 os._exit(0)
         return True
 
-    def open_terminal() -> tuple[int, int] | None:
-        """The ends to read from and write to of a terminal like standard output's, which alters no byte."""
+    @contextmanager
+    def lending_terminal() -> Iterator[tuple[int, int] | None]:
+        """The outer and inner ends of a terminal like this one, which meanwhile alters no byte.
+
+        None unless this process has a terminal to itself, on all three streams.
+        """
         import termios
         import tty
 
-        reader, writer = os.openpty()
-        tty.setraw(writer)
-        termios.tcsetwinsize(writer, termios.tcgetwinsize(1))
-        return reader, writer
+        try:
+            is_ours = all(map(os.isatty, range(3))) and os.tcgetpgrp(0) == os.getpgrp()
+        except OSError:
+            is_ours = False
+        if not is_ours:
+            yield None
+            return
+        outer, inner = os.openpty()
+        modes = termios.tcgetattr(0)
+        termios.tcsetattr(inner, termios.TCSANOW, modes)
+
+        def resize(*_: object) -> None:
+            with suppress(termios.error):
+                termios.tcsetwinsize(outer, termios.tcgetwinsize(0))
+
+        resize()
+        signal.signal(signal.SIGWINCH, resize)
+        tty.setraw(0, termios.TCSADRAIN)
+        try:
+            yield outer, inner
+        finally:
+            with suppress(termios.error):
+                termios.tcsetattr(0, termios.TCSADRAIN, modes)
+
+    def take_terminal() -> None:
+        """A `preexec_fn`: the child's standard input becomes the terminal that sends it signals."""
+        os.login_tty(0)
+
+    def shell() -> str | None:
+        return os.environ.get("SHELL")
 
     def kill(pid: int) -> None:
         os.kill(pid, signal.SIGKILL)

@@ -18,6 +18,7 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.times import utc_now
 
 _LOCK_TIMEOUT_S = 30.0
+_RECORD = ".record.json"
 
 
 class Record(msgspec.Struct, frozen=True, kw_only=True):
@@ -80,6 +81,14 @@ class Ledger:
         files.write(self.backup(path), record.before)
         files.write(self._about(path), json.dumps(msgspec.to_builtins(stored)).encode())
 
+    def connected_paths(self) -> list[Path]:
+        paths = []
+        for about in self.folder.glob(f"*/{_RECORD}"):
+            with suppress(OSError, ValueError):
+                stored = msgspec.convert(json.loads(about.read_bytes()), _Stored)
+                paths += [Path(stored.path)] if stored.tools and os.path.exists(stored.path) else []
+        return sorted(paths)
+
     def backup(self, path: Path) -> Path:
         return self.folder / digest(os.fsencode(path))[:16] / path.name
 
@@ -112,7 +121,7 @@ class Ledger:
             return set()
 
     def _about(self, path: Path) -> Path:
-        return self.backup(path).with_name(".record.json")
+        return self.backup(path).with_name(_RECORD)
 
 
 def digest(content: bytes | None) -> str:

@@ -56,6 +56,8 @@ class Planner:
             if self.project and not path.is_relative_to(files.real(self.project)):
                 raise InvalidInput(f"{edits[0].path} is a link that leads out of the project")
             old, record = files.read(path), self.ledger.read(path)
+            for edit in edits[1:]:
+                edit.add(old, self.launcher)  # So that an error's line is one of the file as it stands.
             new = old
             for edit in edits:
                 new = edit.add(new, self.launcher)

@@ -40,6 +40,8 @@ class Kind(_Word):
 
 # All but the record of what happened, which git and the conversations keep anyway.
 WRITTEN_KINDS = frozenset(Kind) - {Kind.COMMIT, Kind.SESSION}
+# From the user, these are standing rules.
+RULE_KINDS = frozenset({Kind.PREFERENCE, Kind.STYLE})
 
 
 class State(_Word):

@@ -65,7 +65,7 @@ class EditorSettings(_Section, frozen=True):
 
 class RecallSettings(_Section, frozen=True):
     budget_tokens: Annotated[
-        int, Meta(ge=100, description="The size of a brief when the caller names none.")
+        int, Meta(ge=100, description="The size of a brief when the caller names none. At least 100.")
     ] = DEFAULT_TOKENS
     hits_per_prompt: Annotated[
         int, Meta(ge=0, le=20, description="The most memories given with a prompt or for a file.")

@@ -8,7 +8,7 @@ from msgspec import Struct
 from sidecar.client.wrapper import MAX_TOKENS, RULES, lay_out
 from sidecar.model.focus import Focus
 from sidecar.model.ids import is_memory_id
-from sidecar.model.memory import Filter, Kind, Memory, Source, State
+from sidecar.model.memory import RULE_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.results import Brief, Hit
 from sidecar.model.standings import Standings
 from sidecar.model.text import count_tokens, shorten
@@ -49,7 +49,7 @@ _RELEVANT = "Relevant to the task"
 _IN_THE_EDITOR = "In the editor now"
 _ERRORS_SHOWN = 3
 _FILES_SHOWN = 5
-_CONVENTIONS = _Section("Conventions", frozenset({Kind.PREFERENCE, Kind.STYLE}), 200)
+_CONVENTIONS = _Section("Conventions", RULE_KINDS, 200)
 _STOPPED = _Section("Where work stopped", frozenset({Kind.SESSION}), 10)
 _STOPPED_WIDTHS = (1100, 500, 400)
 _SECTIONS = [

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from datetime import datetime
 
-from sidecar.model.memory import Memory, Scope, Source, State, opens_with_title
+from sidecar.model.memory import Kind, Memory, Scope, Source, State, opens_with_title
 from sidecar.model.results import Hit
 from sidecar.model.text import shorten, visible
 from sidecar.model.times import age
@@ -60,9 +60,13 @@ def standing_of(memory: Memory | Hit) -> str:
     return ": ".join(filter(None, [None if memory.state is State.ACTIVE else memory.state, memory.note]))
 
 
-def some_files(files: Sequence[str]) -> str:
+def some_files(files: Sequence[str], *, whole: bool = False) -> str:
     more = f" +{len(files) - _FILES_SHOWN}" if len(files) > _FILES_SHOWN else ""
-    return ", ".join(shorten(file.rsplit("/", 1)[-1], 30) for file in files[:_FILES_SHOWN]) + more
+    names = (
+        shorten(file, 60) if whole and len(file) <= 60 else shorten(file.rsplit("/", 1)[-1], 30)
+        for file in files[:_FILES_SHOWN]
+    )
+    return ", ".join(names) + more
 
 
 def escape(text: str) -> str:
@@ -81,7 +85,8 @@ def _lasting_labels(memory: Memory | Hit) -> list[str]:
 
 def _words(memory: Memory | Hit, summary: str) -> str:
     words = " — ".join(filter(None, headline(shorten(memory.title, 150), summary)))
-    return f"{words} [{some_files(memory.files)}]" if memory.files else words
+    files = some_files(memory.files, whole=memory.kind in (Kind.DECISION, Kind.RISK))
+    return f"{words} [{files}]" if files else words
 
 
 def _around_age(memory: Memory | Hit, words: str) -> tuple[str, str]:

@@ -17,7 +17,6 @@ from sidecar.client.hooks.words import own_words
 from sidecar.client.runs import job_of
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, SidecarError, StoreError
-from sidecar.model.ids import summary_memory_id
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
 from sidecar.model.results import Answer, Rule
@@ -35,6 +34,7 @@ from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Workspaces
 
 _MAX_WAIT_S = 5.0
+_AFTERTHOUGHT_CHARS = 50
 _PAUSED = "Sidecar's capture is paused."
 
 
@@ -80,7 +80,7 @@ class Agents:
             bool(step.command) and mode != "off" and (step.hears or step.can_refuse) and not is_person
         )
         has_just_failed = _is_failure(step)
-        if is_person or has_just_failed or step.can_refuse or step.type is StepType.START:
+        if is_person or has_just_failed or step.can_refuse or step.is_private or step.type is StepType.START:
             await self.inbox.caught_up(_time_left(step) / 2)
         elif step.hears:
             await self.inbox.caught_up(_time_left(step) / 2, apart_from=step.conversation)
@@ -112,11 +112,12 @@ class Agents:
             notices = self._workspaces.problem_notices() + [_PAUSED] * self._settings.is_paused
             brief = reading.brief_unasked(workspace, prompt, recall.budget_tokens, notices, encoder, now)
             return Telling(brief.text, brief.ids)
+        if step.is_private and 0 < len(prompt) <= _AFTERTHOUGHT_CHARS:
+            return prompting.for_second_thoughts(workspace, listener.said, now)
         if not recall.hits_per_prompt:
             return Telling()
         if prompt:
-            shown = listener.shown | {summary_memory_id(step.conversation)}
-            return prompting.for_prompt(workspace, prompt, shown, recall.hits_per_prompt, encoder, now)
+            return prompting.for_prompt(workspace, prompt, listener, recall.hits_per_prompt, encoder, now)
         if is_failure:
             return prompting.for_failure(workspace, own_words(step.output), listener.fixes, encoder, now)
         checkout = workspace.checkout
@@ -148,8 +149,7 @@ class Agents:
         except InvalidInput:
             return  # `SIDECAR_PROJECT` names no folder, which the hook was told.
         for event in events:
-            if event.type is not StepType.AFTER_TOOL:  # The model has these words already.
-                self._audience.of(event).shown.update(event.memories)
+            self._audience.note(event)
 
 
 def _caller(step: Step) -> Caller:

@@ -1,9 +1,11 @@
 """What each agent's model has been told since it last lost its context. Only the event loop may call it."""
 
 from collections.abc import Sequence
+from datetime import datetime
 
 from msgspec import Struct
 
+from sidecar.model.ids import summary_memory_id
 from sidecar.model.steps import Step, StepType
 
 _MAX_LISTENERS = 500
@@ -16,6 +18,9 @@ class Listener(Struct):
     """Those shown in full."""
     files: set[str] = set()
     """Those looked up in this turn."""
+    said: tuple[str, ...] = ()
+    """What was kept of the user's last prompt."""
+    briefed: datetime | None = None
     is_owed_a_brief: bool = False
     last: tuple[object, Step] | None = None
 
@@ -46,11 +51,19 @@ class Audience:
         listener.last = told, step
         return False
 
+    def note(self, event: Step) -> None:
+        """A model needs no telling of what was said in its own conversation."""
+        listener = self.of(event)
+        listener.shown.update([summary_memory_id(event.conversation), *event.memories])
+        if event.is_users_prompt:
+            listener.said = event.memories
+
     def follow(self, step: Step) -> Listener:
         listener = self.of(step)
         begins = step.type in (StepType.START, StepType.SUBAGENT_START) and not step.is_resumed
         if begins or step.type is StepType.COMPACT:
             listener.shown, listener.fixes, listener.is_owed_a_brief = set(step.shown), set(), not step.shown
+            listener.briefed = step.time
         if begins or step.type in (StepType.COMPACT, StepType.PROMPT):
             listener.files.clear()
         return listener

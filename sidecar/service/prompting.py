@@ -2,31 +2,33 @@
 
 import re
 from collections.abc import Sequence, Set
-from datetime import datetime
+from datetime import datetime, timedelta
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.edits import words_of
-from sidecar.capture.outputs import errors_in, message_of
+from sidecar.capture.outputs import errors_in, failed_tests_in, is_assertion, message_of
 from sidecar.capture.signatures import names_in
 from sidecar.client.wrapper import MAX_TOKENS, wrap
 from sidecar.embed.encoder import Encoder
 from sidecar.model.events import Diagnostic
-from sidecar.model.memory import Filter, Kind, Memory, State
+from sidecar.model.memory import RULE_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.text import count_tokens, shorten
 from sidecar.recall.render import escape, full_text, hit_line, memory_line
 from sidecar.recall.terms import share_held
 from sidecar.service import reading
+from sidecar.service.audience import Listener
 from sidecar.service.workspace import Workspace
 
 _OF_A_FILE = [Kind.RISK, Kind.DECISION, Kind.PREFERENCE, Kind.STYLE, Kind.FACT]
 _FILES_LOOKED_UP = 5
 _MEMORIES_COMPARED = 20
 _FIXES_COMPARED = 5
+_SPOOLED_FOR = timedelta(minutes=2)
 _FIX_CHARS = 1500
 _SAME_ERROR = 0.75
-_ASSERTION = re.compile(r"assert|expect", re.IGNORECASE)
+_HAS_CODE = re.compile(r"^error\W{1,2}[A-Z]+\d+")  # A compiler's, though it may say "expected".
 
 
 class Telling(Struct, frozen=True):
@@ -35,13 +37,29 @@ class Telling(Struct, frozen=True):
 
 
 def for_prompt(
-    workspace: Workspace, prompt: str, shown: Set[str], limit: int, encoder: Encoder | None, now: datetime
+    workspace: Workspace, prompt: str, listener: Listener, limit: int, encoder: Encoder | None, now: datetime
 ) -> Telling:
-    """The best few, less those already shown. Weaker ones do not take their place."""
-    hits = reading.relevant(workspace, prompt, Filter(), limit, encoder)
+    """Rules made since the brief, and the best few hits. Weaker ones do not take the place of those shown."""
+    lines: dict[str, str] = {}
+    if listener.briefed:
+        # A brief from the snapshot lacks what was still in the spool.
+        wanted = Filter(kinds=RULE_KINDS, source=Source.USER, since=listener.briefed - _SPOOLED_FOR)
+        for held in workspace.held:
+            rules = held.bank.store.newest(wanted, _MEMORIES_COMPARED)[0]
+            lines |= {rule.id: memory_line(workspace.standings.apply(rule), now) for rule in rules}
+    lines |= {
+        hit.id: hit_line(hit, now) for hit in reading.relevant(workspace, prompt, Filter(), limit, encoder)
+    }
     return _told(
-        "Relevant to this prompt", {hit.id: hit_line(hit, now) for hit in hits if hit.id not in shown}
+        "Relevant to this prompt",
+        dict([pair for pair in lines.items() if pair[0] not in listener.shown][:limit]),
     )
+
+
+def for_second_thoughts(workspace: Workspace, said: Sequence[str], now: datetime) -> Telling:
+    """For "don't remember that", which keeps out its own turn and cannot reach the one before."""
+    lines = {memory.id: memory_line(memory, now) for memory in workspace.get(said)}
+    return _told("Kept from the prompt before; memory_forget with erase removes it", lines)
 
 
 def for_files(
@@ -96,10 +114,13 @@ def for_failure(
 
 def _is_for(fix: Memory, errors: Sequence[str]) -> bool:
     said = f"{fix.title}\n{fix.text}"
-    # Failed assertions all read alike, so the lines that name the tests must agree too.
-    compared = " ".join(errors) if _ASSERTION.search(errors[0]) else errors[0]
+    if is_assertion(errors[0]) and not _HAS_CODE.search(errors[0]):
+        lines = said.split("\n")
+        if tests := failed_tests_in(errors):
+            return not tests.isdisjoint(failed_tests_in(lines))
+        return set(errors) <= set(map(message_of, lines))
     names = names_in(Diagnostic(message=errors[0]))
-    return share_held(compared, said) >= _SAME_ERROR and 2 * len(names & words_of(said)) >= len(names)
+    return share_held(errors[0], said) >= _SAME_ERROR and 2 * len(names & words_of(said)) >= len(names)
 
 
 def _told(heading: str, lines: dict[str, str]) -> Telling:

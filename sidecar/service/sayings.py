@@ -1,5 +1,6 @@
 """Storing what a user stated or an agent claimed, unless it is known already. Every call blocks."""
 
+import os
 import re
 from collections.abc import Sequence
 from contextlib import suppress
@@ -23,6 +24,7 @@ from sidecar.service.workspace import Workspace
 _NEIGHBOURS = 5
 _ECHO_SHARE = 0.75
 _MAX_FILES_OF_A_CLAIM = 4
+_FOLDER = re.compile(r"(?<![\w/.-])[\w.-]{1,60}/[\w./-]{0,100}", re.ASCII)
 _TURNED_DOWN = re.compile(
     r"(?:\b(?:over|instead of|rather than|not|never|dropped|away from) (?:(?:to|use|using|the|an?) ){0,2}"
     r"|(?:而不是|而非|不用|不要用|放弃) ?)`?([\w.@/-]{1,40})",
@@ -49,7 +51,7 @@ def keep(
             source=source,
             confidence=statement.confidence,
             time=step.time,
-            files=files,
+            files=files or (_folders_in(statement.text, workspace) if scope is Scope.PROJECT else ()),
             events=(step.id,),
             session=step.conversation,
         )
@@ -75,6 +77,15 @@ def restate(workspace: Workspace, ids: Sequence[str], time: datetime, now: datet
         for memory in held.bank.store.get(ids):
             _restate(held.bank, memory, replace(memory, time=time, updated=now))
     return not any(held.bank.store.catalog.is_forgotten(name) for held in workspace.held for name in ids)
+
+
+def _folders_in(text: str, workspace: Workspace) -> tuple[str, ...]:
+    """Files that a memory names become its anchors. Folders cannot, so they are listed."""
+    names = (name.rstrip(".").removeprefix("./").rstrip("/") for name in _FOLDER.findall(text[:2000]))
+    root = workspace.root
+    return tuple(name for name in names if root and name and ".." not in name and os.path.isdir(root / name))[
+        :8
+    ]
 
 
 def _keep(workspace: Workspace, memory: Memory) -> str:

@@ -83,7 +83,9 @@ def covers(ban: Sequence[str], words: Sequence[str]) -> bool:
             return True
     if ban[0].startswith("="):
         return words[0] == ban[0][1:] and _has_arguments(program_name(words[0]), ban[1:], words[1:])
-    for form in (words, without_runner(words)):
+    # These run a project's own programs by their bare names.
+    bare = [words[1:]] if words[0] in ("pnpm", "yarn", "bun") and words[1:] and ban[1:] else []
+    for form in (words, without_runner(words), *bare):
         name = program_name(form[0])
         if name == "docker-compose" and ban[0] == "docker":
             name, form = "docker", ["docker", "compose", *form[1:]]

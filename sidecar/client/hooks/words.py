@@ -29,7 +29,7 @@ _MEMORY_LINE = (
 )
 _BRIEF_LINE = (
     r"## (?:Standing rules|Relevant to the task|In the editor now|Conventions|Open tasks|Decisions|Risks"
-    r"|Commands|Facts|Recent \w+|Where work stopped|Relevant to this prompt|Known about .*)"
+    r"|Commands|Facts|Recent \w+|Where work stopped|Relevant to this prompt|Known about .*|Kept from .*)"
 )
 _FOOTERS = ("left out; memory_recall searches all", "Nothing is remembered here yet.")
 # Hosts' additions that have no tags: how each begins, and ends if it does.
