@@ -9,9 +9,8 @@ import subprocess
 import sys
 import threading
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
-from functools import partial
 from typing import NoReturn
 
 from sidecar.client import places, system
@@ -83,22 +82,26 @@ def _run(command: str | Sequence[str], terminal: tuple[int, int] | None) -> tupl
 def _spawn(
     command: str | Sequence[str], ends: Sequence[int], *, has_terminal: bool
 ) -> "subprocess.Popen[bytes]":
-    spawn: Callable[..., subprocess.Popen[bytes]] = partial(
-        subprocess.Popen[bytes],
-        stdin=ends[0] if has_terminal else None,
-        stdout=ends[0],
-        stderr=ends[-1],
-        close_fds=False,  # A shell may have passed some on, as for `<(…)`.
-        preexec_fn=system.take_terminal if has_terminal else None,
-    )
+    def spawn(arguments: str | list[str], shell: str | None = None) -> "subprocess.Popen[bytes]":
+        return subprocess.Popen(
+            arguments,
+            shell=isinstance(arguments, str),
+            executable=shell,
+            stdin=ends[0] if has_terminal else None,
+            stdout=ends[0],
+            stderr=ends[-1],
+            close_fds=False,  # A shell may have passed some on, as for `<(…)`.
+            preexec_fn=system.take_terminal if has_terminal else None,
+        )
+
     if isinstance(command, str):
-        return spawn(command, shell=True, executable=system.shell())
+        return spawn(command, system.shell())
     try:
         return spawn([shutil.which(command[0]) or command[0], *command[1:]])
     except OSError as error:
         if error.errno != errno.ENOEXEC:
             raise
-        return spawn(shlex.join(command), shell=True)  # A script with no `#!` line.
+        return spawn(shlex.join(command))  # A script with no `#!` line.
 
 
 def _pass_keys(terminal: int) -> None:
