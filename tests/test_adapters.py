@@ -620,3 +620,11 @@ print(*sorted(name for name in set(sys.modules) - before if not name.startswith(
         [sys.executable, "-c", script], capture_output=True, text=True, check=True
     ).stdout
     assert set(imported.split()) <= {"__future__"}
+
+
+def test_outside_git_claude_codes_project_stays_where_it_was_launched(tmp_path, repo, monkeypatch):
+    for launched_in, project in ((tmp_path / "plain", str(tmp_path / "plain")), (repo.path, None)):
+        (launched_in / "api").mkdir(parents=True)
+        monkeypatch.setenv("CLAUDE_PROJECT_DIR", str(launched_in))
+        payload = {"hook_event_name": "Stop", "cwd": str(launched_in / "api")}
+        assert adapter_for("claude-code", payload)[1].read(payload, "").get("project") == project

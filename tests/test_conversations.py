@@ -309,6 +309,16 @@ async def test_outside_a_project_only_what_holds_everywhere_is_kept(api):
     assert "colour-blind" in await Talk(talk.api, "later").start()
 
 
+async def test_a_bug_in_learning_is_announced_and_costs_one_step(api, monkeypatch):
+    monkeypatch.setattr("sidecar.service.scribe.claims_in", None)
+    talk = Talk(api)
+    await talk.say("Remember that invoices are rounded to cents")
+    await talk.stop("Done.")
+    status = await api.settle()
+    assert (status.memories, len(status.problems)) == (1, 1)
+    assert "sidecar doctor" in (await api.recall("cents")).notices[-1]
+
+
 async def test_a_broken_step_in_the_spool_holds_up_no_other(api, home):
     Path(home.spool, "0-a.json").write_text('{"type": "pro')
     Path(home.spool, "0-b.json").write_text('{"type": "prompt", "id": 3}')

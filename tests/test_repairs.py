@@ -165,6 +165,11 @@ def test_the_job_of_a_line(line, job):
     assert job_of(line, "/shop", "/shop") == job
 
 
+def test_a_job_is_the_same_whether_the_shell_was_in_its_folder_or_went_there():
+    lines = [("cd api && make", "/shop"), ("cd api && make", "/shop/api"), ("make", "/shop/api")]
+    assert {job_of(line, folder, "/shop") for line, folder in lines} == {"cd api && make"}
+
+
 @pytest.mark.parametrize(
     ("output", "message"),
     [

@@ -40,7 +40,10 @@ def programs_in(line: str) -> str:
 
 def _from_root(line: str, folder: str, root: str) -> str:
     while change := re.match(r"""cd +(?:"([^"$`]+)"|'([^']+)'|([^\s"'$`~;&|]+)) *(?:&&|;) *""", line):
-        folder, line = os.path.join(folder, "".join(filter(None, change.groups()))), line[change.end() :]
+        target, line = os.path.normpath("".join(filter(None, change.groups()))), line[change.end() :]
+        # Where a shell outlasts its commands, the agent tells the folder that this one ended in.
+        is_there = folder.endswith(os.sep + target) and not os.path.isdir(os.path.join(folder, target))
+        folder = folder if is_there else os.path.join(folder, target)
     folder = os.path.realpath(folder)
     place = folder.removeprefix(os.path.join(root, "")).replace(os.sep, "/")
     return line if folder == root else f"cd {shlex.quote(place)} && {line}"

@@ -30,6 +30,7 @@ _STEPS_AT_ONCE = 200
 _IDS_REMEMBERED = 2000
 _CLEAR_EVERY_S = 3600
 _LITTER_AFTER_S = 2 * 86400
+_LEARNING = (None, "learning")
 _log = logging.getLogger(__name__)
 
 
@@ -150,7 +151,10 @@ class Inbox:
                 for name in names:
                     await self._take([name])
                 return
-            _log.exception("a step of %s was left out", steps[0].type)
+            with self.failures.guarding(_LEARNING):
+                raise  # It is logged, and reported until a step is next learned from.
+        else:
+            self.failures.drop(lambda job: job == _LEARNING)
         self._learned.extend(step.id for step in steps)
         for name in names:
             Path(self._home.spool, name).unlink(missing_ok=True)

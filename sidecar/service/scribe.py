@@ -2,7 +2,6 @@
 
 import threading
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from datetime import datetime
 from pathlib import Path
 
@@ -24,7 +23,6 @@ from sidecar.client.redaction import redact
 from sidecar.client.runs import job_of
 from sidecar.curate.anchors import Anchorer
 from sidecar.embed.encoder import Encoder
-from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import MAX_NAME_CHARS, Source
 from sidecar.model.settings import Settings
 from sidecar.model.statements import Statement
@@ -69,24 +67,23 @@ class Scribe:
                         events += _Lesson(workspace, conversation, events, self._now()).take(step, said)
             store.write([], Source.CONVERSATION, events=events)
         except BaseException:
-            for step in steps:
-                self._conversations.pop((store.id, step.conversation), None)
+            self._conversations = {}  # They are ahead of the store.
             raise
         return events
 
     def hush(self, name: str) -> None:
         with self._lock:
-            for conversation in list(self._conversations.values()):
+            for conversation in self._conversations.values():
                 if conversation.name == name and not name.startswith(TERMINAL):  # It has no next prompt.
                     conversation.hush()
 
     def _conversation(self, store: Store, name: str) -> Conversation:
-        known = self._conversations.pop((store.id, name), None)
+        known = self._conversations.get((store.id, name))
         conversation = known or Conversation(
             name, store.steps.of_conversation(prefix_of(name), _STEPS_REREAD)
         )
-        self._conversations = dict(list(self._conversations.items())[1 - _MAX_CONVERSATIONS :])
-        self._conversations[store.id, name] = conversation
+        others = [pair for pair in self._conversations.items() if pair[1] is not conversation]
+        self._conversations = dict([*others, ((store.id, name), conversation)][-_MAX_CONVERSATIONS:])
         return conversation
 
     def _give_up_attempts(self, store: Store) -> None:
@@ -161,16 +158,13 @@ class _Lesson:
         if run.follows_edit and (replayed := [other for other in earlier if mark_of(other) == mark_of(run)]):
             return replayed[0].memories
         entry = describe_repair(checkout, ended, run.time, workspace.exclude)
-        with suppress(InvalidInput):
-            if entry is not None:
-                fix = draft(
-                    replace(entry, session=None if run.agent == TERMINAL else run.conversation),
-                    None,
-                    self._now,
-                )
-                fix = Anchorer(checkout, workspace.exclude).ground_fix(fix)
-                return (add_fix(bank, fix, workspace.standings)[0].id,)
-        return ()
+        if entry is None:
+            return ()
+        fix = draft(
+            replace(entry, session=None if run.agent == TERMINAL else run.conversation), None, self._now
+        )
+        fix = Anchorer(checkout, workspace.exclude).ground_fix(fix)
+        return (add_fix(bank, fix, workspace.standings)[0].id,)
 
     def _is_forbidden(self, job: str) -> bool:
         stores = [held.bank.store for held in self._workspace.held]

@@ -65,7 +65,7 @@ class Step(TypedDict, total=False):
     deadline: float
     """When the hook stops waiting for the daemon."""
     project: str
-    """`SIDECAR_PROJECT`."""
+    """Overrides the folder in finding the project, as `SIDECAR_PROJECT` does."""
     agent: str
     via: str
     """Which entry ran the hook. One agent may run both its own and Claude Code's."""

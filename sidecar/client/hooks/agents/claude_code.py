@@ -2,6 +2,9 @@
 
 from __future__ import annotations
 
+import os
+
+from sidecar.client import places
 from sidecar.client.hooks.agents import calls, edits, standard
 from sidecar.client.hooks.agents.fields import event_name, field, table, text, workspace
 from sidecar.client.hooks.agents.steps import hearing, placed
@@ -24,6 +27,11 @@ def read(payload: Payload, event: str) -> Step | None:
         case _:
             step = standard.read(payload, name)
     folder = workspace(text(payload, "cwd"), "CLAUDE_PROJECT_DIR")
+    launched_in = workspace("", "CLAUDE_PROJECT_DIR")
+    # Its folder follows each `cd`. Outside git, nothing else says that a subfolder is the same project.
+    has_moved = launched_in and folder.startswith(os.path.join(launched_in, ""))
+    if step and has_moved and not places.is_catch_all(launched_in) and places.find_root(folder)[1] is None:
+        step["project"] = launched_in
     return placed(step, text(payload, "session_id"), folder, text(payload, "agent_id"))
 
 
