@@ -209,7 +209,8 @@ def test_run_gives_the_command_a_terminal_with_its_keys_and_dies_as_it_does(side
     no_start()
     outer, inner = os.openpty()
     code = (
-        "import time; print('key?', flush=True); print(open('/dev/tty').readline().upper()); time.sleep(99)"
+        "import signal; signal.signal(2, signal.SIG_DFL); print('key?', flush=True);"
+        "print(open('/dev/tty').readline().upper()); signal.pause()"
     )
     command = [*sidecar.command, "run", "--", sys.executable, "-c", code]
     with subprocess.Popen(
