@@ -29,6 +29,7 @@ def isolated(tmp_path, monkeypatch):
     for name in list(os.environ):
         if name.startswith(FOREIGN) or "COLOR" in name:
             monkeypatch.delenv(name)
+    monkeypatch.delenv("PYTHONDONTWRITEBYTECODE", raising=False)  # Or each process compiles sidecar anew.
     (tmp_path / "user").mkdir()
     for name, value in {
         "HOME": tmp_path / "user",
