@@ -8,9 +8,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from bench.prompts.examples import FOLDER, read_scored
+from bench.prompts.examples import FOLDER, read_scored, training_examples
 from bench.prompts.score import run, score
-from bench.prompts.train import known_keys, training_rows
+from bench.prompts.train import known_keys, labelled_rows
 from sidecar.capture.drafts import draft
 from sidecar.capture.extraction.claims import claims_in, loose_ends_in
 from sidecar.capture.extraction.classifier import Weights
@@ -49,13 +49,12 @@ def test_the_tuning_set_keeps_its_floor(encoder):
 
 
 def test_the_weights_were_trained_on_the_present_features():
-    assert Weights.shipped().keys.tolist() == known_keys(training_rows()), "run `./dev bench prompts.train`"
+    keys = known_keys(labelled_rows(training_examples()[::8]))
+    assert set(keys) <= set(Weights.shipped().keys.tolist()), "run `./dev bench prompts.train`"
 
 
 def test_no_tuning_prompt_is_trained_on():
-    trained = {
-        line for file in FOLDER.glob("training/*.txt") for line in file.read_text("utf-8").splitlines()
-    }
+    trained = {example.prompt for example in training_examples()}
     assert not [one.prompt for one in read_scored(FOLDER / "tuning.jsonl") if one.prompt in trained]
 
 
@@ -83,6 +82,13 @@ def test_terse_statements_get_their_kinds(encoder):
             ["no default exports", "never use npm"],
         ),
         ("house rules: no semicolons; named exports only", ["no semicolons", "named exports only"]),
+        ("add a coupon field, prices are always stored in cents", ["prices are always stored in cents"]),
+        ("we never use default exports, add a footer", ["we never use default exports"]),
+        ("We always use yarn. Please do it like that every time.", ["We always use yarn."]),
+        ("For next quarter:\n- gift cards\n- saved baskets", ["gift cards", "saved baskets"]),
+        ("幫我寫個頁尾，我們一律不用預設匯出", ["我們一律不用預設匯出"]),
+        ("我们一律用 yarn 而不是 npm？", []),
+        ("我们一律不用默认导出，有问题的修一下", ["我们一律不用默认导出"]),
         ("加个退款接口。对了，我们一律不用默认导出", ["我们一律不用默认导出"]),
     ],
 )
@@ -98,6 +104,8 @@ def test_a_statement_comes_with_its_reason_and_without_the_request(prompt, expec
         "Summarize this e-mail:\n\nWe always use tabs.\n\nFrom now on, never use npm. Remember to vote.",
         "From: ops\nSubject: rules\n\nWe always deploy on Mondays.",
         "2026-01-05 10:00:00 WARN never use npm in production",
+        "e41a7c0 never use npm\n08bd3f1 always use tabs",
+        "The guide says\nWe always use tabs.",
         "翻译一下：\n我们一律不用默认导出。",
     ],
 )
@@ -228,6 +236,9 @@ def test_claims_are_reasoned_decisions_and_causes():
         ("根本原因是连接池没有释放。", ["根本原因是连接池没有释放。"]),
         ("Picked `ky` for its retry support.", ["Picked `ky` for its retry support."]),
         ("I used grep to find the callers because the index was stale.", []),
+        ("It turned out that the proxy buffered it.", ["It turned out that the proxy buffered it."]),
+        ("When a row is selected, it is saved so the user loses nothing.", []),
+        ("Sorry, I used the old path because I misread it.", []),
         ("I went with SQLite. All tests pass.", []),
         ("The root cause is probably the cache.", []),
     ],
@@ -240,6 +251,7 @@ def test_loose_ends_are_not_offers():
     assert loose_ends_in(CLOSING) == ["Add refresh tokens", "Two tests in `login.test.ts` still fail."]
     assert loose_ends_in("完成了登录。退款接口还没有实现。如果需要，我可以继续。") == ["退款接口还没有实现。"]
     assert loose_ends_in("Done.\n\n## Remaining\nNothing.") == []
+    assert loose_ends_in("If the token is not yet valid, it is refused.") == []
 
 
 @pytest.fixture

@@ -37,6 +37,10 @@ def read_scored(file: Path) -> list[Example]:
     return msgspec.json.Decoder(Example).decode_lines(file.read_text(encoding="utf-8-sig"))
 
 
+def training_examples() -> list[Example]:
+    return [example for file in sorted(FOLDER.glob("training/*.txt")) for example in read_training(file)]
+
+
 def read_training(file: Path) -> list[Example]:
     examples = []
     heading = ""

@@ -2,12 +2,12 @@
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
-from itertools import cycle, islice
+from itertools import cycle
 
 import msgspec
 import numpy as np
 
-from bench.prompts.examples import FOLDER, Example, read_training
+from bench.prompts.examples import Example, training_examples
 from sidecar.capture.extraction.classifier import KINDS, PROBE, STEP, WEIGHTS_FILE, Floats, Weights, can_embed
 from sidecar.capture.extraction.features import Features, features_of
 from sidecar.capture.extraction.sentences import is_request, pieces_of
@@ -15,9 +15,13 @@ from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
 
 _FEWEST_USES = 2
-_LOOSENESS = 4.0
+_LOOSENESS = 2.5
 # The embedding's length beside the features, which decides how much the fit leans on it.
 _EMBEDDING_SCALE = 1.3
+_LAYOUTS = {
+    "English": ("{remark}\n{request}", "{request}. {remark}", "{request}, {remark}"),
+    "Chinese": ("{remark}\n{request}", "{request}。{remark}", "{request}，{remark}"),
+}
 
 
 class Row(msgspec.Struct, frozen=True):
@@ -28,16 +32,15 @@ class Row(msgspec.Struct, frozen=True):
 
 def main() -> None:
     encoder = Encoder(models.find("minilm") or models.download("minilm", lambda done, total: None))
-    rows = training_rows()
+    examples = training_examples()
+    rows = [*labelled_rows(examples), *_beside_requests(examples)]
     weights = _fit(rows, encoder)
     np.savez_compressed(WEIGHTS_FILE, **msgspec.structs.asdict(weights))
     print(f"{len(rows)} pieces, {len(weights.keys)} features, {WEIGHTS_FILE.stat().st_size // 1000} kB")
 
 
-def training_rows() -> list[Row]:
-    files = sorted(FOLDER.glob("training/*.txt"))
-    examples = [example for file in files for example in read_training(file)]
-    return [row for example in examples for row in _rows_of(example)] + list(_before_requests(examples))
+def labelled_rows(examples: Sequence[Example]) -> list[Row]:
+    return [row for example in examples for row in _rows_of(example)]
 
 
 def known_keys(rows: Sequence[Row]) -> list[int]:
@@ -45,21 +48,26 @@ def known_keys(rows: Sequence[Row]) -> list[int]:
     return sorted(key for key, count in uses.items() if count >= _FEWEST_USES)
 
 
-def _before_requests(examples: Sequence[Example]) -> Iterator[Row]:
-    """Some lone remarks again, each with a request after it, which changes nothing about their worth.
+def _beside_requests(examples: Sequence[Example]) -> Iterator[Row]:
+    """Some lone remarks again, each before or after a request, which changes nothing about their worth.
 
     Most statements were written alone, so the fit would otherwise learn that one beside a request is none.
     """
-    lone = [example for example in examples if len(pieces_of(example.prompt)) == 1]
-    requests = cycle(example.prompt for example in lone if not example.keep and is_request(example.prompt))
-    for example in [example for example in lone if not is_request(example.prompt)][::3]:
-        yield from islice(_rows_of(Example(f"{example.prompt}\n{next(requests)}", example.keep)), 1)
+    for language, layouts in _LAYOUTS.items():
+        lone = [one for one in examples if one.language == language and len(pieces_of(one.prompt)) == 1]
+        requests = [one.prompt.rstrip(".。") for one in lone if not one.keep and is_request(one.prompt)]
+        remarks = [one for one in lone if not is_request(one.prompt)][::2]
+        for remark, request, layout in zip(remarks, cycle(requests), cycle(layouts)):
+            prompt = layout.format(remark=remark.prompt, request=request)
+            yield from (row for row in _rows_of(Example(prompt, remark.keep)) if row.text == remark.prompt)
 
 
 def _rows_of(example: Example) -> Iterator[Row]:
-    """A statement's label goes to the piece in which it starts. Its later pieces teach nothing."""
+    """A statement's label goes to the piece in which it starts. Later pieces and headings teach nothing."""
     pieces = pieces_of(example.prompt)
     for piece, features in zip(pieces, features_of(pieces), strict=True):
+        if piece.text.endswith((":", "：")):
+            continue
         text = piece.text.rstrip(".,;，。；")
         starts = [
             label for label in example.keep if label.says[:20] in piece.text or label.says.startswith(text)

@@ -4,6 +4,7 @@ import re
 from collections.abc import Sequence
 
 from sidecar.capture.extraction.sentences import BULLET, Piece, is_request, joined
+from sidecar.capture.extraction.vocabulary import simplified
 
 _MOST = 50
 _FLAGS = re.ASCII | re.IGNORECASE
@@ -103,10 +104,10 @@ def _goes_on(piece: Piece, parts: Sequence[Piece]) -> bool:
 
 def _after_asking(sentence: str) -> str | None:
     """What follows an opening request to remember, which may be nothing. None if there is no request."""
-    asked = _ASKED.match(sentence)
+    asked = _ASKED.match(simplified(sentence))
     if asked is None:
         return None
-    is_question = re.search(r"(?:[?？]|[吗么没])\W*$", sentence[-8:]) is not None
+    is_question = re.search(r"(?:[?？]|[吗么没])\W*$", simplified(sentence[-8:])) is not None
     if is_question and not re.search(
         r"(?i)(?:could|will) you|can you (?:please )?\w+ (?:that|this)|帮我", asked[0]
     ):
@@ -122,5 +123,5 @@ def _after_asking(sentence: str) -> str | None:
 
 def _before_asking(sentence: str) -> str | None:
     """Likewise for a request at the end: "ports start at 4000, remember that"."""
-    asked = _AFTERWARDS.search(sentence)
+    asked = _AFTERWARDS.search(simplified(sentence))
     return sentence[: asked.start()].strip() if asked and not sentence.endswith(("?", "？")) else None

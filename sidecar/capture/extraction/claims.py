@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 
 from sidecar.capture.extraction.sentences import BULLET, sentences_of
+from sidecar.capture.extraction.vocabulary import simplified
 from sidecar.model.memory import Kind
 from sidecar.model.statements import Statement
 
@@ -13,23 +14,25 @@ _MAX_CHARS = 500
 _FLAGS = re.ASCII | re.IGNORECASE
 
 _CHOICE = re.compile(
-    r"\b(?:chose|chosen|picked|opted|decided|went (?:with|for)|settled on|selected|switched (?:to|from)"
-    r"|stuck with)\b"
-    r"|选择了?|选用|选了|决定|采用了?|改用",
+    r"\b(?:chose|chosen|picked|opted|decided|went (?:with|for)|settled on|switched (?:to|from)|stuck with)\b"
+    r"|(?:^|\b(?:i|we)(?:'ve)? )selected\b|(?<!用户)(?:选择|选了)|选用|决定|采用|改用",
     _FLAGS,
 )
 _USE = re.compile(
     r"^(?!use )(?:(?:i|we)(?:'ve|'m| have| am)? )?(?:also |deliberately |intentionally )?(?:used?|using|uses"
     r"|kept"
-    r"|avoided|stored|put)\b"
-    r"|\b(?:instead of|rather than)\b|\b(?:uses|using|used|with) (?:the )?`[^`]+`|使用了?|用了|而不是|而非"
+    r"|avoided|stored|put|replaced|swapped)\b"
+    r"|\b(?:instead of|rather than)\b|\b(?:uses|using|used|with) (?:the )?`[^`]+`(?! to )"
+    r"|使用|用了|(?:这里|我)用|而不是|而非"
     r"|没有?用",
     _FLAGS,
 )
 _REASON = re.compile(
     r"\b(?:because|since(?! (?:then|the last|\d))|due to|given that|so that|to avoid|to keep|to prevent"
     r"|as (?:it|they|the \w+ (?:is|has|does))"
-    r"|for (?:its|their)|so (?:it|they|we|you|the))\b|(?:[:;—–(]| -{1,2}) ?(?:it|they)\b|, which (?!i\b)|因为"
+    r"|for (?:its|their)|so (?:it|they|we|you|the|(?:\w+ ){1,4}(?:\w+n't|can|stays?)))\b|, as \w+ (?:is"
+    r"|are)\b"
+    r"|(?:[:;—–(]| -{1,2}) ?(?:it|they)\b|, which (?!i\b)|因为"
     r"|由于|原因是|为了|以便|以免|避免|考虑到|这样|[，：]它",
     _FLAGS,
 )
@@ -49,10 +52,12 @@ _CAUSE = re.compile(
     r"\b(?:root cause|(?:the|underlying) cause)\b[^.:]{0,60}?(?::| was | is )|^cause:"
     r"|\b(?:was|were|is) caused by\b"
     r"|\bthe (?:\w+ )?(?:bug|problem|issue|culprit|failure|crash|leak) (?:was|turned out|came from"
-    r"|stemmed from)\b(?! (?:fixed|resolved|not|easy|simple|hard))"
+    r"|is that|stemmed from)\b(?! (?:fixed|resolved|not|easy|simple|hard))"
+    r"|^found (?:it|the \w+)(?::| ?[—–] ?)(?=.{20})|\bturn(?:s|ed) out\b|\btraced (?:it|this|the \w+) to\b"
     r"|\b(?:failed|crashed|broke|hung|happened|occurred|(?:was|were) (?:failing|crashing|flaky|hanging"
     r"|timing out)) because\b"
-    r"|根本原因|根因|问题出在|问题在于|(?:问题|失败|报错|崩溃)的?原因[是在：]|^原因[：:]"
+    r"|根本原因|根因|问题出在|问题在于|(?:问题|失败|报错|崩溃)的?原因[是在：]|^原因[：:是]|(?:定位到"
+    r"|找到原因)了[：，]"
     r"|是由于?.{2,60}(?:导致|引起|造成)",
     _FLAGS,
 )
@@ -60,7 +65,7 @@ _CAUSE_HEADING = re.compile(
     r"(?:the )?(?:root )?cause|what (?:was|went) wrong|根本原因|根因|问题原因", _FLAGS
 )
 _CHOICE_HEADING = re.compile(
-    r"\b(?:decisions?|choices?|rationale|trade-?offs?)\b|^why\b|决策|选型|取舍", _FLAGS
+    r"\b(?:decisions?|design notes|choices?|rationale|trade-?offs?)\b|^why\b|决策|选型|取舍", _FLAGS
 )
 _UNSURE = re.compile(
     r"[?？]$|\b(?:might|maybe|perhaps|probably|possibly|likely|you (?:could|can|may|should)"
@@ -72,7 +77,7 @@ _UNSURE = re.compile(
 _PROCEDURE = re.compile(
     r"\b(?:as (?:you )?(?:asked|requested)|you (?:asked|said|told)|used \S+ to (?:find|search|check|verify"
     r"|look|inspect|confirm)|not to (?:run|commit|push)"
-    r"|(?:per|from) (?:sidecar|memory))\b|按你|按照你",
+    r"|^i ran|sorry|my mistake|i mis\w+|(?:per|from) (?:sidecar|memory))\b|按你|按照你",
     _FLAGS,
 )
 _POINTS_BACK = re.compile(
@@ -103,33 +108,38 @@ _LEFT = re.compile(
     r"|\bremains? (?:to be|unfixed|open|broken)"
     r"|\byou(?:'ll| will) (?:still |also )?need to\b|\bleft (?:\S+ ){0,6}(?:for later|as a todo|unfinished)\b"
     r"|\bunable to\b"
+    r"|\bnot run\b|\b(?:i|we) (?:skipped|left out)\b|\b(?:still|is) (?:an? )?(?:todo|stub)\b"
+    r"|^the remaining\b.*\b(?:untouched|not|need)\b|我没有?(?:运行|跑|测|验证)"
     r"|还没有?|尚未|仍然?(?:失败|报错|需)|还需要?|未能|暂未|没能|^(?:待办|下一步|后续)[：:]",
     _FLAGS,
 )
 _NOTHING = re.compile(r"(?:[\w ]{0,20}: )?(?:none|nothing|no \w+|n/a)\b|无|没有", _FLAGS)
+# What the program does in some case, as in "if it is not yet valid, …", is no work left undone.
+_CASE = re.compile(r"(?:\b(?:if|when|unless|who)\b|如果|当(?!前))[^,，;]*", _FLAGS)
 
 
 def claims_in(message: str) -> list[Statement]:
     claims: dict[str, Statement] = {}
     for heading, _, sentences in _passages(message):
         for index, sentence in enumerate(sentences):
-            if any(pattern.search(sentence) for pattern in (_UNSURE, _OFFER, _PROCEDURE)):
+            words = simplified(sentence)
+            if any(pattern.search(words) for pattern in (_UNSURE, _OFFER, _PROCEDURE)):
                 continue
             following = "".join(sentences[index + 1 : index + 2])
-            is_choice = _CHOICE.search(sentence) is not None
-            if _CAUSE.search(sentence):
+            is_choice = _CHOICE.search(words) is not None
+            if _CAUSE.search(words):
                 kind, confidence = Kind.FACT, 0.6
             elif index == 0 and _CAUSE_HEADING.fullmatch(heading):
                 kind, confidence, sentence = Kind.FACT, 0.55, f"{heading}: {sentence}"
-            elif is_choice or _USE.search(sentence) or _CHOICE_HEADING.search(heading):
+            elif is_choice or _USE.search(words) or _CHOICE_HEADING.search(heading):
                 kind, confidence = Kind.DECISION, 0.6 if is_choice else 0.55
                 is_firm = (
                     is_choice
                     or re.match(r"(?:I |We )?[Uu]sed `", sentence)
                     or _CHOICE_HEADING.search(heading)
                 )
-                if not _REASON.search(sentence) and not (is_firm and _BRIEF_REASON.search(sentence)):
-                    if not _EXPLAINS.match(following):
+                if not _REASON.search(words) and not (is_firm and _BRIEF_REASON.search(sentence)):
+                    if not _EXPLAINS.match(simplified(following)):
                         continue
                     sentence = f"{sentence} {following}"
             else:
@@ -147,10 +157,10 @@ def loose_ends_in(message: str) -> list[str]:
     ends = []
     for heading, line, sentences in _passages(message):
         said = [one for one in sentences if not _OFFER.search(one) and not _NOTHING.match(one)]
-        if _LEFT_HEADING.search(heading):
+        if _LEFT_HEADING.search(simplified(heading)):
             ends += [" ".join(said)] if said and "[x]" not in line[:8] else []
         else:
-            ends += filter(_LEFT.search, said)
+            ends += [one for one in said if _LEFT.search(_CASE.sub("", simplified(one)))]
     return list(dict.fromkeys(ends))[:_MOST_LOOSE_ENDS]
 
 

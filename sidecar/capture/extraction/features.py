@@ -13,6 +13,7 @@ Features = dict[int, float]
 
 _MAX_CHARS = 400
 _TOKEN = re.compile(r"`[^`]*`|[a-z0-9_'@~$]+(?:[./:\\-]+[a-z0-9_*]+)*/?|\S")
+_PROPER_NAME = re.compile(r"[^.:] (?!\w+day)[A-Z]\w|[一-鿿] ?[A-Z]")
 # The words that give a sentence its shape, whatever it is about.
 _GRAMMAR = frozenset(
     """
@@ -37,13 +38,15 @@ _NEIGHBOURS = (
     "passing",
     "guesses",
     "hearsay",
+    "reported",
+    "example",
     "rule",
     "henceforth",
     "later",
     "aside",
 )
 # Each must be able to outweigh all the signs of a rule, as in "maybe we should never use npm".
-_VETOES = frozenset({"limited", "undecided", "reported", "confides", "question", "work"})
+_VETOES = frozenset({"limited", "undecided", "reported", "confides", "question", "work", "example"})
 _LASTING = frozenset(
     {"we do", "here", "henceforth", "always", "likes", "aside", "rule", "chose", "warns", "later"}
 )
@@ -60,6 +63,8 @@ _SETTING_MATTERS = (
     "never",
     "it",
     "all",
+    "defines",
+    "the",
 )
 
 
@@ -85,6 +90,8 @@ def features_of(pieces: Sequence[Piece]) -> list[Features]:
 def _cues(text: str) -> frozenset[str]:
     cues = cues_in(text)
     classes = {CLASS_OF[word] for word in _TOKEN.findall(plain(text)) if word in CLASS_OF}
+    if _PROPER_NAME.search(text):
+        classes.add("<proper>")
     return cues | classes | {"lasting" if cues & _LASTING else "bare"}
 
 
@@ -93,10 +100,10 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
     shapes = [_shape(word) for word in words]
     shapes = [shape for index, shape in enumerate(shapes) if shape != "_" or shapes[index - 1] != "_"]
     groups = [
-        (2.0, "word", _runs(words, 1) + _runs(words, 2) + _runs(words[:3], 3)),
+        (2.8, "word", _runs(words, 1) + _runs(words, 2) + _runs(words[:3], 3)),
         (0.8, "shape", _runs(shapes, 2) + _runs(shapes, 3) + _runs(shapes[:4], 4)),
-        (0.8, "stem", [word[:5] for word in words if len(word) > 4]),
-        (1.2, "pair", [f"{one} {other}" for one, other in combinations(sorted(cues), 2)]),
+        (1.1, "stem", [word[:5] for word in words if len(word) > 4]),
+        (1.0, "pair", [f"{one} {other}" for one, other in combinations(sorted(cues), 2)]),
         (1.0, "set", [f"{cue} {fact}" for cue in _SETTING_MATTERS if cue in cues for fact in setting]),
     ]
     features = {
@@ -105,9 +112,10 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
         for name in names
     }
     length = min(len(text.encode()).bit_length(), 9)
-    features |= {_key("cue", name): 0.7 for name in [*cues, f"length {length}", "any"]}
+    features |= {_key("cue", name): 0.6 for name in [*cues, f"length {length}", "any"]}
     features |= {_key("veto", name): 1.6 for name in cues & _VETOES}
-    return features | {_key("setting", fact): 0.5 for fact in setting}
+    # A list's items are often bare nouns, and only its heading says what they are.
+    return features | {_key("setting", fact): 1.2 if fact.startswith("under") else 0.5 for fact in setting}
 
 
 def _word(token: str) -> str:

@@ -3,6 +3,7 @@
 import re
 
 from sidecar.capture.extraction.cues import cues_in
+from sidecar.capture.extraction.vocabulary import simplified
 
 _FENCE = re.compile(r"\s*(```|~~~|\"\"\"|''')")
 _MACHINE = re.compile(
@@ -17,6 +18,10 @@ _MACHINE = re.compile(
     r"|\d+:\d+ |[✖✗×✓✔●⚠❯]"
     r"|[\w.]*(?:Error|Exception|\wWarning)(?: \[\w+\])?:|Traceback \(|File \""
     r"|at \S+ ?\(|at \S+:\d|Caused by:|[\w./\\-]+\.\w+[:(]\d+[:,)]"
+    r"|[A-Z][a-z]{2} +\d\d? \d\d:\d\d|(?:NOTICE|HINT|DETAIL|WARNING):|[A-Z]{1,3}\d{3,4}:? [A-Z]"
+    # Tables, and git's log.
+    r"|\S+ {2,}\S+ {2,}\S"
+    r"|(?:\* |commit )?(?=[a-f]*\d)(?=\d*[a-f])[0-9a-f]{7,40}\b(?! (?:is|was|has)\b)|(?:Author|Date): "
     # Code and data.
     r"|(?:def|class|fn|func|function) \w+ ?[(:{<]|(?:const|let|var) \w+ ?[=:]|import .* from ['\"]"
     r"|from \S+ import |[\w.\[\]]+ ?[+:]?= ?\S+\s*$|\"[^\"]+\":)",
@@ -33,7 +38,8 @@ _LETTER = re.compile(
 # Words that, before a colon, say that what follows is someone else's or is material to work on.
 _INTRODUCTION = re.compile(
     r"\b(?:summari[sz]e|translate|proofread|rephrase|reword|tl;?dr|wrote|writes|says|said|sent|replied|reads"
-    r"|prints"
+    r"|prints|saying|complains|reports|shows|(?:output|logs?|message|e-?mail)$"
+    r"|^(?:\w*lint|rubocop|mypy|clippy|shellcheck|ruff|tsc)$"
     r"|(?:message|note|comment|mail|quote) from|pasted?|pasting|copied|forwarded|excerpt|transcript"
     r"|(?:getting|got|get|seeing|see) this"
     r"|(?:this|that|the following|here's|here is|below is|from|their|his|her)(?: [\w'.-]+){0,3}? (?:e-?mail"
@@ -52,6 +58,12 @@ _WRITING = re.compile(
     r"|\b(?:summari[sz]e|translate|proofread|rephrase|reword) (?:this|the following)\b|这[篇封]"
     r"|这段(?:话|文|群聊|聊天)|(?:以下|下面的?)(?:内容|文)",
     re.ASCII | re.IGNORECASE,
+)
+# Or a line that breaks off where the quotation starts.
+_ANNOUNCES = re.compile(
+    r"(?i)\b(?:says|saying|said|wrote|(?:from|found|got|shows|prints) this|e-?mailed us[\w ]*\.?"
+    r"|^\S+ output)$"
+    r"|\b(?:wrote|sent) this\b[^:]*$|(?:如下|输出了?这个|发[的了来].?(?:通知|邮件|消息))。?$"
 )
 _LOOKS_BACK = re.compile(
     r"(?i).{0,30}(?:\b(?:summari[sz]e|translate|proofread|rephrase|tl;?dr)\b.{0,20}\babove\b"
@@ -124,8 +136,8 @@ def _up_to_quotation(line: str) -> tuple[str, str]:
                 return line[: colon.end()], ""
     last = _last_sentence(line.rstrip()[-120:])
     is_asked = _WRITING.search(last) and cues_in(last) & {"work", "favour", "asks", "question"}
-    return line, "awaited" if is_asked and not _COLON.search(last) else ""
+    return line, "awaited" if (is_asked or _ANNOUNCES.search(last)) and not _COLON.search(last) else ""
 
 
 def _last_sentence(text: str) -> str:
-    return str(re.split(r"[.!?] (?=.)|[。！？](?=.)", text)[-1])
+    return str(re.split(r"[.!?] (?=.)|[。！？](?=.)", simplified(text))[-1])

@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from sidecar.capture.extraction.cues import ASKING, POLITE, POLITE_CHINESE, QUOTATION, WORK, WORK_CHINESE
 from sidecar.capture.extraction.pasted import typed_lines
+from sidecar.capture.extraction.vocabulary import simplified
 
 BULLET = re.compile(
     r"\s*(?:[-*•+] +(?:\[[ x]\] )?|\(?\d{1,2}[.)] +|\d{1,2}[、）]|\d\.(?=[一-鿿])|-(?=[一-鿿]))"
@@ -31,8 +32,9 @@ _PLAIN_REQUEST = re.compile(
     rf"(?:(?:so|now|anyway),? (?:please |just )?(?:{WORK})|(?:so |but |and )?(?:can|could) (?:you|u)"
     rf"|please (?:{WORK})"
     rf"|(?:{WORK}) (?:it|that|this|them|those|these|me)|(?:fix|implement|refactor|redo|rewrite"
-    r"|convert) the)\b"
-    rf"|{POLITE_CHINESE}(?:帮我|帮忙|麻烦|把[这那它刚]|改一下|改下|改回|你看)",
+    r"|convert) the|(?:add|create|implement|write|build) an?)\b"
+    rf"|{POLITE_CHINESE}(?:帮我|帮忙|麻烦|把[这那它刚]|改一下|改下|改回|你看|你[把给]|给我|[加写做]个"
+    rf"|[^，。]{{0,6}}(?:修|改)一?下\W*$)",
     _FLAGS,
 )
 _ASIDE = re.compile(
@@ -54,6 +56,14 @@ _RULES = re.compile(
     r"(?:rules|conventions|preferences|guidelines|standards|style|规范|约定|规矩|规则)[^:：.。]{0,30}[:：]",
     _FLAGS,
 )
+# A remark made only of these words means nothing without the one before it.
+_LEANS = re.compile(
+    r"(?:\b(?:please|kindly|always|never|don't|do|use|keep|follow|stick|to|with|like|it|this|that|these|them"
+    r"|the|same|so|way|one|every|each|time|again|from|now|on|going|forward|in|future|as|before|and|also|is"
+    r"|not|today|ever|for|everywhere|here)\b"
+    r"|以后|今后|每次|下次|一直|一律|[这那][样个么]|[请都就按照来做办用别再了吧]|\W)+",
+    re.IGNORECASE,
+)
 _WORD = re.compile(r"[A-Za-z0-9]+|[^\W_]")
 # Longer than any statement that someone types, and so a bound on the work for each piece.
 _MAX_CHARS = 600
@@ -68,10 +78,12 @@ class Piece(Struct, frozen=True):
 
     @property
     def can_stand(self) -> bool:
-        """Whether it has the form of a statement: not a heading, a lone word or a run of pasted text."""
+        """Whether it has the form of a statement: no heading, question, lone word or run of pasted text."""
         text = self.text.rstrip("*")
         is_heading = text.startswith("#") or (text.endswith((":", "：")) and not self.is_clause)
-        return not is_heading and len(text) <= _MAX_CHARS and len(_WORD.findall(text)) > 1
+        if is_heading or text.endswith(("?", "？")) or len(text) > _MAX_CHARS:
+            return False
+        return len(_WORD.findall(text)) > 1 and not _LEANS.fullmatch(simplified(text))
 
 
 def pieces_of(prompt: str) -> list[Piece]:
@@ -108,7 +120,7 @@ def joined(pieces: Sequence[Piece]) -> str:
 
 def is_request(text: str) -> bool:
     """Whether it opens as a piece of work or a question does."""
-    return _REQUEST.match(text) is not None
+    return _REQUEST.match(simplified(text[:_MAX_CHARS])) is not None
 
 
 def _parts(sentence: str, line: int, heading: str) -> list[Piece]:
@@ -137,15 +149,16 @@ def _items(listing: str) -> list[str]:
 def _turns(sentence: str) -> Iterator[int]:
     """Where a sentence turns from a request to a statement, or back."""
     start = 0
-    in_request = is_request(sentence)
+    in_request = opens_with_request = is_request(sentence)
     for joint in _JOINT.finditer(sentence):
         before, after = sentence[start : joint.start()], sentence[joint.end() :]
-        is_strong = joint[0].strip() not in (",", "，", ":", "：")
         if len(before.encode()) < 10:
             in_request = in_request or is_request(after)
             continue
         if in_request:
-            turns = bool(_ASIDE.match(after)) or (is_strong and len(after.encode()) > 24)
+            turns = bool(_ASIDE.match(after)) or (joint[0][0] not in ":：" and len(after.encode()) > 20)
+        elif opens_with_request and is_request(after):
+            turns = True
         else:
             turns = bool(_PLAIN_REQUEST.match(after) and not _CONDITION.match(before)) or bool(
                 re.match(r"(?i)(?:and |oh )?(?:btw|by the way|fyi|remember)\b|对了|顺便说|记住", after)
@@ -157,8 +170,8 @@ def _turns(sentence: str) -> Iterator[int]:
 
 
 def _masked(text: str) -> str:
-    """Of the same length, with no punctuation in code, quotations or abbreviations."""
-    return _UNBROKEN.sub(lambda span: "_" * len(span[0]), text)
+    """Of the same length, simplified, and with no punctuation in code, quotations or abbreviations."""
+    return _UNBROKEN.sub(lambda span: "_" * len(span[0]), simplified(text))
 
 
 def _cut(text: str, cuts: list[int]) -> list[str]:

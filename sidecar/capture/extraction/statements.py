@@ -7,7 +7,8 @@ from sidecar.capture.extraction.asked import asked_for
 from sidecar.capture.extraction.classifier import KINDS, Floats, Weights, can_embed
 from sidecar.capture.extraction.cues import cues_in
 from sidecar.capture.extraction.features import features_of
-from sidecar.capture.extraction.sentences import Piece, joined, pieces_of
+from sidecar.capture.extraction.sentences import Piece, is_request, joined, pieces_of
+from sidecar.capture.extraction.vocabulary import simplified
 from sidecar.embed.encoder import Encoder
 from sidecar.model.memory import Kind, Scope
 from sidecar.model.statements import Statement
@@ -103,8 +104,10 @@ def _likely(pieces: Sequence[Piece], chances: Sequence[Floats]) -> Iterator[Stat
 def _is_reason(piece: Piece, confidence: float, statement: Piece, kind: Kind) -> bool:
     if piece.line != statement.line or not piece.can_stand:
         return False
-    if _GIVES_REASON.match(piece.text):
+    if _GIVES_REASON.match(simplified(piece.text)):
         return True
+    if statement.is_clause and piece.is_clause and is_request(statement.text) and not is_request(piece.text):
+        return True  # A rule that opens as a request does, and so was cut at its comma.
     if cues_in(piece.text) & _NO_REASON or _FILLER.match(piece.text):
         return False
     if _REFERS_BACK.match(piece.text):
@@ -119,11 +122,11 @@ def _kind(chances: Floats) -> Kind:
 
 
 def _scope(piece: Piece) -> Scope:
-    return Scope.USER if _EVERYWHERE.search(f"{piece.heading}\n{piece.text}") else Scope.PROJECT
+    return Scope.USER if _EVERYWHERE.search(simplified(f"{piece.heading}\n{piece.text}")) else Scope.PROJECT
 
 
 def _tidy(text: str) -> str:
-    filler = _FILLER.match(text)
+    filler = _FILLER.match(simplified(text))
     text = _TRAILER.sub("", text[filler.end() if filler else 0 :]) or text
     text = text.rstrip(" ,;:(—–-，；：（")
     if text.count(")") + text.count("）") > text.count("(") + text.count("（"):
