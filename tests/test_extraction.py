@@ -240,6 +240,15 @@ def test_claims_are_reasoned_decisions_and_causes():
         ("When a row is selected, it is saved so the user loses nothing.", []),
         ("Sorry, I used the old path because I misread it.", []),
         ("I went with SQLite. All tests pass.", []),
+        ("**Why Pino:** it logs JSON with no set-up.", ["Why Pino: it logs JSON with no set-up."]),
+        *(
+            (message, [message])
+            for message in (
+                "I went with `ky` rather than `axios`. The latter is four times the size.",
+                "I picked Pino over Winston. Pino does not block the event loop.",
+                "Parsed the feed in src/feed.py using lxml, because the standard parser drops namespaces.",
+            )
+        ),
         ("The root cause is probably the cache.", []),
     ],
 )

@@ -23,6 +23,7 @@ _USE = re.compile(
     r"|kept"
     r"|avoided|stored|put|replaced|swapped)\b"
     r"|\b(?:instead of|rather than)\b|\b(?:uses|using|used|with) (?:the )?`[^`]+`(?! to )"
+    r"|\b(?:uses|using|with|via) \S+(?: (?:library|package|crate))?[, (]+(?:because|since)\b"
     r"|使用|用了|(?:这里|我)用|而不是|而非"
     r"|没有?用",
     _FLAGS,
@@ -44,10 +45,13 @@ _BRIEF_REASON = re.compile(
     _FLAGS,
 )
 _EXPLAINS = re.compile(
-    r"(?:it|they|that way|this (?:way|avoids|keeps|lets|means)|the reason|reason|because|unlike)\b|因为|原因"
+    r"(?:it|they|that way|this (?:way|avoids|keeps|lets|means)|the reason|reason|because|unlike"
+    r"|the (?:latter|former))\b|因为|原因"
     r"|这样|它",
     _FLAGS,
 )
+_WHY = re.compile(r"why (?!it |this |that |the )[^:]{2,60}: \S+ \S|为什么[选用][^：]{2,30}：.{4}", _FLAGS)
+_OPTIONS = re.compile(r"([\w@/.-]{2,40})`? (?:over|instead of|rather than) `?([\w@/-]{2,40})", _FLAGS)
 _CAUSE = re.compile(
     r"\b(?:root cause|(?:the|underlying) cause)\b[^.:]{0,60}?(?::| was | is )|^cause:"
     r"|\b(?:was|were|is) caused by\b"
@@ -131,6 +135,8 @@ def claims_in(message: str) -> list[Statement]:
                 kind, confidence = Kind.FACT, 0.6
             elif index == 0 and _CAUSE_HEADING.fullmatch(heading):
                 kind, confidence, sentence = Kind.FACT, 0.55, f"{heading}: {sentence}"
+            elif _WHY.match(words):
+                kind, confidence = Kind.DECISION, 0.55
             elif is_choice or _USE.search(words) or _CHOICE_HEADING.search(heading):
                 kind, confidence = Kind.DECISION, 0.6 if is_choice else 0.55
                 is_firm = (
@@ -139,7 +145,9 @@ def claims_in(message: str) -> list[Statement]:
                     or _CHOICE_HEADING.search(heading)
                 )
                 if not _REASON.search(words) and not (is_firm and _BRIEF_REASON.search(sentence)):
-                    if not _EXPLAINS.match(simplified(following)):
+                    options = [name for pair in _OPTIONS.findall(sentence) for name in pair]
+                    is_about_them = is_choice and following.lstrip("`").startswith(tuple(options))
+                    if not is_about_them and not _EXPLAINS.match(simplified(following)):
                         continue
                     sentence = f"{sentence} {following}"
             else:
