@@ -1,15 +1,16 @@
 import os
-import subprocess
 from pathlib import Path
+from unittest.mock import patch
 
 import pytest
 from hypothesis import settings
 
+from sidecar.client import autostart, system
 from sidecar.client.home import Home
 from sidecar.embed import models
 from sidecar.service.service import open_service
 from tests.desk import sitting_at
-from tests.helpers import Api, Clock, Install, Repo
+from tests.helpers import Api, Clock, Install, Repo, is_alive
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=150)
 settings.load_profile("seeded")
@@ -100,7 +101,9 @@ def install(tmp_path, repo):
     yield make
     for one in made:
         one.client.close()
-        subprocess.run([*one.command, "stop"], env=one.environment, capture_output=True, check=True)
+        # The command also waits for the dead process to be reaped, which in a container can take seconds.
+        with patch.object(system, "is_listed", is_alive):
+            autostart.stop(one.home)
 
 
 @pytest.fixture

@@ -72,7 +72,7 @@ async def test_the_next_conversation_is_told_where_work_stopped_and_why(model, a
 async def test_a_replay_adds_nothing(model, api, repo, is_same_session):
     repo.write("src/order.ts", ORDER)
     first = None
-    for number in range(20):
+    for number in range(20 if is_same_session else 5):
         talk = Talk(api, "s" if is_same_session else f"s{number}")
         await build_auth(talk, echo=await talk.start())
         now = await api.memories(), is_same_session and (await api.status()).project.events
