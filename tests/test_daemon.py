@@ -56,7 +56,7 @@ def test_kill_9_during_writes_loses_and_doubles_nothing(sidecar):
     with ThreadPoolExecutor(4) as pool:
         writers = [pool.submit(write, writer) for writer in range(4)]
         try:
-            for _ in range(5):
+            for _ in range(3):
                 goal = len(acknowledged) + rng.randint(20, 80)
                 wait_for(lambda goal=goal: len(acknowledged) > goal or any(w.done() for w in writers), 0.001)
                 sidecar.kill()

@@ -7,8 +7,9 @@ from collections.abc import Iterable
 def find_root(folder: str) -> tuple[str, str | None]:
     """The top of the working tree and the folder that all its worktrees share. Outside git, the folder."""
     folder = candidate = os.path.realpath(folder)
+    home = _home()
     # A repository of dotfiles in the home folder does not make everything under it one project.
-    while candidate == folder or not is_catch_all(candidate):
+    while candidate == folder or candidate not in (home, os.path.dirname(candidate)):
         if git_folder := _git_folder(candidate):
             return candidate, git_folder
         if candidate == os.path.dirname(candidate):
@@ -38,7 +39,7 @@ def stamp_of_clone(git_folder: str | None) -> str:
 
 def is_catch_all(folder: str) -> bool:
     """Where a program starts when it has no workspace: the home folder, or the top of a disk."""
-    return folder in (os.path.dirname(folder), os.path.realpath(os.path.expanduser("~")))
+    return folder in (os.path.dirname(folder), _home())
 
 
 def is_excluded(folder: str, excluded: Iterable[str]) -> bool:
@@ -58,6 +59,10 @@ def worktree_folder(root: str) -> str | None:
         return folder if os.path.isfile(os.path.join(folder, "HEAD")) else None
     except (OSError, ValueError):
         return None
+
+
+def _home() -> str:
+    return os.path.realpath(os.path.expanduser("~"))
 
 
 def _git_folder(root: str) -> str | None:
