@@ -22,6 +22,7 @@ def main() -> None:
         with open_sandbox() as sandbox:
             sandbox.load(item.as_import_line() | {"kind": "commit"} for item in items if item.scope == scope)
             sandbox.settle()
+            sandbox.client.call("pause")  # Or the queries would be learned from, and match one another.
             given, firsts = [], []
             for query in [query for query in queries if query.scope == scope][:_QUERIES]:
                 request = {"query": query.query, "limit": 1, "project": str(sandbox.project)}

@@ -6,6 +6,7 @@ from pathlib import Path
 from sidecar.client.home import Home
 from sidecar.client.hooks.delivery import complete
 from sidecar.model.requests import Hook
+from tests.helpers import PATIENCE_S
 
 TEST_FAILS = """\
  FAIL  src/order.test.ts > totals an empty order
@@ -29,7 +30,10 @@ class Talk:
     async def answer(self, type, **fields):
         step = {"type": type, "folder": str(self.folder), **self._fields, **fields}
         complete(Home.from_environment(), step, time.time() + 60)
-        return await self.api.service.hook(self.api.caller, Hook(step=step))
+        answer = await self.api.service.hook(self.api.caller, Hook(step=step))
+        # A read waits only a second for this, which a busy machine can outlast.
+        await self.api.service._agents.inbox.caught_up(PATIENCE_S)
+        return answer
 
     async def step(self, type, **fields):
         answer = await self.answer(type, **fields)

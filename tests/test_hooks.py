@@ -186,7 +186,9 @@ def test_run_learns_a_persons_fix_and_prints_it_next_time(sidecar, repo):
     sidecar.call("status")
 
     def run(code):
-        return sidecar.run("run", "--", sys.executable, "-c", CHECK, folder=repo.path / "api", code=code)
+        ran = sidecar.run("run", "--", sys.executable, "-c", CHECK, folder=repo.path / "api", code=code)
+        sidecar.settle()
+        return ran
 
     assert run(3).err == "KeyError: 'discount'\n"
     repo.write("api/total.py", "order = {}\nprint('total', order.get('discount', 0))\n")

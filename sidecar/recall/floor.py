@@ -11,6 +11,7 @@ _MIN_COSINE = 0.22
 # Commits and conversations are about the project's everyday words, as most prompts are.
 _MIN_TERMS_FOR_HISTORY = 3
 _RIVALS_OF_HISTORY = 2000
+_MORE_FOR_HISTORY = 0.08
 
 
 class Floor:
@@ -30,4 +31,7 @@ class Floor:
         if cosine is None or not self._trusts_cosine:
             return terms_held >= 2 and keyword >= 0.04 + 0.03 * rivals
         both_agree = keyword >= _MIN_KEYWORD and cosine >= _MIN_COSINE
-        return keyword + cosine >= (0.26 if both_agree else 0.44) + 0.06 * rivals and cosine >= _MIN_COSINE
+        least = (
+            (0.26 if both_agree else 0.44) + 0.06 * rivals + _MORE_FOR_HISTORY * (kind not in WRITTEN_KINDS)
+        )
+        return keyword + cosine >= least and cosine >= _MIN_COSINE

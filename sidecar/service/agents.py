@@ -33,7 +33,7 @@ from sidecar.service.settings import SettingsFile
 from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Workspaces
 
-_MAX_WAIT_S = 5.0
+_MAX_WAIT_S = 30.0
 _AFTERTHOUGHT_CHARS = 50
 _PAUSED = "Sidecar's capture is paused."
 
