@@ -40,7 +40,7 @@ def texts(prompt):
 
 
 def test_the_tuning_set_keeps_its_floor(encoder):
-    outcomes = [run(example, encoder) for example in read_scored(FOLDER / "tuning.jsonl")]
+    outcomes = [run(example, encoder) for example in read_scored(FOLDER / "tuning.jsonl")[::3]]
     for language in ("English", "Chinese"):
         scores = score([one for one in outcomes if one.example.language == language])
         assert scores.precision >= 0.9

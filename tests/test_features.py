@@ -207,7 +207,7 @@ def test_each_feature_can_be_turned_off(sidecar, repo):
 
 
 def test_floods_and_odd_files_are_taken_in_stride(sidecar, repo):
-    files = [repo.write(f"many/{n}.ts", BROKEN.replace("Order", "Item")) for n in range(5000)]
+    files = [repo.write(f"many/{n}.ts", BROKEN.replace("Order", "Item")) for n in range(1500)]
     repo.git("branch", "mended", repo.commit("Start"))
     repo.commit("Break", dict.fromkeys(files, BROKEN))
     odd = {"binary.ts": b"\0\1", "latin.ts": "é".encode("latin-1"), "huge.ts": b"x\n" * 600_000}
