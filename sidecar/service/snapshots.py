@@ -62,7 +62,11 @@ class Snapshots:
                 ],
                 "rules": [_line(memory) | {"bans": bans} for memory, bans in rules_in([store], standings)],
             }
-            write_atomically(store.database.path.with_name(SNAPSHOT), msgspec.json.encode(snapshot))
+            path, content = store.database.path.with_name(SNAPSHOT), msgspec.json.encode(snapshot)
+            if not total:
+                path.unlink(missing_ok=True)
+            elif not path.exists() or path.read_bytes() != content:
+                write_atomically(path, content)
             self._written[project.bank] = time.monotonic(), version
 
 
