@@ -15,7 +15,7 @@ from sidecar.model.grounds import Grounds
 from sidecar.model.ids import is_memory_id, new_memory_id
 from sidecar.model.memory import MAX_FILES, MAX_NAME_CHARS, MAX_TEXT_CHARS, MAX_TITLE_CHARS, Memory, Source
 from sidecar.model.requests import Entry, Update
-from sidecar.model.text import shorten, valid_unicode
+from sidecar.model.text import map_strings, shorten, storable, valid_unicode
 
 _DERIVED_TITLE_WIDTH = 100
 _FIRST_SENTENCE = re.compile(r".{15,}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？])")
@@ -91,18 +91,8 @@ def relative_path(path: str, root: Path | None) -> str:
 
 
 def checked_grounds(grounds: Grounds) -> Grounds:
-    def clean(value: object) -> object:
-        if isinstance(value, dict):
-            return {name: clean(item) for name, item in value.items()}
-        if isinstance(value, list | tuple):
-            return list(map(clean, value))
-        return (
-            redact(valid_unicode(value).replace("\0", ""))[:MAX_NAME_CHARS]
-            if isinstance(value, str)
-            else value
-        )
-
-    return msgspec.convert(clean(msgspec.to_builtins(grounds)), Grounds)
+    cleaned = map_strings(msgspec.to_builtins(grounds), lambda text: redact(storable(text))[:MAX_NAME_CHARS])
+    return msgspec.convert(cleaned, Grounds)
 
 
 def _text(text: str) -> str:
@@ -136,7 +126,7 @@ def _names(names: Iterable[str], what: str) -> tuple[str, ...]:
 
 def _name(name: str, what: str) -> str:
     _check_length(name, MAX_NAME_CHARS, f"a {what}")
-    return redact(valid_unicode(name).replace("\0", ""))
+    return redact(storable(name))
 
 
 def _check_length(text: str, limit: int, what: str, advice: str = "") -> None:

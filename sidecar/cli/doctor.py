@@ -15,6 +15,7 @@ from sidecar.cli.connect import make_planner
 from sidecar.cli.daemon import describe_capture, describe_model
 from sidecar.cli.peer import Agent, Editor, PeerFailed
 from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.client import places
 from sidecar.client.home import Home
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
@@ -52,10 +53,8 @@ def examine(project: str | None) -> list[Check]:
         name = "daemon" if isinstance(error, DaemonUnavailable) else "project"
         checks.append(Check(name=name, ok=False, detail=str(error)))
     # These need no daemon, and matter most when there is none.
-    home, start = Home.from_environment(), Path(project or ".").resolve()
-    folders = [folder for folder in (start, *start.parents) if folder != Path.home().resolve()]
-    root = next((folder for folder in folders if (folder / ".git").exists()), start)
-    levels = [None, root] if root in folders else [None]
+    home, root = Home.from_environment(), places.find_root(project or ".")[0]
+    levels = [None] if places.is_catch_all(root) else [None, Path(root)]
     tools = [check for level in levels for check in health.check_tools(make_planner(level), home, utc_now())]
     return checks + (
         tools or [Check(name="agents", ok=True, detail="none connected; `sidecar setup` does that")]

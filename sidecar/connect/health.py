@@ -12,6 +12,7 @@ from functools import cache
 from pathlib import Path
 
 from sidecar import __version__
+from sidecar.client import spool
 from sidecar.client.home import Home
 from sidecar.connect import files
 from sidecar.connect.launcher import Launcher, default_home
@@ -46,7 +47,7 @@ def check_tools(planner: Planner, home: Home, now: datetime) -> Iterator[Check]:
 
 def check_spool(home: Home, now: datetime) -> Check:
     """For when the daemon is running, and so has had its chance."""
-    times = [time for path in Path(home.spool).glob("*.json") if (time := _modified(path))]
+    times = [time for name in spool.names(home) if (time := _modified(Path(home.spool, name)))]
     stuck = [time for time in times if now - time > _STUCK]
     if not stuck:
         return Check(name="spool", ok=True, detail="no step from an agent is stuck")

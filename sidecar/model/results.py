@@ -88,7 +88,6 @@ class Brief(Struct, frozen=True, kw_only=True):
 
 
 class Rule(Struct, frozen=True):
-    id: str
     line: str
     bans: list[list[str]]
 

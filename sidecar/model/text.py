@@ -2,6 +2,7 @@
 
 import json
 import re
+from collections.abc import Callable
 
 from sidecar.model.errors import InvalidInput
 
@@ -60,6 +61,19 @@ def plural(count: int, noun: str) -> str:
 def valid_unicode(text: str) -> str:
     """Replace the lone surrogates that JSON escapes and undecodable file names bring."""
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
+
+
+def map_strings(value: object, change: Callable[[str], str]) -> object:
+    """Each string in what JSON could hold, but not the keys."""
+    if isinstance(value, dict):
+        return {name: map_strings(item, change) for name, item in value.items()}
+    if isinstance(value, list | tuple):
+        return [map_strings(item, change) for item in value]
+    return change(value) if isinstance(value, str) else value
+
+
+def storable(text: str) -> str:
+    return valid_unicode(text).replace("\0", "")
 
 
 def decode_file(content: bytes) -> str:

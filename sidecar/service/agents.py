@@ -126,7 +126,7 @@ class Agents:
 
     def _rules(self, workspace: Workspace) -> list[Rule]:
         rules = rules_in([held.bank.store for held in workspace.held], workspace.standings)
-        return [Rule(memory.id, memory_line(memory, self._now()), bans) for memory, bans in rules]
+        return [Rule(memory_line(memory, self._now()), bans) for memory, bans in rules]
 
     def _admit(self, step: Step) -> bool:
         if self._audience.is_twin(step):

@@ -21,7 +21,7 @@ from sidecar.client import spool
 from sidecar.client.home import Home
 from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.steps import Step
-from sidecar.model.text import valid_unicode
+from sidecar.model.text import map_strings, storable
 from sidecar.service.failures import Failures
 
 _POLL_S = 1.0
@@ -35,15 +35,8 @@ _log = logging.getLogger(__name__)
 
 
 def decode_step(told: object) -> Step:
-    def valid(value: object) -> object:
-        if isinstance(value, dict):
-            return {name: valid(item) for name, item in value.items()}
-        if isinstance(value, list):
-            return list(map(valid, value))
-        return valid_unicode(value).replace("\0", "") if isinstance(value, str) else value
-
     try:
-        step = msgspec.convert(valid(told), Step, strict=False)
+        step = msgspec.convert(map_strings(told, storable), Step, strict=False)
     except (msgspec.ValidationError, RecursionError) as error:
         raise InvalidInput(f"the step is malformed: {error}") from None
     # As it was told, since a folder's name need not be valid Unicode.

@@ -39,7 +39,7 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
         snapshots = _snapshots(home, folder)
         outranked = {name for snapshot in snapshots for name in snapshot["outranks"]}
         rules = [rule for snapshot in snapshots for rule in snapshot["rules"] if rule["id"] not in outranked]
-        answer["rules"] = [{"id": rule["id"], "line": _line(rule), "bans": rule["bans"]} for rule in rules]
+        answer["rules"] = [{"line": _line(rule), "bans": rule["bans"]} for rule in rules]
     try:
         if step["type"] != "before_tool" and _captures(home, settings, folder):
             from sidecar.client import spool

@@ -77,7 +77,6 @@ class Step(TypedDict, total=False):
 
 
 class Rule(TypedDict):
-    id: str
     line: str
     bans: list[list[str]]
 
