@@ -1,0 +1,1 @@
+"""Whether a later memory restates an earlier one, reverses it, or leaves it true."""
