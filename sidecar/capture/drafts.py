@@ -13,11 +13,23 @@ from sidecar.client.redaction import PRIVATE, SECRET, redact
 from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.ids import is_memory_id, new_memory_id
-from sidecar.model.memory import MAX_FILES, MAX_NAME_CHARS, MAX_TEXT_CHARS, MAX_TITLE_CHARS, Memory, Source
+from sidecar.model.memory import (
+    MAX_FILES,
+    MAX_NAME_CHARS,
+    MAX_TAGS,
+    MAX_TEXT_CHARS,
+    MAX_TITLE_CHARS,
+    Memory,
+    Source,
+)
 from sidecar.model.requests import Entry, Update
 from sidecar.model.text import map_strings, shorten, storable, valid_unicode
 
 _DERIVED_TITLE_WIDTH = 100
+_MAX_TAG_CHARS = 60
+_MAX_ORIGIN_CHARS = 60
+_NOT_IN_A_TAG = re.compile(r"(?:^#|[^\w.+#/:@])+")
+_NOT_IN_AN_ORIGIN = re.compile(r"[^\w./-]")
 _FIRST_SENTENCE = re.compile(r".{15,}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？])")
 
 
@@ -44,6 +56,11 @@ def draft(entry: Entry, root: Path | None, now: datetime) -> Memory:
         ref=entry.ref and _name(entry.ref, "ref"),
         session=entry.session and _name(entry.session, "session"),
         grounds=entry.grounds and checked_grounds(entry.grounds),
+        tags=checked_tags(entry.tags),
+        pinned=entry.pinned,
+        successor=entry.successor and _ids([entry.successor], "successor")[0],
+        sources=_ids(entry.sources, "source"),
+        origin=entry.origin and _origin(entry.origin),
     )
 
 
@@ -93,6 +110,27 @@ def relative_path(path: str, root: Path | None) -> str:
 def checked_grounds(grounds: Grounds) -> Grounds:
     cleaned = map_strings(msgspec.to_builtins(grounds), lambda text: redact(storable(text))[:MAX_NAME_CHARS])
     return msgspec.convert(cleaned, Grounds)
+
+
+def checked_tags(tags: Iterable[str]) -> tuple[str, ...]:
+    """In lower case, with a dash for each space, sorted."""
+    words = (_NOT_IN_A_TAG.sub("-", _name(part, "tag").lower()) for tag in tags for part in tag.split(","))
+    checked = sorted({tag for word in words if (tag := word[:_MAX_TAG_CHARS].strip("-"))})
+    if len(checked) > MAX_TAGS:
+        raise InvalidInput(f"a memory can have at most {MAX_TAGS} tags, and this has {len(checked):,}")
+    return tuple(checked)
+
+
+def _ids(ids: Iterable[str], what: str) -> tuple[str, ...]:
+    checked = _names(ids, what)
+    if not checked == tuple(ids) == tuple(filter(is_memory_id, checked)):
+        raise InvalidInput(f"a {what} must be the id of a memory")
+    return checked
+
+
+def _origin(origin: str) -> str:
+    """It stands among a memory's labels, so it must not be able to pass for another."""
+    return _NOT_IN_AN_ORIGIN.sub("_", _name(origin, "origin"))[-_MAX_ORIGIN_CHARS:]
 
 
 def _text(text: str) -> str:

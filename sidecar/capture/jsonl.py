@@ -6,7 +6,7 @@ from typing import Any
 
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import is_memory_id
-from sidecar.model.memory import Scope, Source
+from sidecar.model.memory import MAX_TAGS, Scope, Source
 from sidecar.model.requests import Entry, decode
 from sidecar.model.text import decode_file, valid_unicode
 from sidecar.model.times import parse_time
@@ -64,7 +64,9 @@ def _drop_foreign(fields: dict[str, Any]) -> None:
     is_export = isinstance(given_id, str) and is_memory_id(given_id) and fields["created"] is not None
     if not is_export:
         fields["ref"] = fields.get("ref") or given_id
-        fields["id"] = fields["grounds"] = None
+        fields |= dict.fromkeys(("id", "grounds", "successor", "sources", "origin", "pinned"))
+        tags = fields.get("tags")
+        fields["tags"] = [str(tag) for tag in tags][:MAX_TAGS] if isinstance(tags, list) else None
         fields["source"] = Source.IMPORT
         fields["scope"] = Scope.USER if str(fields.get("scope")).strip().lower() == "user" else Scope.PROJECT
 

@@ -29,6 +29,7 @@ def filter_options(command: _F) -> _F:
             click.option("--since", metavar="TIME", help="From a date, or an age such as 7d."),
             click.option("--until", metavar="TIME", help="Up to a date or an age."),
             click.option("--state", metavar="STATE", help=f"One of {', '.join(State)}; else the first two."),
+            click.option("--tag", metavar="TAG", help="Only those with this tag."),
             click.option("--scope", metavar="SCOPE", help=f"Only one of {', '.join(Scope)}."),
         ]
     ):

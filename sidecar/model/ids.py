@@ -28,6 +28,10 @@ def is_memory_id(text: str) -> bool:
     return _MEMORY_ID.fullmatch(text) is not None
 
 
+def new_change_id() -> str:
+    return _spell(os.urandom(8))
+
+
 def new_global_id() -> str:
     return os.urandom(16).hex()
 

@@ -12,6 +12,7 @@ from sidecar.model.grounds import Grounds, Remedy
 MAX_TEXT_CHARS = 100_000
 MAX_TITLE_CHARS = 200
 MAX_FILES = 200
+MAX_TAGS = 32
 MAX_NAME_CHARS = 1_000  # A path, ref or session.
 
 
@@ -36,10 +37,11 @@ class Kind(_Word):
     COMMAND = "command"
     COMMIT = "commit"
     SESSION = "session"
+    CARD = "card"
 
 
-# All but the record of what happened, which git and the conversations keep anyway.
-WRITTEN_KINDS = frozenset(Kind) - {Kind.COMMIT, Kind.SESSION}
+# All but cards, and the record of what happened, which git and the conversations keep anyway.
+WRITTEN_KINDS = frozenset(Kind) - {Kind.COMMIT, Kind.SESSION, Kind.CARD}
 # From the user, these are standing rules.
 RULE_KINDS = frozenset({Kind.PREFERENCE, Kind.STYLE})
 
@@ -49,6 +51,8 @@ class State(_Word):
     STALE = "stale"
     SUPERSEDED = "superseded"
     ARCHIVED = "archived"
+    CLOSED = "closed"
+    """A task that is done."""
 
 
 # What recall and listings cover unless a state is asked for.
@@ -70,6 +74,10 @@ class Source(_Word):
     CONVERSATION = "conversation"
     GIT = "git"
     IMPORT = "import"
+    REPOSITORY = "repository"
+    """A file in the mirror that came with the repository, and has not been trusted."""
+    SIDECAR = "sidecar"
+    """Its own upkeep."""
 
 
 class Action(StrEnum):
@@ -101,8 +109,18 @@ class Memory(Struct, frozen=True, kw_only=True):
     """Its name in the system it was imported from."""
     session: str | None = None
     grounds: Grounds | None = None
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    successor: str | None = None
+    """The memory that superseded it."""
+    sources: tuple[str, ...] = ()
+    """The memories that it was drawn from."""
+    origin: str | None = None
+    """The file or tool through which it came, such as `CLAUDE.md`."""
     note: str | None = None
     """Why it is stale, or which unmerged branch it is from. Never stored."""
+    strength: float | None = None
+    """From 0 to 1, on this device. Never stored."""
 
     @property
     def remedy(self) -> Remedy | None:
@@ -121,10 +139,15 @@ class Revision(Struct, frozen=True, kw_only=True):
     """One audit record, with the title it gave the memory unless that has been erased."""
 
     id: str
+    memory: str
+    change: str
+    """Shared by the records that were written together, and are undone together."""
     device: str
     time: datetime
     action: Action
     actor: Source
+    reason: str
+    """Never quotes a memory, since a record outlives erasure."""
     kind: Kind
     state: State
     title: str | None
@@ -138,6 +161,8 @@ class Filter(Struct, frozen=True, kw_only=True):
     covers: str | None = None
     """A file, which a memory must name, or name a folder of."""
     commit: str | None = None
+    tag: str | None = None
+    only_pinned: bool = False
     title: str | None = None
     """Some part of it, in any case."""
     since: datetime | None = None

@@ -46,6 +46,7 @@ class Filtered(Request, frozen=True, kw_only=True):
     until: _Time | None = None
     state: State | None = None
     scope: Scope | None = None
+    tag: str | None = None
 
 
 class Recall(Filtered, frozen=True, kw_only=True):
@@ -122,6 +123,11 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     ref: str | None = None
     session: str | None = None
     grounds: Grounds | None = None
+    tags: tuple[str, ...] = ()
+    pinned: bool = False
+    successor: str | None = None
+    sources: tuple[str, ...] = ()
+    origin: str | None = None
 
 
 class Import(Request, frozen=True, kw_only=True):
@@ -160,7 +166,7 @@ def decode(arguments: Any, into: type[_T]) -> _T:
     if not isinstance(arguments, dict | None):
         raise InvalidInput("the arguments must be an object")
     given = {
-        name: [value] if name in ("ids", "files") and isinstance(value, str) else value
+        name: [value] if name in ("ids", "files", "tags") and isinstance(value, str) else value
         for name, value in (arguments or {}).items()
         if value is not None and not (value == "" and name in _CHOICES)
     }

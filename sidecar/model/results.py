@@ -23,6 +23,8 @@ class Hit(Struct, frozen=True, kw_only=True):
     time: datetime
     files: tuple[str, ...]
     ref: str | None
+    origin: str | None
+    pinned: bool
     note: str | None
     repeats: int
     """How often a fix was made again."""

@@ -20,6 +20,8 @@ _SOURCES = {
     Source.CONVERSATION: "from a conversation",
     Source.GIT: "from git",
     Source.IMPORT: "imported",
+    Source.REPOSITORY: "from the repository",
+    Source.SIDECAR: "gathered by sidecar",
 }
 _FILES_SHOWN = 2
 
@@ -45,6 +47,12 @@ def full_text(memory: Memory, now: datetime) -> str:
         lines.append(f"Files: {', '.join(memory.files)}")
     if memory.commits:
         lines.append(f"Commit: {', '.join(memory.commits)}")
+    if memory.tags:
+        lines.append(f"Tags: {', '.join(memory.tags)}")
+    if memory.successor:
+        lines.append(f"Superseded by: {memory.successor}")
+    if memory.sources:
+        lines.append(f"Drawn from: {', '.join(memory.sources)}")
     if not opens_with_title(memory.text, memory.title):
         lines.append(f"Title: {memory.title}")
     body = escape("\n".join([*lines, memory.text]))
@@ -77,10 +85,16 @@ def _lasting_labels(memory: Memory | Hit) -> list[str]:
     return [
         memory.kind,
         *([standing] if (standing := standing_of(memory)) else []),
-        _SOURCES[memory.source],
+        _source_of(memory),
+        *(["pinned"] if memory.pinned else []),
         *([f"made {repeats + 1} times"] if (repeats := memory.repeats) else []),
         *(["all projects"] if memory.scope is Scope.USER else []),
     ]
+
+
+def _source_of(memory: Memory | Hit) -> str:
+    is_named = memory.origin and memory.source is not Source.REPOSITORY
+    return _SOURCES[memory.source] + (f" via {memory.origin}" if is_named else "")
 
 
 def _words(memory: Memory | Hit, summary: str) -> str:

@@ -177,6 +177,8 @@ def _hits(
             time=memory.time,
             files=memory.files,
             ref=memory.ref,
+            origin=memory.origin,
+            pinned=memory.pinned,
             note=memory.note,
             repeats=memory.repeats,
         )

@@ -54,7 +54,9 @@ def memory_terms(memory: Memory) -> list[str]:
     text = f"{memory.title}\n{memory.text}"
     # A word can be one Chinese character. A query has such a term only where it stands alone.
     characters = [] if text.isascii() else _HAN.findall(_fold(text))
-    return terms_of(text) + list(dict.fromkeys([*terms_of(" ".join(memory.files)), *characters]))
+    return terms_of(text) + list(
+        dict.fromkeys([*terms_of(" ".join(memory.files + memory.tags)), *characters])
+    )
 
 
 def query_terms(query: str) -> dict[str, float]:

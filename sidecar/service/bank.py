@@ -52,6 +52,7 @@ class Bank:
         *,
         restored: Container[str] = (),
         marks: Mapping[str, str] | None = None,
+        reason: str = "",
     ) -> Counter[Outcome]:
         """Store, all or none, those that are neither here already nor forgotten.
 
@@ -60,18 +61,18 @@ class Bank:
         with self.store.lock:
             sieve = Sieve(self.store, restored)
             first_key = self.store.catalog.next_key
-            self.store.write(map(sieve.new_among, batches), actor, marks=marks)
+            self.store.write(map(sieve.new_among, batches), actor, marks=marks, reason=reason)
             keys = range(first_key, self.store.catalog.next_key)
             self.keywords.add(self.store.read(keys))
             if len(keys) <= _VECTORS_PER_STEP:
                 self._fresh.extend(keys)
             return sieve.outcomes
 
-    def write(self, memories: Sequence[Memory], actor: Source) -> None:
-        """Create or update a few. On return they are durable, and the next recall finds them."""
+    def write(self, memories: Sequence[Memory], actor: Source, reason: str = "") -> None:
+        """Create or update a few, as one change. On return they are durable, and recall finds them."""
         with self.store.lock:
             first_key = self.store.catalog.next_key
-            self.store.write([memories], actor)
+            self.store.write([memories], actor, reason=reason)
             for memory in memories:
                 if (head := self.store.catalog.head(memory.id)) and head.key >= first_key:
                     self.keywords.add([(head.key, memory)])

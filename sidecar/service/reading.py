@@ -6,7 +6,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from sidecar.capture.drafts import relative_path
+from sidecar.capture.drafts import checked_tags, relative_path
 from sidecar.client.wrapper import wrap
 from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
@@ -62,7 +62,7 @@ def fetch(workspace: Workspace, request: requests.Fetch) -> Fetched:
 
 def history(workspace: Workspace, request: requests.History) -> Revisions:
     bank, memory_id = workspace.require(request.id, or_forgotten=True)
-    return Revisions(revisions=bank.store.revisions(memory_id))
+    return Revisions(revisions=bank.store.audit.of_memory(memory_id))
 
 
 def context(
@@ -171,6 +171,7 @@ def _filter(workspace: Workspace, request: requests.Filtered, commit: str | None
         states=frozenset([request.state]) if request.state else CURRENT_STATES,
         file=None if file == "." else file,
         commit=commit,
+        tag=next(iter(checked_tags([request.tag])), request.tag) if request.tag else None,
         since=parse_since(request.since, now) if request.since else None,
         until=parse_until(request.until, now) if request.until else None,
     )

@@ -20,7 +20,8 @@ _KIND_CODES = {kind: code for code, kind in enumerate(Kind)}
 _STATE_CODES = {state: code for code, state in enumerate(State)}
 _SOURCE_CODES = {source: code for code, source in enumerate(Source)}
 _COLUMNS = np.dtype(
-    [("live", "?"), ("kind", "u1"), ("state", "u1"), ("source", "u1"), ("time", "i8")], align=True
+    [("live", "?"), ("kind", "u1"), ("state", "u1"), ("source", "u1"), ("pinned", "?"), ("time", "i8")],
+    align=True,
 )
 
 
@@ -38,6 +39,10 @@ class Head(Struct, frozen=True, gc=False):
     created: int
     updated: int
     fingerprint: int
+    pinned: bool
+    successor: str | None
+    clock: int = 0
+    """When that record was written."""
 
 
 class Catalog:
@@ -62,7 +67,7 @@ class Catalog:
                 self._retracted.discard(head.memory)
                 self._by_id[head.memory] = self._by_key[head.key] = head
                 codes = _KIND_CODES[head.kind], _STATE_CODES[head.state], _SOURCE_CODES[head.source]
-                self._columns[head.key] = (True, *codes, head.time)
+                self._columns[head.key] = (True, *codes, head.pinned, head.time)
 
     def forget(self, heads: Iterable[Head]) -> None:
         with self._lock:
@@ -79,6 +84,10 @@ class Catalog:
 
     def head_at(self, key: int) -> Head | None:
         return self._by_key[key]
+
+    def heads(self, wanted: Filter) -> list[Head]:
+        """Oldest content first. Only the parts of the filter that need no content apply."""
+        return [head for key in np.flatnonzero(self.select(wanted)).tolist() if (head := self._by_key[key])]
 
     def is_forgotten(self, memory_id: str) -> bool:
         return self._by_id.get(memory_id, True) is None and memory_id not in self._retracted
@@ -116,6 +125,8 @@ class Catalog:
             mask: Mask = columns["live"] & kinds[columns["kind"]] & in_state
             if wanted.source is not None:
                 mask &= columns["source"] == _SOURCE_CODES[wanted.source]
+            if wanted.only_pinned:
+                mask &= columns["pinned"]
             if wanted.since is not None:
                 mask &= columns["time"] >= to_microseconds(wanted.since)
             if wanted.until is not None:

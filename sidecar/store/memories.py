@@ -13,22 +13,43 @@ import numpy as np
 
 from sidecar.model.events import Event
 from sidecar.model.grounds import Grounds
-from sidecar.model.ids import new_global_id
-from sidecar.model.memory import Action, Filter, Kind, Memory, Revision, Scope, Source, State
+from sidecar.model.ids import new_change_id, new_global_id
+from sidecar.model.memory import Action, Filter, Memory, Scope, Source
 from sidecar.model.steps import Step
 from sidecar.model.times import from_microseconds, to_microseconds
+from sidecar.store.audit import HEAD_COLUMNS, Audit, head_from
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.database import Cursor, Database, as_json, delete_database, insert, key_list
 from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
 from sidecar.store.migrations import migrate
+from sidecar.store.pairs import Pairs
 from sidecar.store.steps import Steps
+from sidecar.store.uses import Uses
 
-_CONTENT_FIELDS = ("title", "text", "files", "commits", "events", "ref", "session", "grounds")
+_CONTENT_FIELDS = (
+    "title",
+    "text",
+    "files",
+    "commits",
+    "events",
+    "ref",
+    "session",
+    "grounds",
+    "tags",
+    "sources",
+    "origin",
+)
 _KEYS_PER_QUERY = 1000
 _FEW_KEYS = 200
 _ERASING = "erasing"
 _GROUNDS = msgspec.json.Decoder(Grounds)
+
+
+class _Change(msgspec.Struct, frozen=True):
+    actor: Source
+    reason: str = ""
+    id: str = msgspec.field(default_factory=new_change_id)
 
 
 class Store:
@@ -46,6 +67,7 @@ class Store:
         self.grounds = GroundsIndex()
         self.database = Database(path, memory_mb=1024)
         self.steps = Steps(self.database)
+        self.audit = Audit(self.database)
         self._erasing = path.with_name(_ERASING)
         self._erasures = int(is_erasing(path.parent))
         self._version = 0
@@ -53,6 +75,8 @@ class Store:
         self._now = now
         try:
             self._load()
+            self.uses = Uses(self.database)
+            self.pairs = Pairs(self.database)
         except BaseException:
             self.database.close()
             raise
@@ -94,15 +118,19 @@ class Store:
         *,
         events: Sequence[Event | Step] = (),
         marks: Mapping[str, str] | None = None,
+        reason: str = "",
     ) -> None:
-        """Create or update memories, all or none. Only one batch at a time need be in RAM."""
+        """Create or update memories, all or none. Only one batch at a time need be in RAM.
+
+        The reason may name ids and commits, and must not quote a memory.
+        """
         with self.lock:
             heads: list[Head] = []
             grounds: list[tuple[str, Grounds | None]] = []
-            new_keys = count(self.catalog.next_key)
+            new_keys, change = count(self.catalog.next_key), _Change(actor, reason)
             with self.database.transaction() as cursor:
                 for batch in batches:
-                    heads += self._append_memories(cursor, batch, actor, new_keys)
+                    heads += self._append_memories(cursor, batch, change, new_keys)
                     grounds += [(memory.id, memory.grounds) for memory in batch]
                 insert(cursor, "events", [_event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
@@ -116,7 +144,7 @@ class Store:
         with self.lock:
             heads = [head for memory_id in memory_ids if (head := self.catalog.head(memory_id))]
             self._begin_erasure()
-            self._delete(heads, Action.FORGET, actor)
+            self._delete(heads, Action.FORGET, _Change(actor))
 
     def erase_steps(self, prefix: str) -> None:
         """Those of one conversation."""
@@ -125,13 +153,13 @@ class Store:
                 self._begin_erasure()
                 cursor.execute("DELETE FROM events WHERE starts_with(id, ?)", [prefix])
 
-    def retract(self, memory_id: str, actor: Source, *, scrub: bool = False) -> None:
+    def retract(self, memory_id: str, actor: Source, *, scrub: bool = False, reason: str = "") -> None:
         """Delete a memory that should not have been made. The same may be stored again."""
         with self.lock:
             if head := self.catalog.head(memory_id):
                 if scrub:
                     self._begin_erasure()
-                self._delete([head], Action.RETRACT, actor)
+                self._delete([head], Action.RETRACT, _Change(actor, reason))
 
     def scrub(self, scrub_indexes: Callable[[], None]) -> None:
         with self.lock:
@@ -147,6 +175,10 @@ class Store:
     def get(self, memory_ids: Iterable[str]) -> list[Memory]:
         heads = (self.catalog.head(memory_id) for memory_id in memory_ids)
         return [memory for _, memory in self._join([head for head in heads if head])]
+
+    def as_it_was(self, head: Head) -> Memory | None:
+        """For a head from the audit log. None once its content is erased."""
+        return next((memory for _, memory in self._join([head])), None)
 
     def read(self, keys: Iterable[int]) -> Iterator[tuple[int, Memory]]:
         """In the order asked, leaving out keys that are no longer current."""
@@ -164,6 +196,8 @@ class Store:
             mask &= named
         if wanted.commit is not None:
             mask &= self._where(mask, "commits", "starts_with(item, ?)", wanted.commit)
+        if wanted.tag is not None:
+            mask &= self._where(mask, "tags", "item = ?", wanted.tag)
         if wanted.title is not None:
             mask &= self._where(mask, "[title]", "contains(lower(item), lower(?))", wanted.title)
         return mask
@@ -187,27 +221,6 @@ class Store:
         """The memories, forgotten ones included, that have ever had its text."""
         return next(iter(self.ids_by_fingerprint([self.fingerprint(memory)]).values()), [])
 
-    def revisions(self, memory_id: str) -> list[Revision]:
-        with self.database.reading() as cursor:
-            rows = cursor.execute(
-                """SELECT id, device, clock, action, actor, kind, state, title
-                   FROM records LEFT JOIN contents USING (key) WHERE memory = ? ORDER BY position""",
-                [memory_id],
-            ).fetchall()
-        return [
-            Revision(
-                id=record_id,
-                device=device,
-                time=from_microseconds(clock),
-                action=Action(action),
-                actor=Source(actor),
-                kind=Kind(kind),
-                state=State(state),
-                title=title,
-            )
-            for record_id, device, clock, action, actor, kind, state, title in rows
-        ]
-
     def count_events(self) -> tuple[int, datetime | None]:
         """How many there are, and when the last one happened."""
         with self.database.reading() as cursor:
@@ -229,19 +242,16 @@ class Store:
             [(self._position, self._clock)] = cursor.execute(
                 "SELECT coalesce(max(position), 0), coalesce(max(clock), 0) FROM records"
             ).fetchall()
-            cursor.execute(
-                f"SELECT action, {', '.join(Head.__struct_fields__)} FROM records ORDER BY position"
-            )
+            cursor.execute(f"SELECT action, {HEAD_COLUMNS} FROM records ORDER BY position")
             while rows := cursor.fetchmany(_KEYS_PER_QUERY):
-                for action, memory, key, kind, state, source, *numbers in rows:
-                    head = Head(memory, key, Kind(kind), State(state), Source(source), *numbers)
-                    self._replay(Action(action), [head])
+                for action, *columns in rows:
+                    self._replay(Action(action), [head_from(*columns)])
             cursor.execute("SELECT key, grounds FROM contents WHERE grounds IS NOT NULL")
             while rows := cursor.fetchmany(_KEYS_PER_QUERY):
                 current = ((self.catalog.head_at(key), grounds) for key, grounds in rows)
                 self.grounds.put((head.memory, _GROUNDS.decode(grounds)) for head, grounds in current if head)
 
-    def _delete(self, heads: Sequence[Head], action: Action, actor: Source) -> None:
+    def _delete(self, heads: Sequence[Head], action: Action, change: _Change) -> None:
         versions = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
         ids = [as_json([head.memory for head in heads])]
         with self.database.transaction() as cursor:
@@ -256,7 +266,7 @@ class Store:
                     ids,
                 )
             cursor.execute(f"DELETE FROM contents WHERE {versions}", ids)
-            self._append_records(cursor, [(action, head) for head in heads], actor)
+            self._append_records(cursor, [(action, head) for head in heads], change)
         self._replay(action, heads)
         self.grounds.put((head.memory, None) for head in heads)
         self._version += len(heads)
@@ -271,10 +281,10 @@ class Store:
                 self.catalog.put(heads)
 
     def _append_memories(
-        self, cursor: Cursor, memories: Sequence[Memory], actor: Source, new_keys: Iterator[int]
+        self, cursor: Cursor, memories: Sequence[Memory], change: _Change, new_keys: Iterator[int]
     ) -> list[Head]:
         before = {memory.id: _content(memory) for memory in self.get(memory.id for memory in memories)}
-        contents, changes = [], []
+        contents, records = [], []
         for memory in memories:
             head, content = self.catalog.head(memory.id), _content(memory)
             if head and before[memory.id] == content:
@@ -282,30 +292,34 @@ class Store:
             else:
                 key = next(new_keys)
                 contents.append({"key": key, **content})
-            changes.append((Action.UPDATE if head else Action.CREATE, self._head(memory, key)))
+            records.append((Action.UPDATE if head else Action.CREATE, self._head(memory, key)))
         insert(cursor, "contents", contents)
-        self._append_records(cursor, changes, actor)
-        return [head for _, head in changes]
+        return self._append_records(cursor, records, change)
 
-    def _append_records(self, cursor: Cursor, changes: Sequence[tuple[Action, Head]], actor: Source) -> None:
+    def _append_records(
+        self, cursor: Cursor, records: Sequence[tuple[Action, Head]], change: _Change
+    ) -> list[Head]:
         # A hybrid clock: wall time, but always past the last record even if the wall clock is set back.
         self._clock = max(self._clock, to_microseconds(self._now()))
-        rows = []
-        for action, head in changes:
+        rows, heads = [], []
+        for action, head in records:
             self._position += 1
             self._clock += 1
+            heads.append(msgspec.structs.replace(head, clock=self._clock))
             rows.append(
-                msgspec.structs.asdict(head)
+                msgspec.structs.asdict(heads[-1])
                 | {
                     "position": self._position,
                     "id": new_global_id(),
                     "device": self._device,
-                    "clock": self._clock,
                     "action": action,
-                    "actor": actor,
+                    "actor": change.actor,
+                    "reason": change.reason,
+                    "change": change.id,
                 }
             )
         insert(cursor, "records", rows)
+        return heads
 
     def _head(self, memory: Memory, key: int) -> Head:
         return Head(
@@ -319,6 +333,8 @@ class Store:
             created=to_microseconds(memory.created),
             updated=to_microseconds(memory.updated),
             fingerprint=self.fingerprint(memory),
+            pinned=memory.pinned,
+            successor=memory.successor,
         )
 
     def _join(self, heads: Sequence[Head]) -> Iterator[tuple[int, Memory]]:
@@ -335,7 +351,7 @@ class Store:
                     yield head.key, self._memory(head, contents[head.key])
 
     def _memory(self, head: Head, content: Sequence[Any]) -> Memory:
-        title, text, files, commits, events, ref, session, grounds = content
+        title, text, files, commits, events, ref, session, grounds, tags, sources, origin = content
         return Memory(
             id=head.memory,
             title=title,
@@ -354,6 +370,11 @@ class Store:
             ref=ref,
             session=session,
             grounds=grounds and _GROUNDS.decode(grounds),
+            tags=tuple(tags),
+            pinned=head.pinned,
+            successor=head.successor,
+            sources=tuple(sources),
+            origin=origin,
         )
 
     def _where(self, among: Mask, column: str, condition: str, value: str) -> Mask:

@@ -51,6 +51,27 @@ STEPS = [
     CREATE TABLE events (id TEXT NOT NULL, type TEXT NOT NULL, time BIGINT NOT NULL, body TEXT NOT NULL);
     """,
     "ALTER TABLE contents ADD COLUMN grounds TEXT",  # As JSON.
+    """
+    ALTER TABLE contents ADD COLUMN tags TEXT[] DEFAULT [];
+    ALTER TABLE contents ADD COLUMN sources TEXT[] DEFAULT [];
+    ALTER TABLE contents ADD COLUMN origin TEXT;
+    ALTER TABLE records ADD COLUMN pinned BOOLEAN DEFAULT false;
+    ALTER TABLE records ADD COLUMN successor TEXT;
+    ALTER TABLE records ADD COLUMN change TEXT;
+    ALTER TABLE records ADD COLUMN reason TEXT DEFAULT '';
+    UPDATE records SET change = left(id, 8);
+
+    -- When a memory was fetched or confirmed on this device, once a day at most.
+    CREATE TABLE uses (memory TEXT NOT NULL, time BIGINT NOT NULL);
+
+    -- Memories that may disagree. The last row of a pair says whether it still waits for a person.
+    CREATE TABLE pairs (
+        earlier TEXT NOT NULL,
+        later TEXT NOT NULL,
+        reason TEXT NOT NULL,
+        is_settled BOOLEAN NOT NULL
+    );
+    """,
 ]
 
 

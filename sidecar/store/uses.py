@@ -1,0 +1,39 @@
+"""When each memory was fetched or confirmed on this device. No audit record is made of it."""
+
+import threading
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from sidecar.model.times import to_microseconds
+from sidecar.store.database import Database, insert
+
+_DAY_US = 86_400 * 10**6
+_USES_KEPT = 16
+
+
+class Uses:
+    """Safe for several threads."""
+
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._lock = threading.Lock()
+        with database.reading() as cursor:
+            rows = cursor.execute(
+                f"SELECT memory, list(time ORDER BY time)[-{_USES_KEPT}:] FROM uses GROUP BY memory"
+            ).fetchall()
+        self._times: dict[str, list[int]] = dict(rows)
+
+    def of(self, memory_id: str) -> Sequence[int]:
+        """The latest, oldest first, in microseconds."""
+        return self._times.get(memory_id, ())
+
+    def add(self, memory_ids: Iterable[str], time: datetime) -> None:
+        """A second use within a day says no more than the first."""
+        now = to_microseconds(time)
+        with self._lock:
+            due = {name for name in memory_ids if now >= max(self.of(name), default=0) + _DAY_US}
+            for name in due:
+                self._times[name] = [*self.of(name), now][-_USES_KEPT:]
+        if due:
+            with self._database.transaction() as cursor:
+                insert(cursor, "uses", [{"memory": name, "time": now} for name in due])
