@@ -1,0 +1,1 @@
+"""The knowledge graph: what memories name, and how those things are linked."""
