@@ -163,6 +163,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     commit: str | None = None
     tag: str | None = None
     only_pinned: bool = False
+    without_ref: bool = False
     title: str | None = None
     """Some part of it, in any case."""
     since: datetime | None = None

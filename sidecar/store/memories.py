@@ -198,6 +198,8 @@ class Store:
             mask &= self._where(mask, "commits", "starts_with(item, ?)", wanted.commit)
         if wanted.tag is not None:
             mask &= self._where(mask, "tags", "item = ?", wanted.tag)
+        if wanted.without_ref:
+            mask &= self._where(mask, "[ref]", "coalesce(item, '') = ?", "")
         if wanted.title is not None:
             mask &= self._where(mask, "[title]", "contains(lower(item), lower(?))", wanted.title)
         return mask

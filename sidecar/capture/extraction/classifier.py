@@ -60,3 +60,9 @@ class Weights(Struct, frozen=True, kw_only=True):
 def can_embed(text: str) -> bool:
     """The model reads only English."""
     return len(text.encode(errors="replace")) <= len(text) * 1.2
+
+
+def likeliest_kind(chances: Floats) -> Kind:
+    """The two kinds of rule count together, so that a rule is not lost for being a little of each."""
+    best = int(chances.argmax())
+    return KINDS[int(chances[:2].argmax()) if chances[:2].sum() > chances[best] else best]

@@ -4,7 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 
 from sidecar.capture.extraction.asked import asked_for
-from sidecar.capture.extraction.classifier import KINDS, Floats, Weights, can_embed
+from sidecar.capture.extraction.classifier import Floats, Weights, can_embed, likeliest_kind
 from sidecar.capture.extraction.cues import cues_in
 from sidecar.capture.extraction.features import features_of
 from sidecar.capture.extraction.sentences import Piece, is_request, joined, pieces_of
@@ -64,7 +64,7 @@ def statements_in(prompt: str, encoder: Encoder | None) -> list[Statement]:
         pieces = pieces[: _MOST_PIECES // 2] + pieces[-_MOST_PIECES // 2 :]
     encoder = encoder if encoder and weights.suit(encoder) else None
     found = [
-        Statement(text=piece.text, kind=_kind(chances), confidence=1, scope=_scope(piece))
+        Statement(text=piece.text, kind=likeliest_kind(chances), confidence=1, scope=_scope(piece))
         for piece, chances in zip(asked, _judge(asked, weights, encoder), strict=True)
     ]
     found += _likely(pieces, _judge(pieces, weights, encoder))
@@ -84,7 +84,7 @@ def _judge(pieces: Sequence[Piece], weights: Weights, encoder: Encoder | None) -
 def _likely(pieces: Sequence[Piece], chances: Sequence[Floats]) -> Iterator[Statement]:
     index = 0
     while index < len(pieces):
-        piece, confidence, kind = pieces[index], float(chances[index].sum()), _kind(chances[index])
+        piece, confidence, kind = pieces[index], float(chances[index].sum()), likeliest_kind(chances[index])
         index += 1
         if confidence < _HOPELESS or not piece.can_stand:
             continue
@@ -113,12 +113,6 @@ def _is_reason(piece: Piece, confidence: float, statement: Piece, kind: Kind) ->
     if _REFERS_BACK.match(piece.text):
         return True
     return kind is Kind.DECISION and "because" not in cues_in(statement.text) and confidence < 0.8
-
-
-def _kind(chances: Floats) -> Kind:
-    """The two kinds of rule count together, so that a rule is not lost for being a little of each."""
-    best = int(chances.argmax())
-    return KINDS[int(chances[:2].argmax()) if chances[:2].sum() > chances[best] else best]
 
 
 def _scope(piece: Piece) -> Scope:

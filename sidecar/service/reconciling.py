@@ -1,0 +1,208 @@
+"""Holding a memory against those like it: which one stands, and which pairs need a person. Blocks."""
+
+from collections.abc import Iterable, Sequence
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sidecar.curate.pairs.judge import Judgement, Verdict, judge
+from sidecar.embed.encoder import Encoder
+from sidecar.model.memory import (
+    CURRENT_STATES,
+    MAX_TAGS,
+    RULE_KINDS,
+    WRITTEN_KINDS,
+    Filter,
+    Kind,
+    Memory,
+    Source,
+    State,
+    opens_with_title,
+)
+from sidecar.recall.neighbours import neighbours
+from sidecar.service.bank import Bank
+from sidecar.store.memories import Store
+from sidecar.store.pairs import Pair
+
+# A fix tells what happened once, and a later one does not make that untrue.
+_JUDGED_KINDS = WRITTEN_KINDS - {Kind.FIX}
+_NEIGHBOURS = 10
+_MAX_IMPORTED = 2000
+_MAX_QUEUED = 3
+_APART = Judgement(Verdict.APART)
+
+
+class Reconciled(Struct, kw_only=True):
+    memory: Memory
+    """As it is now or, if it only restated another, that one."""
+    superseded: list[str] = []
+    in_doubt: list[str] = []
+    """Those with which it now waits for review."""
+
+
+def reconcile(
+    bank: Bank, memory: Memory, encoder: Encoder | None, now: datetime, rival: Memory | None = None
+) -> Reconciled:
+    """For a memory just stored. `rival` superseded it before, and now it has been said again."""
+    outcome = Reconciled(memory=memory)
+    if memory.kind not in _JUDGED_KINDS or memory.state not in CURRENT_STATES:
+        return outcome
+    kinds = frozenset({Kind.TASK}) if memory.kind is Kind.TASK else _JUDGED_KINDS - {Kind.TASK}
+    near = neighbours(bank, _with_title(memory), Filter(kinds=kinds), _NEIGHBOURS + 1)
+    judged = [(rival, _judge(memory, rival, encoder))] if rival else []
+    judged += [
+        (other, _judge(*_in_order(other, memory), encoder))
+        for other in near
+        if _are_comparable(bank.store, memory, other) and not (rival and other.id == rival.id)
+    ]
+    # A restatement last, since it may take this memory out of the running.
+    for other, judgement in sorted(judged, key=lambda pair: pair[1].verdict is Verdict.RESTATES):
+        if judgement.verdict is not Verdict.APART:
+            with bank.store.lock:
+                _act(bank, outcome, other, judgement, now)
+    return outcome
+
+
+def reconcile_imported(bank: Bank, ids: Sequence[str], encoder: Encoder | None, now: datetime) -> None:
+    """The last of a large import alone. Lines with refs never touch one another, and so cost little."""
+    store = bank.store
+    memories = [memory for memory in store.get(ids[-_MAX_IMPORTED:]) if memory.kind in _JUDGED_KINDS]
+    if store.select(Filter(kinds=_JUDGED_KINDS, without_ref=True)).any():
+        for memory in memories:
+            reconcile(bank, memory, encoder, now)
+
+
+def heir_of(store: Store, memory: Memory) -> Memory | None:
+    """The current memory that a superseded one has given way to, however many came between."""
+    passed = {memory.id}
+    while memory.state is State.SUPERSEDED and memory.successor and memory.successor not in passed:
+        passed.add(memory.successor)
+        memory = next(iter(store.get([memory.successor])), memory)
+        if memory.state in CURRENT_STATES:
+            return memory
+    return None
+
+
+def is_folded_into(memory: Memory, heir: Memory, encoder: Encoder | None) -> bool:
+    """Whether it was superseded for saying what the other says, and not for saying otherwise."""
+    return memory.id in heir.sources or any(
+        _judge(*pair, encoder).verdict is Verdict.RESTATES for pair in ((heir, memory), (memory, heir))
+    )
+
+
+def superseded(memory: Memory, successor: Memory, now: datetime) -> Memory:
+    return replace(memory, state=State.SUPERSEDED, successor=successor.id, pinned=False, updated=now)
+
+
+def inheriting(heir: Memory, others: Iterable[Memory], now: datetime) -> Memory:
+    """With the others' tags and pin. The same object if that changes nothing."""
+    everyone = [heir, *others]
+    tags = tuple(sorted({tag for memory in everyone for tag in memory.tags}))[:MAX_TAGS]
+    grown = replace(heir, tags=tags, pinned=any(memory.pinned for memory in everyone))
+    return heir if grown == heir else replace(grown, updated=now)
+
+
+def _are_comparable(store: Store, one: Memory, other: Memory) -> bool:
+    has_two_names = one.ref and other.ref and one.ref != other.ref
+    is_inherited = one.origin == other.origin == Source.REPOSITORY
+    is_drawn = one.id in other.sources or other.id in one.sources
+    pair = store.pairs.get(one.id, other.id)
+    return not (one.id == other.id or has_two_names or is_inherited or is_drawn or (pair and pair.is_settled))
+
+
+def _in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
+    return (known, new) if known.time <= new.time else (new, known)
+
+
+def _judge(earlier: Memory, later: Memory, encoder: Encoder | None) -> Judgement:
+    """By their words, unless their titles or files suggest that they speak of different things."""
+    judgement = judge(earlier.text, later.text, encoder)
+    titled = _with_title(earlier), _with_title(later)
+    if titled != (earlier.text, later.text) and earlier.title != later.title:
+        with_titles = judge(*titled, encoder)
+        if judgement.verdict is Verdict.APART:
+            judgement = with_titles
+        elif with_titles.verdict is not judgement.verdict:
+            return _doubted(judgement, "their titles differ")
+    if earlier.files and later.files and set(earlier.files).isdisjoint(later.files):
+        return _doubted(judgement, "they are about different files")
+    return _APART if later.kind is Kind.TASK and judgement.verdict is not Verdict.RESTATES else judgement
+
+
+def _doubted(judgement: Judgement, why: str) -> Judgement:
+    is_reversal = judgement.verdict is Verdict.REVERSES
+    return Judgement(Verdict.UNSURE, f"{judgement.reason}, but {why}") if is_reversal else _APART
+
+
+def _with_title(memory: Memory) -> str:
+    return memory.text if opens_with_title(memory.text, memory.title) else f"{memory.title}: {memory.text}"
+
+
+def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, now: datetime) -> None:
+    stored = bank.store.get([other.id, outcome.memory.id])
+    # Either may have been changed while they were judged.
+    if [m.text for m in stored if m.state in CURRENT_STATES] != [other.text, outcome.memory.text]:
+        return
+    earlier, later = _in_order(*stored)
+    if judgement.verdict is Verdict.RESTATES:
+        if Source.REPOSITORY not in (earlier.source, later.source):
+            outcome.memory = _fold(bank, earlier, later, now)
+        return
+    obstacle = _obstacle(earlier, later)
+    if judgement.verdict is Verdict.UNSURE or obstacle:
+        if len(outcome.in_doubt) < _MAX_QUEUED:
+            is_sure = judgement.verdict is Verdict.REVERSES
+            reason = f"{judgement.reason}, but {obstacle}" if is_sure else judgement.reason
+            bank.store.pairs.put(Pair(earlier.id, later.id, reason, is_settled=False))
+            outcome.in_doubt.append(other.id)
+        return
+    loser, heir = superseded(earlier, later, now), _as_heir(later, earlier, now)
+    reason = f"reversed by {later.id}: {judgement.reason}"
+    bank.write([loser] if heir is later else [loser, heir], Source.SIDECAR, reason)
+    if earlier.id == other.id:
+        outcome.memory = heir
+        outcome.superseded.append(other.id)
+    else:
+        outcome.memory = loser
+
+
+def _obstacle(earlier: Memory, later: Memory) -> str:
+    """Why the later may not retire the earlier without asking."""
+    if later.source is Source.REPOSITORY:
+        return "the later came with the repository"
+    if later.source is Source.USER and not later.origin:
+        return ""
+    if earlier.pinned:
+        return "the earlier is pinned"
+    is_outranked = earlier.source is Source.USER and later.source is not Source.USER
+    return "the earlier is the user's own word" if is_outranked else ""
+
+
+def _as_heir(later: Memory, earlier: Memory, now: datetime) -> Memory:
+    """What the user says in place of a rule is a rule, though it may be worded as news."""
+    heir = inheriting(later, [earlier], now)
+    is_rule = earlier.kind in RULE_KINDS and earlier.source is later.source is Source.USER
+    if later.kind is Kind.NOTE != earlier.kind or (is_rule and later.kind not in RULE_KINDS):
+        return replace(heir, kind=earlier.kind, updated=now)
+    return heir
+
+
+def _fold(bank: Bank, earlier: Memory, later: Memory, now: datetime) -> Memory:
+    """Returns the one that stands: the earlier, unless the later carries more weight."""
+    kept, folded = (later, earlier) if _weight(later) > _weight(earlier) else (earlier, later)
+    heir = inheriting(kept, [folded], now) if folded.source in (kept.source, Source.USER) else kept
+    heir = replace(heir, pinned=True, updated=now) if folded.pinned and not heir.pinned else heir
+    changed = [superseded(folded, kept, now), *([] if heir is kept else [heir])]
+    bank.write(changed, Source.SIDECAR, f"says the same as {kept.id}")
+    bank.store.uses.add([kept.id], now)
+    return heir
+
+
+def _weight(memory: Memory) -> tuple[bool, ...]:
+    return (
+        memory.source is Source.USER,
+        memory.kind in RULE_KINDS,
+        memory.kind is not Kind.NOTE,
+        bool(memory.files),
+    )
