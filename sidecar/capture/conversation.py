@@ -9,7 +9,7 @@ import msgspec
 from msgspec.structs import replace
 
 from sidecar.capture.repairs import Attempt
-from sidecar.model.steps import Step, StepType
+from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
 
 _MAX_ATTEMPTS = 8
 _MAX_EDITS_OF_A_FILE = 10
@@ -19,7 +19,6 @@ _REMEDY = re.compile(
     r"(?:^|\s)(?:install|i|ci|add|remove|uninstall|update|upgrade|sync|tidy|get|restore|rebuild|clean|up|start"
     r"|restart|(?:[\w-]+:)?(?:generate|codegen|migrate|seed)(?::\w+)?)(?:\s|$)"
 )
-SUMMARIZED_AT = frozenset({StepType.STOP, StepType.COMPACT, StepType.END})
 
 
 def prefix_of(conversation: str) -> str:

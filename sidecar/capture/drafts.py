@@ -19,8 +19,10 @@ from sidecar.model.memory import (
     MAX_TAGS,
     MAX_TEXT_CHARS,
     MAX_TITLE_CHARS,
+    Kind,
     Memory,
     Source,
+    State,
 )
 from sidecar.model.requests import Entry, Update
 from sidecar.model.text import map_strings, shorten, storable, valid_unicode
@@ -78,12 +80,21 @@ def revise(memory: Memory, update: Update, actor: Source, root: Path | None, now
         kind=update.kind or memory.kind,
         state=update.state or memory.state,
         files=memory.files if update.files is None else _files(update.files, root),
+        tags=memory.tags if update.tags is None else checked_tags(update.tags),
+        pinned=memory.pinned if update.pinned is None else update.pinned,
+        successor=memory.successor if update.state in (None, State.SUPERSEDED) else None,
     )
+    if revised.state is State.CLOSED and revised.kind is not Kind.TASK:
+        raise InvalidInput(f"only a task can be closed, and this is a {revised.kind}; archive it instead")
     if revised == memory:
         return memory
     # Whoever changes what a memory says answers for it: an agent cannot write in the user's name.
     reworded = (text, title, revised.kind) != (memory.text, memory.title, memory.kind)
-    return replace(revised, source=actor if reworded else memory.source, updated=now)
+    return (
+        replace(revised, source=actor, origin=None, updated=now)
+        if reworded
+        else replace(revised, updated=now)
+    )
 
 
 def derive_title(text: str) -> str:

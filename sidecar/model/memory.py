@@ -162,6 +162,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     """A file, which a memory must name, or name a folder of."""
     commit: str | None = None
     tag: str | None = None
+    session: str | None = None
     only_pinned: bool = False
     without_ref: bool = False
     title: str | None = None

@@ -80,8 +80,9 @@ class Context(Request, frozen=True, kw_only=True):
 class Record(Request, frozen=True, kw_only=True):
     text: Annotated[str, Meta(description="One self-contained point, with its reason")]
     title: str | None = None
-    kind: Kind = Kind.NOTE
+    kind: Annotated[Kind, Meta(description="Left out, it is worked out")] | None = None
     files: tuple[str, ...] = ()
+    tags: tuple[str, ...] = ()
     scope: Annotated[Scope, Meta(description="user: holds in every project")] = Scope.PROJECT
 
 
@@ -91,7 +92,9 @@ class Update(Request, frozen=True, kw_only=True):
     title: str | None = None
     kind: Kind | None = None
     files: tuple[str, ...] | None = None
-    state: State | None = None
+    state: Annotated[State, Meta(description="closed: a task is done")] | None = None
+    tags: tuple[str, ...] | None = None
+    pinned: bool | None = None
 
 
 class Forget(Request, frozen=True, kw_only=True):

@@ -70,8 +70,14 @@ class Written(Struct, frozen=True, kw_only=True):
     state: State
     scope: Scope
     changed: bool
-    """False if the store already said exactly this."""
+    """False if the store already said this."""
     redacted: bool
+    superseded: list[str] = []
+    """The memories that it reverses."""
+    in_doubt: list[str] = []
+    """Those with which it waits for review."""
+    tasks: list[str] = []
+    """Those picked out of its text."""
 
 
 class Forgotten(Struct, frozen=True, kw_only=True):

@@ -27,6 +27,9 @@ class StepType(StrEnum):
     END = "end"
 
 
+SUMMARIZED_AT = frozenset({StepType.STOP, StepType.COMPACT, StepType.END})
+
+
 class Edit(Struct, frozen=True):
     file: str
     old: str

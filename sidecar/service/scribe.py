@@ -8,7 +8,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
-from sidecar.capture.conversation import SUMMARIZED_AT, Conversation, mark_of, prefix_of
+from sidecar.capture.conversation import Conversation, mark_of, prefix_of
 from sidecar.capture.drafts import draft, relative_path
 from sidecar.capture.extraction.claims import claims_in
 from sidecar.capture.extraction.llm import LanguageModel
@@ -26,7 +26,7 @@ from sidecar.embed.encoder import Encoder
 from sidecar.model.memory import MAX_NAME_CHARS, Source
 from sidecar.model.settings import Settings
 from sidecar.model.statements import Statement
-from sidecar.model.steps import Step, StepType
+from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
 from sidecar.recall.guard import rules_in
 from sidecar.service import sayings, summaries
 from sidecar.service.keeper import add_fix

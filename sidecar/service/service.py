@@ -278,7 +278,7 @@ class Service:
         project = None
         if workspace.root is not None:
             opened = workspace.project
-            count, last = opened.bank.store.count_events() if opened else (0, None)
+            count, last = opened.bank.store.events.count() if opened else (0, None)
             project = results.ProjectStatus(
                 id=opened.id if opened else None,
                 root=str(workspace.root),

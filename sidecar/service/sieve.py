@@ -29,12 +29,11 @@ class Sieve:
 
     def new_among(self, memories: Sequence[Memory]) -> list[Memory]:
         store = self._store
-        fingerprints = [store.fingerprint(memory) for memory in memories]
-        twins = store.ids_by_fingerprint(fingerprints)
+        twins = store.ids_by_fingerprint(map(store.fingerprint, memories))
         self._identities.update(map(_identity, store.get({name for ids in twins.values() for name in ids})))
         stored = {memory.id: memory for memory in store.get(memory.id for memory in memories)}
         new = []
-        for memory, fingerprint in zip(memories, fingerprints, strict=True):
+        for memory in memories:
             identity = _identity(memory)
             if memory.id in self._restored:
                 known = memory.id in stored and not _is_newer(memory, stored[memory.id])
@@ -42,7 +41,7 @@ class Sieve:
                 known = memory.id in stored or identity in self._identities
             if known or memory.id in self._passed:
                 self.outcomes[Outcome.KNOWN] += 1
-            elif any(map(store.catalog.is_forgotten, [memory.id, *twins.get(fingerprint, [])])):
+            elif store.was_forgotten(memory):
                 self.outcomes[Outcome.FORGOTTEN] += 1
             else:
                 self.outcomes[Outcome.NEW] += 1
@@ -53,16 +52,19 @@ class Sieve:
 
 
 def find_twin(store: Store, memory: Memory) -> Memory | None:
-    """A stored memory that says exactly the same."""
-    stored = store.get(store.twins_of(memory))
-    return next((twin for twin in stored if _identity(twin) == _identity(memory)), None)
+    """A stored memory that says exactly the same, whenever that was said."""
+    twins = store.get(store.twins_of(memory))
+    return next((twin for twin in twins if _said(twin) == _said(memory)), None)
+
+
+def _said(memory: Memory) -> tuple[object, ...]:
+    return memory.text, memory.title, memory.kind, memory.files, memory.ref, memory.session
 
 
 def _identity(memory: Memory) -> bytes:
     # A time that merely says when it was stored does not make it another memory.
     time = None if memory.time == memory.created else memory.time
-    said = (memory.text, memory.title, memory.kind, memory.files, memory.ref, memory.session, time)
-    return hashlib.blake2b(msgspec.msgpack.encode(said), digest_size=16).digest()
+    return hashlib.blake2b(msgspec.msgpack.encode((*_said(memory), time)), digest_size=16).digest()
 
 
 def _is_newer(exported: Memory, stored: Memory) -> bool:

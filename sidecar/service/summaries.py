@@ -69,7 +69,9 @@ def leave_out(bank: Bank, name: str, forgotten: Sequence[Memory], actor: Source,
     """Erase a conversation's steps, and from its summary the lines that repeat these."""
     texts = [text for memory in forgotten for text in (memory.title, memory.text)]
     with bank.store.lock:
-        bank.store.erase_steps(prefix_of(name))
+        if bank.store.steps.of_conversation(prefix_of(name), 1):
+            bank.store.begin_erasure()
+            bank.store.events.delete_conversation(prefix_of(name))
         for stored in bank.store.get([summary_memory_id(name)]):
             summary = {
                 label: [line for line in lines if not any(_repeats(line, text) for text in texts)]

@@ -132,7 +132,7 @@ class Upkeep:
         if time.monotonic() >= self._expired_at.get(project.id, 0) and not self._settings.problem:
             self._expired_at[project.id] = time.monotonic() + _EXPIRE_EVERY_S
             keep = timedelta(days=self._settings.current.capture.keep_events_days)
-            project.bank.store.expire_events(self._now() - keep)
+            project.bank.store.events.expire(self._now() - keep)
 
     async def _watch(self) -> None:
         while True:

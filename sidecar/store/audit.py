@@ -1,12 +1,12 @@
 """Reading the audit log."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from sidecar.model.memory import Action, Kind, Revision, Source, State
 from sidecar.model.times import from_microseconds
 from sidecar.store.catalog import Head
-from sidecar.store.database import Database
+from sidecar.store.database import Database, as_json
 
 HEAD_COLUMNS = ", ".join(Head.__struct_fields__)
 
@@ -27,6 +27,23 @@ class Audit:
     def of_change(self, prefix: str) -> list[Revision]:
         return self._revisions("starts_with(change, ?)", [prefix])
 
+    def latest(self, changes: int, *, with_routine: bool, memory_id: str | None = None) -> list[Revision]:
+        """The records of the last changes. Reading commits and summing up a turn are routine."""
+        routine = (
+            f"(actor = '{Source.GIT}' AND action = '{Action.CREATE}') OR actor = '{Source.CONVERSATION}'"
+        )
+        chosen = f"""SELECT change FROM records WHERE (? OR NOT ({routine})) AND memory = coalesce(?, memory)
+                     GROUP BY change ORDER BY max(position) DESC LIMIT ?"""
+        return self._revisions(f"change IN ({chosen})", [with_routine, memory_id, changes])
+
+    def gave_reason(self, reason: str) -> bool:
+        return bool(self._revisions("reason = ?", [reason]))
+
+    def left_by_upkeep(self, memory_id: str) -> bool:
+        """Whether sidecar, and no person or agent, put it in the state that it is in."""
+        last = self.of_memory(memory_id)[-1:]
+        return bool(last) and last[0].actor is Source.SIDECAR
+
     def heads_of(self, memory_id: str) -> list[tuple[str, Head]]:
         """What each of its records said, with the change that wrote it."""
         with self._database.reading() as cursor:
@@ -34,6 +51,16 @@ class Audit:
                 f"SELECT change, {HEAD_COLUMNS} FROM records WHERE memory = ? ORDER BY position", [memory_id]
             ).fetchall()
         return [(change, head_from(*columns)) for change, *columns in rows]
+
+    def versions_of(self, memory_ids: Iterable[str]) -> list[Head]:
+        """One head for each version of their content."""
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT DISTINCT ON (key) {HEAD_COLUMNS} FROM records
+                    WHERE memory IN (SELECT unnest(?::JSON::TEXT[]))""",
+                [as_json(list(memory_ids))],
+            ).fetchall()
+        return [head_from(*columns) for columns in rows]
 
     def _revisions(self, condition: str, values: Sequence[object]) -> list[Revision]:
         with self._database.reading() as cursor:

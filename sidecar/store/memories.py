@@ -1,6 +1,5 @@
 """The durable store of one project, or of the user scope."""
 
-import hashlib
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
@@ -9,7 +8,6 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
-import numpy as np
 
 from sidecar.model.events import Event
 from sidecar.model.grounds import Grounds
@@ -17,15 +15,19 @@ from sidecar.model.ids import new_change_id, new_global_id
 from sidecar.model.memory import Action, Filter, Memory, Scope, Source
 from sidecar.model.steps import Step
 from sidecar.model.times import from_microseconds, to_microseconds
+from sidecar.store import filters
 from sidecar.store.audit import HEAD_COLUMNS, Audit, head_from
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.database import Cursor, Database, as_json, delete_database, insert, key_list
+from sidecar.store.events import Events, event_row
 from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
 from sidecar.store.migrations import migrate
 from sidecar.store.pairs import Pairs
 from sidecar.store.steps import Steps
+from sidecar.store.tombstones import Tombstones, fingerprint, tombstone_of
 from sidecar.store.uses import Uses
+from sidecar.store.versions import OF_MEMORIES, Versions
 
 _CONTENT_FIELDS = (
     "title",
@@ -41,7 +43,6 @@ _CONTENT_FIELDS = (
     "origin",
 )
 _KEYS_PER_QUERY = 1000
-_FEW_KEYS = 200
 _ERASING = "erasing"
 _GROUNDS = msgspec.json.Decoder(Grounds)
 
@@ -67,7 +68,9 @@ class Store:
         self.grounds = GroundsIndex()
         self.database = Database(path, memory_mb=1024)
         self.steps = Steps(self.database)
+        self.events = Events(self.database)
         self.audit = Audit(self.database)
+        self.versions = Versions(self.database)
         self._erasing = path.with_name(_ERASING)
         self._erasures = int(is_erasing(path.parent))
         self._version = 0
@@ -77,6 +80,7 @@ class Store:
             self._load()
             self.uses = Uses(self.database)
             self.pairs = Pairs(self.database)
+            self.tombstones = Tombstones(self.database)
         except BaseException:
             self.database.close()
             raise
@@ -104,12 +108,11 @@ class Store:
             return dict(cursor.execute("SELECT name, value FROM marks").fetchall())
 
     def fingerprint(self, memory: Memory) -> int:
-        """A keyed hash: it recognises forgotten text, and is no use in guessing it without the file."""
-        words = " ".join(memory.text.split())
-        digest = hashlib.blake2b(
-            as_json([words, memory.ref]).encode(), key=self._marks["secret"].encode(), digest_size=8
-        )
-        return int.from_bytes(digest.digest(), signed=True)
+        return fingerprint(memory.text, memory.ref, self._marks["secret"])
+
+    def was_forgotten(self, memory: Memory) -> bool:
+        """By its id or by its words."""
+        return self.catalog.is_forgotten(memory.id) or self.tombstones.covers(memory)
 
     def write(
         self,
@@ -132,7 +135,7 @@ class Store:
                 for batch in batches:
                     heads += self._append_memories(cursor, batch, change, new_keys)
                     grounds += [(memory.id, memory.grounds) for memory in batch]
-                insert(cursor, "events", [_event_row(event) for event in events])
+                insert(cursor, "events", [event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
             self._marks |= marks or {}
             self.catalog.put(heads)
@@ -143,22 +146,19 @@ class Store:
         """Delete every version's content and its events. `scrub` then clears the file's bytes."""
         with self.lock:
             heads = [head for memory_id in memory_ids if (head := self.catalog.head(memory_id))]
-            self._begin_erasure()
+            self.begin_erasure()
             self._delete(heads, Action.FORGET, _Change(actor))
 
-    def erase_steps(self, prefix: str) -> None:
-        """Those of one conversation."""
-        with self.lock, self.database.writing() as cursor:
-            if self.steps.of_conversation(prefix, 1):
-                self._begin_erasure()
-                cursor.execute("DELETE FROM events WHERE starts_with(id, ?)", [prefix])
+    def inherit_tombstones(self, other: "Store") -> None:
+        with self.lock, self.database.transaction() as cursor:
+            self.tombstones.add(cursor, other.tombstones.all())
 
     def retract(self, memory_id: str, actor: Source, *, scrub: bool = False, reason: str = "") -> None:
         """Delete a memory that should not have been made. The same may be stored again."""
         with self.lock:
             if head := self.catalog.head(memory_id):
                 if scrub:
-                    self._begin_erasure()
+                    self.begin_erasure()
                 self._delete([head], Action.RETRACT, _Change(actor, reason))
 
     def scrub(self, scrub_indexes: Callable[[], None]) -> None:
@@ -186,23 +186,7 @@ class Store:
         return self._join([head for head in heads if head])
 
     def select(self, wanted: Filter) -> Mask:
-        mask = self.catalog.select(wanted)
-        if file := wanted.file or wanted.covers:
-            # The path itself, a path that ends in it, or anything under a folder of that name.
-            holds = "contains('/' || item || '/', ?)" if wanted.file else "contains(?, '/' || item || '/')"
-            named = self._where(mask, "files", holds, f"/{file}/")
-            heads = map(self.catalog.head, wanted.anchored_in_file)
-            named[[head.key for head in heads if head and head.key < len(named)]] = True
-            mask &= named
-        if wanted.commit is not None:
-            mask &= self._where(mask, "commits", "starts_with(item, ?)", wanted.commit)
-        if wanted.tag is not None:
-            mask &= self._where(mask, "tags", "item = ?", wanted.tag)
-        if wanted.without_ref:
-            mask &= self._where(mask, "[ref]", "coalesce(item, '') = ?", "")
-        if wanted.title is not None:
-            mask &= self._where(mask, "[title]", "contains(lower(item), lower(?))", wanted.title)
-        return mask
+        return filters.select(self.database, self.catalog, wanted)
 
     def newest(self, wanted: Filter, limit: int) -> tuple[list[Memory], int]:
         """The latest matches, and how many match in all."""
@@ -223,17 +207,8 @@ class Store:
         """The memories, forgotten ones included, that have ever had its text."""
         return next(iter(self.ids_by_fingerprint([self.fingerprint(memory)]).values()), [])
 
-    def count_events(self) -> tuple[int, datetime | None]:
-        """How many there are, and when the last one happened."""
-        with self.database.reading() as cursor:
-            [(events, last)] = cursor.execute("SELECT count(*), max(time) FROM events").fetchall()
-        return events, None if last is None else from_microseconds(last)
-
-    def expire_events(self, before: datetime) -> None:
-        with self.database.writing() as cursor:
-            cursor.execute("DELETE FROM events WHERE time < ?", [to_microseconds(before)])
-
-    def _begin_erasure(self) -> None:
+    def begin_erasure(self) -> None:
+        """Have the files scrubbed of whatever is deleted while the lock is still held."""
         # A file of its own, so that the next daemon sees it without opening every store.
         write_atomically(self._erasing, b"")
         self._erasures += 1
@@ -254,20 +229,23 @@ class Store:
                 self.grounds.put((head.memory, _GROUNDS.decode(grounds)) for head, grounds in current if head)
 
     def _delete(self, heads: Sequence[Head], action: Action, change: _Change) -> None:
-        versions = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
         ids = [as_json([head.memory for head in heads])]
         with self.database.transaction() as cursor:
             cursor.execute(
-                f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {versions})", ids
+                f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {OF_MEMORIES})",
+                ids,
             )
             if action is Action.FORGET:
+                versions = self._join(self.audit.versions_of(head.memory for head in heads))
+                secret = self._marks["secret"]
+                self.tombstones.add(cursor, list({tombstone_of(memory, secret) for _, memory in versions}))
                 # Each list of a file's errors repeats those that were still there.
                 cursor.execute(
                     f"""DELETE FROM events WHERE type = 'diagnostics' AND (body ->> 'file') IN
-                        (SELECT unnest(files) FROM contents WHERE len(events) > 0 AND {versions})""",
+                        (SELECT unnest(files) FROM contents WHERE len(events) > 0 AND {OF_MEMORIES})""",
                     ids,
                 )
-            cursor.execute(f"DELETE FROM contents WHERE {versions}", ids)
+            cursor.execute(f"DELETE FROM contents WHERE {OF_MEMORIES}", ids)
             self._append_records(cursor, [(action, head) for head in heads], change)
         self._replay(action, heads)
         self.grounds.put((head.memory, None) for head in heads)
@@ -379,19 +357,6 @@ class Store:
             origin=origin,
         )
 
-    def _where(self, among: Mask, column: str, condition: str, value: str) -> Mask:
-        """The keys with an `item` in the list column that meets the condition."""
-        keys = np.flatnonzero(among)
-        if not len(keys):
-            return among.copy()
-        rows = f"contents WHERE key IN {key_list(keys)}" if len(keys) <= _FEW_KEYS else "contents"
-        with self.database.reading() as cursor:
-            found = cursor.execute(
-                f"SELECT key FROM (SELECT key, unnest({column}) AS item FROM {rows}) WHERE {condition}",
-                [value],
-            ).fetchnumpy()
-        return np.isin(np.arange(len(among)), found["key"])
-
 
 def is_erasing(folder: Path) -> bool:
     return (folder / _ERASING).exists()
@@ -401,10 +366,6 @@ def _content(memory: Memory) -> dict[str, object]:
     return {name: getattr(memory, name) for name in _CONTENT_FIELDS} | {
         "grounds": memory.grounds and as_json(memory.grounds)
     }
-
-
-def _event_row(event: Event | Step) -> dict[str, object]:
-    return {"id": event.id, "type": event.type, "time": to_microseconds(event.time), "body": as_json(event)}
 
 
 def _set_marks(cursor: Cursor, marks: Mapping[str, str]) -> None:

@@ -72,6 +72,11 @@ STEPS = [
         is_settled BOOLEAN NOT NULL
     );
     """,
+    """
+    CREATE TABLE tombstones (secret TEXT NOT NULL, fingerprint BIGINT NOT NULL);
+    INSERT INTO tombstones SELECT DISTINCT value, fingerprint FROM marks, records
+        WHERE name = 'secret' AND memory IN (SELECT memory FROM records WHERE action = 'forget');
+    """,
 ]
 
 

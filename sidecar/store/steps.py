@@ -1,9 +1,13 @@
 """Reading the events that are steps of conversations."""
 
+from datetime import datetime
+
 import msgspec
 
-from sidecar.model.steps import Step, StepType
+from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
+from sidecar.model.times import to_microseconds
 from sidecar.store.database import Database, as_json
+from sidecar.store.events import FROM_EDITORS, as_in_a_body
 
 _STEP = msgspec.json.Decoder(Step)
 
@@ -26,6 +30,26 @@ class Steps:
     def that_made(self, memory_id: str, limit: int) -> list[Step]:
         named = self._latest("contains(body, ?) AND contains(body, '\"memories\":[')", memory_id, limit)
         return [step for step in named if memory_id in step.memories]
+
+    def holding(self, text: str, limit: int) -> list[Step]:
+        return self._latest(f"NOT {FROM_EDITORS} AND contains(body, ?)", as_in_a_body(text), limit)
+
+    def that_say_or_run(self, limit: int) -> list[Step]:
+        """Prompts, closing messages, and runs of the project's commands."""
+        said = f"type IN ('{StepType.PROMPT}', '{StepType.STOP}')"
+        return self._latest(f"{said} OR (NOT {FROM_EDITORS} AND contains(body, ?))", '"job":', limit)
+
+    def unfinished(self, after: datetime, before: datetime) -> list[str]:
+        """The conversations whose last step, made between these times, did not end a turn."""
+        ends = ", ".join(f"'{step_type}'" for step_type in SUMMARIZED_AT)
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT arg_max(body, rowid) ->> 'session' FROM events WHERE NOT {FROM_EDITORS} AND time > ?
+                    GROUP BY left(id, length(id) // 2)
+                    HAVING max(time) <= ? AND arg_max(type, rowid) NOT IN ({ends})""",
+                [to_microseconds(after), to_microseconds(before)],
+            ).fetchall()
+        return [name for (name,) in rows]
 
     def _latest(self, condition: str, value: str, limit: int) -> list[Step]:
         with self._database.reading() as cursor:

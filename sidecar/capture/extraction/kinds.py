@@ -2,6 +2,8 @@
 
 import re
 
+import numpy as np
+
 from sidecar.capture.extraction.classifier import KINDS, Weights, likeliest_kind
 from sidecar.capture.extraction.features import features_of
 from sidecar.capture.extraction.sentences import BULLET, pieces_of
@@ -13,6 +15,7 @@ _MOST_PIECES = 40
 _MOST_TASKS = 20
 # Being worth keeping is not in question here, so less is asked than of a prompt.
 _LIKELY = 0.3
+_LIKELY_TASK = 0.55
 _SURE_TASK = 0.7
 _FLAGS = re.ASCII | re.IGNORECASE
 
@@ -22,7 +25,8 @@ _MARKED = re.compile(
     _FLAGS,
 )
 _OWED = re.compile(
-    r"\b(?:still (?:needs?|ha(?:s|ve)) to|(?:has|have) yet to|remains? to be)\b|还需要|还没有?来得及|尚需",
+    r"\b(?:still (?:needs?|ha(?:s|ve)) to|(?:has|have) yet to|remains? to be)\b|还需要|还没有?来得及|尚需"
+    r"|\b(?:needs? to|should|must) .{3,200}\b(?:later|at some point|eventually|next (?:week|sprint|month))\W*$",
     _FLAGS,
 )
 _TASKS_HEADING = re.compile(
@@ -32,8 +36,9 @@ _TASKS_HEADING = re.compile(
 )
 _TICKED = re.compile(r"^[ \t]*[-*+] \[[xX]\].*", re.MULTILINE)
 _FIX = re.compile(
-    r"^(?:fix(?:ed)?|bug ?fix|solved|resolved|root cause|workaround|solution)(?::|(?<=ed) )|\bthe (?:fix|solution"
-    r"|workaround|root cause) (?:is|was)\b|\b(?:fixed|solved|resolved|worked around)(?: \S+){0,8} by\b"
+    r"^(?:fix(?:ed)?|bug ?fix|solved|resolved|root cause|workaround|solution)(?::|(?<=ed) )"
+    r"|\bthe (?:fix|solution|workaround|root cause) (?:is|was)\b"
+    r"|\b(?:fixed|solved|resolved|worked around)(?: \S+){0,8} by\b"
     r"|[.;,] (?:fix|solution|workaround):|\b(?:fixed|fixes|solved|solves) it\b"
     r"|^修复了|解决(?:办法|方法|方案)[是：:]|根本?原?因是|后(?:问题)?解决",
     _FLAGS,
@@ -69,14 +74,16 @@ def classify(text: str) -> tuple[Kind, list[str]]:
         else:
             said.append(chances)
     tasks = [task for task in dict.fromkeys(tasks) if task][:_MOST_TASKS]
+    if len(tasks) == 1 and (not said or _MARKED.match(simplified(text.lstrip()))):
+        return Kind.TASK, []
     if not said:
-        return (Kind.TASK, []) if len(tasks) == 1 else (Kind.NOTE, tasks)
+        return Kind.NOTE, tasks
     if label := _LABEL.match(text.lstrip()):
         return Kind(_LABELLED.get(label[1].lower(), label[1])), tasks
     if _FIX.search(simplified(" ".join(text.split()))):
         return Kind.FIX, tasks
     # A rule somewhere in a long note does not make a rule of all of it.
-    chances = max(said[:2], key=sum) if len(said) <= 3 else sum(said[1:], said[0]) / len(said)
-    if chances.sum() < _LIKELY:
-        return Kind.NOTE, tasks
-    return likeliest_kind(chances), tasks
+    chances = max(said[:2], key=sum) if len(said) <= 3 else np.mean(said, axis=0)
+    kind = likeliest_kind(chances)
+    is_likely = not tasks and chances.sum() >= _LIKELY_TASK if kind is Kind.TASK else chances.sum() >= _LIKELY
+    return kind if is_likely else Kind.NOTE, tasks

@@ -1,0 +1,59 @@
+"""The events, whatever their type. `steps.py` reads those of conversations."""
+
+from datetime import datetime
+
+import msgspec
+
+from sidecar.model.events import Event, EventType
+from sidecar.model.steps import Step
+from sidecar.model.times import from_microseconds, to_microseconds
+from sidecar.store.database import Database, as_json
+
+FROM_EDITORS = f"type IN ('{EventType.SAVE}', '{EventType.DIAGNOSTICS}')"
+_EVENT = msgspec.json.Decoder(Event)
+
+
+def event_row(event: Event | Step) -> dict[str, object]:
+    return {"id": event.id, "type": event.type, "time": to_microseconds(event.time), "body": as_json(event)}
+
+
+def as_in_a_body(text: str) -> str:
+    return as_json(text)[1:-1]
+
+
+class Events:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+
+    def count(self) -> tuple[int, datetime | None]:
+        """How many there are, and when the last one happened."""
+        with self._database.reading() as cursor:
+            [(events, last)] = cursor.execute("SELECT count(*), max(time) FROM events").fetchall()
+        return events, None if last is None else from_microseconds(last)
+
+    def from_editors(self, after: datetime, limit: int) -> list[Event]:
+        """The earliest."""
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"SELECT body FROM events WHERE {FROM_EDITORS} AND time > ? ORDER BY time LIMIT {limit}",
+                [to_microseconds(after)],
+            ).fetchall()
+        return [_EVENT.decode(body) for (body,) in rows]
+
+    def expire(self, before: datetime) -> int:
+        """Returns how many. Their bytes go when the store is next scrubbed, as do those of the rest here."""
+        return self._delete("time < ?", to_microseconds(before))
+
+    def delete_conversation(self, prefix: str) -> int:
+        return self._delete("starts_with(id, ?)", prefix)
+
+    def delete_holding(self, text: str) -> int:
+        return self._delete("contains(body, ?)", as_in_a_body(text))
+
+    def delete_all(self) -> int:
+        return self.delete_holding("")
+
+    def _delete(self, condition: str, value: object) -> int:
+        with self._database.writing() as cursor:
+            [(deleted,)] = cursor.execute(f"DELETE FROM events WHERE {condition}", [value]).fetchall()
+        return int(deleted)
