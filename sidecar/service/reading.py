@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -10,7 +11,7 @@ from sidecar.capture.drafts import checked_tags, relative_path
 from sidecar.client.wrapper import wrap
 from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
-from sidecar.model.errors import InvalidInput
+from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, Scope
 from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Revisions
 from sidecar.model.text import count_tokens, valid_unicode
@@ -48,7 +49,7 @@ def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> tup
     return list(map(workspace.standings.apply, memories[: request.limit])), sum(total for _, total in found)
 
 
-def fetch(workspace: Workspace, request: requests.Fetch) -> Fetched:
+def fetch(workspace: Workspace, request: requests.Fetch, now: datetime) -> Fetched:
     """Ids that are not found are named in the result, unless none is found."""
     places = {given: workspace.find(given) for given in request.ids}
     found = {memory.id: memory for memory in workspace.get(place[1] for place in places.values() if place)}
@@ -57,7 +58,11 @@ def fetch(workspace: Workspace, request: requests.Fetch) -> Fetched:
     missing = [
         valid_unicode(given[:40]) for given, place in places.items() if not place or place[1] not in found
     ]
-    return Fetched(memories=list(found.values()), missing=missing)
+    for held in workspace.held:
+        # Reading must still work when the disk is full.
+        with suppress(StoreError):
+            held.bank.store.uses.add(filter(held.bank.store.catalog.head, found), now)
+    return Fetched(memories=[workspace.with_strength(m, now) for m in found.values()], missing=missing)
 
 
 def history(workspace: Workspace, request: requests.History) -> Revisions:

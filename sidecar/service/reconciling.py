@@ -42,9 +42,18 @@ class Reconciled(Struct, kw_only=True):
 
 
 def reconcile(
-    bank: Bank, memory: Memory, encoder: Encoder | None, now: datetime, rival: Memory | None = None
+    bank: Bank,
+    memory: Memory,
+    encoder: Encoder | None,
+    now: datetime,
+    rival: Memory | None = None,
+    *,
+    is_edit: bool = False,
 ) -> Reconciled:
-    """For a memory just stored. `rival` superseded it before, and now it has been said again."""
+    """For a memory just stored. `rival` superseded it before, and now it has been said again.
+
+    An edit may have mended only a typo, so it retires nothing by itself.
+    """
     outcome = Reconciled(memory=memory)
     if memory.kind not in _JUDGED_KINDS or memory.state not in CURRENT_STATES:
         return outcome
@@ -58,6 +67,8 @@ def reconcile(
     ]
     # A restatement last, since it may take this memory out of the running.
     for other, judgement in sorted(judged, key=lambda pair: pair[1].verdict is Verdict.RESTATES):
+        if is_edit and judgement.verdict is not Verdict.UNSURE:
+            judgement = _doubted(judgement, "one was only edited")
         if judgement.verdict is not Verdict.APART:
             with bank.store.lock:
                 _act(bank, outcome, other, judgement, now)
@@ -89,6 +100,15 @@ def is_folded_into(memory: Memory, heir: Memory, encoder: Encoder | None) -> boo
     return memory.id in heir.sources or any(
         _judge(*pair, encoder).verdict is Verdict.RESTATES for pair in ((heir, memory), (memory, heir))
     )
+
+
+def outweighs(one: Memory, other: Memory) -> bool:
+    """Of two that say the same, whether the first is the one to keep."""
+    weights = [
+        (m.source is Source.USER, m.kind in RULE_KINDS, m.kind is not Kind.NOTE, bool(m.files))
+        for m in (one, other)
+    ]
+    return weights[0] > weights[1]
 
 
 def superseded(memory: Memory, successor: Memory, now: datetime) -> Memory:
@@ -190,19 +210,10 @@ def _as_heir(later: Memory, earlier: Memory, now: datetime) -> Memory:
 
 def _fold(bank: Bank, earlier: Memory, later: Memory, now: datetime) -> Memory:
     """Returns the one that stands: the earlier, unless the later carries more weight."""
-    kept, folded = (later, earlier) if _weight(later) > _weight(earlier) else (earlier, later)
+    kept, folded = (later, earlier) if outweighs(later, earlier) else (earlier, later)
     heir = inheriting(kept, [folded], now) if folded.source in (kept.source, Source.USER) else kept
     heir = replace(heir, pinned=True, updated=now) if folded.pinned and not heir.pinned else heir
     changed = [superseded(folded, kept, now), *([] if heir is kept else [heir])]
     bank.write(changed, Source.SIDECAR, f"says the same as {kept.id}")
     bank.store.uses.add([kept.id], now)
     return heir
-
-
-def _weight(memory: Memory) -> tuple[bool, ...]:
-    return (
-        memory.source is Source.USER,
-        memory.kind in RULE_KINDS,
-        memory.kind is not Kind.NOTE,
-        bool(memory.files),
-    )

@@ -106,6 +106,7 @@ class Service:
             memories, total = await to_thread.run_sync(
                 reading.lookup, workspace, request, self.now(), limiter=self._readers
             )
+            memories = [workspace.with_strength(memory, self.now()) for memory in memories]
             return results.Listed(memories=memories, total=total, notices=notices)
 
     async def context(self, caller: Caller, request: requests.Context) -> results.Brief:
@@ -121,7 +122,9 @@ class Service:
 
     async def fetch(self, caller: Caller, request: requests.Fetch) -> results.Fetched:
         async with self._reading(caller, request) as (workspace, _):
-            return await to_thread.run_sync(reading.fetch, workspace, request, limiter=self._readers)
+            return await to_thread.run_sync(
+                reading.fetch, workspace, request, self.now(), limiter=self._readers
+            )
 
     async def page(self, caller: Caller, request: requests.Page) -> results.Page:
         fetched = await self.fetch(caller, requests.Fetch(ids=(request.id,), project=request.project))
@@ -167,15 +170,13 @@ class Service:
         async with self._workspaces.writing(
             caller, request.project, create=request.scope is Scope.PROJECT
         ) as workspace:
-            return await to_thread.run_sync(
-                writing.record, workspace, request, caller.source, self.now(), limiter=self._writers
-            )
+            record = partial(writing.record, workspace, request, caller.source, self._embedder.encoder)
+            return await to_thread.run_sync(record, self.now(), limiter=self._writers)
 
     async def update(self, caller: Caller, request: requests.Update) -> results.Written:
         async with self._workspaces.writing(caller, request.project) as workspace:
-            return await to_thread.run_sync(
-                writing.update, workspace, request, caller.source, self.now(), limiter=self._writers
-            )
+            update = partial(writing.update, workspace, request, caller.source, self._embedder.encoder)
+            return await to_thread.run_sync(update, self.now(), limiter=self._writers)
 
     async def forget(self, caller: Caller, request: requests.Forget) -> results.Forgotten:
         await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)

@@ -1,12 +1,14 @@
 """What one request can see: its project, if it has one, and the user scope."""
 
 from collections.abc import Iterable
+from datetime import datetime
 from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
+from sidecar.curate.strength import strength_of
 from sidecar.model.errors import InvalidInput, NoProject, UnknownMemory
 from sidecar.model.focus import Focus
 from sidecar.model.memory import Filter, Memory, Scope
@@ -52,6 +54,12 @@ class Workspace(Struct, frozen=True):
         found = {memory.id: memory for held in self.held for memory in held.bank.store.get(wanted)}
         return [self.standings.apply(found[name]) for name in wanted if name in found]
 
+    def with_strength(self, memory: Memory, now: datetime) -> Memory:
+        for store in (held.bank.store for held in self.held):
+            if head := store.catalog.head(memory.id):
+                return replace(memory, strength=round(strength_of(head, store.uses.of(memory.id), now), 2))
+        return memory
+
     def find(self, given: str, *, or_forgotten: bool = False) -> tuple[Bank, str] | None:
         """The bank and whole id for an id, or for the start of one."""
         start = given.strip().removeprefix("memory://").lower()
@@ -75,6 +83,12 @@ class Workspace(Struct, frozen=True):
         if found is None:
             raise self.unknown(given)
         return found
+
+    def stored(self, bank: Bank, memory_id: str) -> Memory:
+        """For an id that was found a moment ago."""
+        for memory in bank.store.get([memory_id]):
+            return memory
+        raise self.unknown(memory_id)
 
     def unknown(self, given: str) -> UnknownMemory | NoProject:
         if self.checkout is None:

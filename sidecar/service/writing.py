@@ -6,50 +6,52 @@ from datetime import datetime
 import msgspec
 from msgspec.structs import replace
 
-from sidecar.capture.drafts import draft, revise, was_redacted
+from sidecar.capture.drafts import checked_tags, draft, revise, was_redacted
+from sidecar.capture.extraction.kinds import classify
 from sidecar.curate.anchors import Anchorer
+from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
-from sidecar.model.memory import Memory, Source, State
+from sidecar.model.memory import Kind, Memory, Source, State
 from sidecar.model.results import Forgotten, Imported, Written
 from sidecar.service import summaries
 from sidecar.service.bank import Bank
+from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, outweighs, reconcile
 from sidecar.service.scribe import Scribe
 from sidecar.service.sieve import Outcome, find_twin
 from sidecar.service.workspace import Workspace
 
 
-def record(workspace: Workspace, request: requests.Record, actor: Source, now: datetime) -> Written:
+def record(
+    workspace: Workspace, request: requests.Record, actor: Source, encoder: Encoder | None, now: datetime
+) -> Written:
     """Unlike capture and import, this stores a text even if it was once forgotten."""
     entry = requests.Entry(
         text=request.text,
         title=request.title,
-        kind=request.kind,
         files=request.files,
+        tags=request.tags,
         scope=request.scope,
         source=actor,
     )
     memory = draft(entry, workspace.root, now)
-    [bank] = workspace.banks(request.scope)
-    memory = _grounded(workspace, memory)
-    with bank.store.lock:
-        twin = find_twin(bank.store, memory)
-        if twin is not None:
-            # Saying it again brings it back, and the user's word outranks an agent's.
-            source = actor if actor is Source.USER else twin.source
-            grounds = twin.grounds if _says_the_same(twin.grounds, memory.grounds) else memory.grounds
-            memory = replace(twin, state=State.ACTIVE, source=source, grounds=grounds)
-        if memory != twin:
-            bank.write([replace(memory, updated=now)], actor)
-    return _written(memory, memory != twin, f"{request.title} {request.text}")
+    kind, tasks = (request.kind, []) if request.kind else classify(memory.text)
+    outcome, changed = _say(workspace, replace(memory, kind=kind), encoder, now)
+    task = replace(entry, title=None, kind=Kind.TASK, sources=(outcome.memory.id,))
+    picked = [
+        _say(workspace, draft(replace(task, text=text), workspace.root, now), encoder, now)[0].memory.id
+        for text in tasks
+        if changed
+    ]
+    return replace(_written(outcome, changed, f"{request.title} {request.text}"), tasks=picked)
 
 
-def update(workspace: Workspace, request: requests.Update, actor: Source, now: datetime) -> Written:
-    if all(
-        value is None for value in (request.text, request.title, request.kind, request.files, request.state)
-    ):
-        raise InvalidInput("nothing to change: give a text, title, kind, files or state")
+def update(
+    workspace: Workspace, request: requests.Update, actor: Source, encoder: Encoder | None, now: datetime
+) -> Written:
+    if request == requests.Update(id=request.id, project=request.project):
+        raise InvalidInput("nothing to change: give a text, title, kind, files, state, tags or pinned")
     bank, memory_id = workspace.require(request.id)
     # Whoever rewords a memory, or calls it active, vouches for it against the code as it is now.
     # That can take a search, so it is done before the lock is taken.
@@ -60,14 +62,56 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
         if (revised.text, revised.files) != (memory.text, memory.files) or request.state is State.ACTIVE
     ]
     with bank.store.lock:
-        for memory in bank.store.get([memory_id]):
-            revised = revise(memory, request, actor, workspace.root, now)
-            if vouched and not _says_the_same(vouched[0], memory.grounds):
-                revised = replace(revised, grounds=vouched[0], updated=now)
-            if revised is not memory:
-                bank.write([revised], actor)
-            return _written(revised, revised is not memory, f"{memory.text} {request.title} {request.text}")
-    raise workspace.unknown(memory_id)
+        memory = workspace.stored(bank, memory_id)
+        revised = revise(memory, request, actor, workspace.root, now)
+        if vouched and not _says_the_same(vouched[0], memory.grounds):
+            revised = replace(revised, grounds=vouched[0], updated=now)
+        if revised is not memory:
+            bank.write([revised], actor)
+        if memory.successor and revised.state is State.ACTIVE and actor is Source.USER:
+            bank.store.pairs.settle(memory.id, memory.successor)
+    if request.state is State.ACTIVE:
+        bank.store.uses.add([memory_id], now)
+    outcome = Reconciled(memory=revised)
+    if revised.text != memory.text:
+        outcome = reconcile(bank, revised, encoder, now, is_edit=True)
+    return _written(outcome, revised is not memory, f"{memory.text} {request.title} {request.text}")
+
+
+def _say(
+    workspace: Workspace, said: Memory, encoder: Encoder | None, now: datetime
+) -> tuple[Reconciled, bool]:
+    """Also returns whether the store now says something that it did not."""
+    [bank] = workspace.banks(said.scope)
+    memory = said = _grounded(workspace, said)
+    with bank.store.lock:
+        twin = find_twin(bank.store, said)
+        heir = twin and heir_of(bank.store, twin)
+        if twin and heir and is_folded_into(twin, heir, encoder) and not outweighs(said, heir):
+            bank.store.uses.add([heir.id], now)
+            return Reconciled(memory=heir), False
+        if twin:
+            memory = _said_again(twin, said)
+            bank.store.uses.add([twin.id], now)
+        if memory != twin:
+            bank.write([memory := replace(memory, updated=now)], said.source)
+    outcome = reconcile(bank, memory, encoder, now, heir)
+    return outcome, (memory != twin and outcome.memory.id == memory.id) or bool(outcome.superseded)
+
+
+def _said_again(twin: Memory, said: Memory) -> Memory:
+    """It comes back and is the latest word. An agent cannot bring it back in the user's name."""
+    is_theirs = said.source is Source.USER or twin.state is State.SUPERSEDED
+    return replace(
+        twin,
+        state=State.ACTIVE,
+        successor=None,
+        source=said.source if is_theirs else twin.source,
+        origin=None if is_theirs else twin.origin,
+        time=twin.time if twin.state is State.ACTIVE else said.time,
+        tags=checked_tags(twin.tags + said.tags),
+        grounds=twin.grounds if _says_the_same(twin.grounds, said.grounds) else said.grounds,
+    )
 
 
 def forget(
@@ -143,7 +187,8 @@ def _says_the_same(one: Grounds | None, other: Grounds | None) -> bool:
     return (one.branch, one.anchors) == (other.branch, other.anchors)
 
 
-def _written(memory: Memory, changed: bool, given: str) -> Written:
+def _written(outcome: Reconciled, changed: bool, given: str) -> Written:
+    memory = outcome.memory
     return Written(
         id=memory.id,
         title=memory.title,
@@ -152,4 +197,6 @@ def _written(memory: Memory, changed: bool, given: str) -> Written:
         scope=memory.scope,
         changed=changed,
         redacted=was_redacted(memory, given),
+        superseded=outcome.superseded,
+        in_doubt=outcome.in_doubt,
     )

@@ -27,6 +27,10 @@ class Pairs:
     def waiting(self) -> list[Pair]:
         return [pair for pair in list(self._pairs.values()) if not pair.is_settled]
 
+    def settle(self, earlier: str, later: str) -> None:
+        """Both stand, and are not held against each other again."""
+        self.put(Pair(earlier, later, "", is_settled=True))
+
     def put(self, pair: Pair) -> None:
         if self.get(pair.earlier, pair.later) != pair:
             with self._database.transaction() as cursor:

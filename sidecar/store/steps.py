@@ -44,8 +44,8 @@ class Steps:
         ends = ", ".join(f"'{step_type}'" for step_type in SUMMARIZED_AT)
         with self._database.reading() as cursor:
             rows = cursor.execute(
-                f"""SELECT arg_max(body, rowid) ->> 'session' FROM events WHERE NOT {FROM_EDITORS} AND time > ?
-                    GROUP BY left(id, length(id) // 2)
+                f"""SELECT arg_max(body, rowid) ->> 'session' FROM events
+                    WHERE NOT {FROM_EDITORS} AND time > ? GROUP BY left(id, length(id) // 2)
                     HAVING max(time) <= ? AND arg_max(type, rowid) NOT IN ({ends})""",
                 [to_microseconds(after), to_microseconds(before)],
             ).fetchall()

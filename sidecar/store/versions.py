@@ -52,7 +52,7 @@ class Versions:
     def _memories(self, condition: str, value: str) -> set[str]:
         with self._database.reading() as cursor:
             rows = cursor.execute(
-                f"SELECT DISTINCT memory FROM records WHERE key IN (SELECT key FROM contents WHERE {condition})",
+                f"SELECT memory FROM records WHERE key IN (SELECT key FROM contents WHERE {condition})",
                 [value],
             ).fetchall()
         return {memory for (memory,) in rows}

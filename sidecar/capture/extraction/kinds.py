@@ -26,7 +26,8 @@ _MARKED = re.compile(
 )
 _OWED = re.compile(
     r"\b(?:still (?:needs?|ha(?:s|ve)) to|(?:has|have) yet to|remains? to be)\b|还需要|还没有?来得及|尚需"
-    r"|\b(?:needs? to|should|must) .{3,200}\b(?:later|at some point|eventually|next (?:week|sprint|month))\W*$",
+    r"|\b(?:needs? to|should|must) .{3,200}"
+    r"\b(?:later|at some point|eventually|next (?:week|sprint|month))\W*$",
     _FLAGS,
 )
 _TASKS_HEADING = re.compile(
