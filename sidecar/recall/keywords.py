@@ -5,7 +5,7 @@ import threading
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -16,8 +16,10 @@ from numpy.typing import NDArray
 from sidecar.model.errors import StoreError
 from sidecar.model.memory import Memory
 from sidecar.recall import terms
+from sidecar.recall.graph import mentions
 from sidecar.store.database import delete_database
 from sidecar.store.files import draft_of, swap_in
+from sidecar.store.links import Mentions, read_mentions
 from sidecar.store.memories import Store
 from sidecar.store.postings import Postings, PostingsFile, build_draft
 
@@ -42,7 +44,7 @@ class KeywordIndex:
     def __init__(self, path: Path, store: Store) -> None:
         self._path = path
         self._store = store
-        self._stamp = f"{store.id} {terms.VERSION}"
+        self._stamp = f"{store.id} {terms.VERSION} {mentions.VERSION}"
         self._lock = threading.Lock()
         self._base: PostingsFile | None = None
         self._tail: dict[str, tuple[array[int], array[int]]] = {}
@@ -55,6 +57,7 @@ class KeywordIndex:
         if self._base is None:
             delete_database(path)
         self._lengths = array("i", self._base.lengths.tobytes() if self._base else b"")
+        self._mention_tail = mentions.MentionTail(store, len(self._lengths))
         self.add(store.read(range(len(self._lengths), store.catalog.next_key)))
 
     @property
@@ -90,6 +93,15 @@ class KeywordIndex:
             lengths = np.array(self._lengths, np.int32)
         return Matches(postings, lengths * self._store.catalog.live()[: len(lengths)])
 
+    def mentions(self, handles: Collection[str]) -> list[Mentions]:
+        """The graph's links, which share this file and its seals. Some keys may no longer be current."""
+        if not handles:
+            return []
+        with self._lock:
+            sealed = read_mentions(self._base.database, handles) if self._base else []
+            tail = self._mention_tail
+        return sealed + tail.find(handles)
+
     def seal(self) -> None:
         """Rebuild the file from the store. Writes and recalls go on meanwhile."""
         with self._lock:
@@ -97,12 +109,15 @@ class KeywordIndex:
         documents = (
             (key, " ".join(terms.memory_terms(memory))) for key, memory in self._store.read(range(size))
         )
-        build_draft(self._path, self._stamp, size, documents)
+        build_draft(
+            self._path, self._stamp, size, documents, mentions.mentions_in(self._store.read(range(size)))
+        )
         with self._lock:
             if self._base is not None:
                 self._base.database.close()
             swap_in(self._path)
             self._base = PostingsFile(self._path, self._stamp)
+            self._mention_tail = mentions.MentionTail(self._store, size)
             self._tail = {
                 term: (keys[start:], counts[start:])
                 for term, (keys, counts) in self._tail.items()

@@ -1,6 +1,6 @@
-"""Ranking: keyword and meaning scores, fused by value.
+"""Ranking: keyword, meaning and graph scores, fused by value.
 
-Fusing by rank scores worse than keywords alone on code. Both scores here are on a fixed scale,
+Fusing by rank scores worse than keywords alone on code. All scores here are on a fixed scale,
 so hits from different scopes compare, and a poor best hit can be told from a good one.
 """
 
@@ -8,7 +8,7 @@ import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
 from statistics import fmean
-from typing import Protocol
+from typing import Protocol, TypeVar
 
 import numpy as np
 from msgspec import Struct
@@ -19,6 +19,7 @@ from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, State
 from sidecar.model.results import Hit
 from sidecar.model.standings import Standings
 from sidecar.recall.floor import Floor
+from sidecar.recall.graph.signal import link_scores, subjects_of
 from sidecar.recall.keywords import KeywordIndex, Matches, Scores, bm25, count_documents
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.recall.summary import summarize
@@ -29,6 +30,8 @@ from sidecar.store.vectors import Vector
 
 _KEYWORD_SHORTLIST = 50
 _MEANING_SHORTLIST = 80
+_LINKED_SHORTLIST = 20
+_LINK_WEIGHT = 0.5
 _STALE_FACTOR = 0.6
 _LIFTABLE = 15
 _FILE_LIFT = 0.5
@@ -38,6 +41,8 @@ _REPEATS_COUNTED = 4
 # A hit below both is marked weak.
 _STRONG_KEYWORD = 0.25
 _STRONG_COSINE = 0.3
+
+_Score = TypeVar("_Score", float, Scores)
 
 
 class Searchable(Protocol):
@@ -80,9 +85,11 @@ def search(
     if is_unasked:
         kinds = sum((bank.store.catalog.count_kinds() for bank in banks), Counter[Kind]())
         floor = Floor(weights, kinds, trusts_cosine=encoder is not None and encoder.can_read(query))
+    subjects = subjects_of(query, worth)
     candidates: list[_Candidate] = []
     for bank, keyword_scores, matched in zip(banks, scores, matches, strict=True):
-        found = _candidates(bank, keyword_scores, vector, weight, wanted, limit)
+        links = link_scores(bank, subjects, standings, len(keyword_scores))
+        found = _candidates(bank, keyword_scores, links, vector, weight, wanted, limit)
         candidates += _above(floor, found, matched) if floor else found
     candidates.sort(key=lambda candidate: (candidate.score, candidate.head.time), reverse=True)
     # What a memory is about shows only once it is read, so a few more are read than are asked for.
@@ -97,10 +104,17 @@ def _meaning_weight(memories: int) -> float:
 
 
 def _candidates(
-    bank: Searchable, keyword_scores: Scores, vector: Vector | None, weight: float, wanted: Filter, limit: int
+    bank: Searchable,
+    keyword_scores: Scores,
+    links: Scores,
+    vector: Vector | None,
+    weight: float,
+    wanted: Filter,
+    limit: int,
 ) -> list[_Candidate]:
     mask = bank.store.select(wanted)[: len(keyword_scores)]
     keys = _best(keyword_scores, mask, max(limit, _KEYWORD_SHORTLIST))
+    keys |= _best(_with_link(keyword_scores, links), mask & (links > 0), max(limit, _LINKED_SHORTLIST))
     cosines: dict[int, float] = {}
     if vector is not None and bank.meaning is not None:
         keys |= set(bank.meaning.shortlist(vector, mask, max(limit, _MEANING_SHORTLIST)).tolist())
@@ -110,13 +124,19 @@ def _candidates(
     candidates = []
     for key in sorted(keys):
         head = bank.store.catalog.head_at(key)
-        keyword = float(keyword_scores[key])
+        keyword, link = float(keyword_scores[key]), float(links[key])
         score = (1 - weight) * keyword + weight * max(0.0, cosines.get(key, usual_cosine))
+        score = _with_link(score, link)
         if head is not None and score > 0:
-            weak = keyword < _STRONG_KEYWORD and cosines.get(key, 0.0) < _STRONG_COSINE
+            weak = max(keyword, link) < _STRONG_KEYWORD and cosines.get(key, 0.0) < _STRONG_COSINE
             score *= _STALE_FACTOR if _state_of(head, wanted) is State.STALE else 1.0
             candidates.append(_Candidate(bank.store, key, score, weak, head, keyword, cosines.get(key)))
     return candidates
+
+
+def _with_link(score: _Score, link: _Score) -> _Score:
+    """A link closes part of the gap to 1, so a memory without one keeps its score."""
+    return score + _LINK_WEIGHT * link * (1 - score)
 
 
 def _above(floor: Floor, candidates: Sequence[_Candidate], matches: Matches) -> list[_Candidate]:

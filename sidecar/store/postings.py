@@ -17,6 +17,7 @@ from numpy.typing import NDArray
 from sidecar.model.errors import StoreError
 from sidecar.store.database import Cursor, Database, delete_database, insert
 from sidecar.store.files import draft_of
+from sidecar.store.links import Mention, create_mentions
 
 Postings = tuple[NDArray[np.int32], NDArray[np.int32]]
 """The keys that hold a term, and how often each does."""
@@ -52,12 +53,15 @@ class PostingsFile:
         return dict(zip(found["term"], zip(found["keys"], found["counts"], strict=True), strict=True))
 
 
-def build_draft(path: Path, stamp: str, size: int, documents: Iterable[tuple[int, str]]) -> None:
+def build_draft(
+    path: Path, stamp: str, size: int, documents: Iterable[tuple[int, str]], mentions: Iterable[Mention]
+) -> None:
     """Index documents, each a key below `size` and its terms between spaces, into the path's draft."""
     draft = draft_of(path)
     delete_database(draft)
     with closing(Database(draft, memory_mb=_BUILD_MEMORY_MB)) as database, database.writing() as cursor:
         cursor.execute("USE memory")
+        create_mentions(cursor, mentions)
         create_fts_index(cursor, documents)
         # Reading a term's postings as one row is several times faster than `match_bm25`'s joins.
         cursor.execute(

@@ -1,0 +1,61 @@
+"""Which files change together, going by the commits."""
+
+import math
+from collections import Counter
+from collections.abc import Collection
+
+import numpy as np
+from msgspec import Struct
+
+from sidecar.model.graph import Entity, EntityType
+from sidecar.model.memory import Filter, Kind
+from sidecar.recall.graph.linking import Indexed, Links
+from sidecar.store.catalog import Mask
+from sidecar.store.links import read_files
+
+SWEEPING_FILES = 16
+"""A commit of this many is a rename or a reformatting, more often than one change."""
+_COMMITS_READ = 60
+_FILES_WEIGHED = 8
+_MIN_COMMITS = 2
+_MIN_STRENGTH = 0.15
+
+
+class Companion(Struct, frozen=True):
+    file: Entity
+    commits: int
+    strength: float
+    """The share of the commits that change it too, less twice its share of all the others."""
+    mentioning: Mask
+
+
+def companions_of(bank: Indexed, linked: Mask, own: Collection[Entity]) -> list[Companion]:
+    """The files, but for `own`, that change in the latest commits among `linked`. Strongest first."""
+    commits = bank.store.catalog.select(Filter(kinds=frozenset({Kind.COMMIT})))[: len(linked)]
+    latest = bank.store.catalog.newest_first(commits & linked)[:_COMMITS_READ].tolist()
+    if len(latest) < _MIN_COMMITS:
+        return []
+    changes = [files for files in read_files(bank.store.database, latest) if 0 < len(files) < SWEEPING_FILES]
+    together = Counter(file for files in changes for file in files)
+    weights: dict[str, float] = {}
+    for files in changes:
+        for file in files:
+            weights[file] = weights.get(file, 0.0) + _weight(files)
+    frequent = [
+        entity
+        for file in sorted(weights, key=lambda file: (-weights[file], file))
+        if together[file] >= _MIN_COMMITS and (entity := Entity(EntityType.FILE, file)) not in own
+    ][:_FILES_WEIGHED]
+    links = Links(bank, frequent, bank.store.catalog.live()[: len(linked)])
+    others, whole = commits & ~linked, sum(map(_weight, changes))
+    companions = []
+    for entity in frequent:
+        mentioning = links.strengths(entity) == 1
+        usual = int(np.count_nonzero(mentioning & others)) / max(1, int(np.count_nonzero(others)))
+        if (strength := weights[entity.name] / whole - 2 * usual) >= _MIN_STRENGTH:
+            companions.append(Companion(entity, together[entity.name], strength, mentioning))
+    return sorted(companions, key=lambda companion: companion.strength, reverse=True)
+
+
+def _weight(files: Collection[str]) -> float:
+    return 1 / math.sqrt(max(2, len(files)))
