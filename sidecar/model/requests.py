@@ -106,6 +106,12 @@ class Hook(Request, frozen=True, kw_only=True):
     step: dict[str, Any]
 
 
+class Replay(Request, frozen=True, kw_only=True):
+    steps: list[str]
+    """Scrubbed and encoded, from one conversation's transcript, each later than the one before."""
+    dry_run: bool = False
+
+
 class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """One line of an import. An exported memory has every field; other lines need only `text`."""
 

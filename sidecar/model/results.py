@@ -116,6 +116,17 @@ class Imported(Struct, frozen=True, kw_only=True):
     """Left out because they were erased earlier."""
 
 
+class Replayed(Struct, frozen=True, kw_only=True):
+    conversations: int = 0
+    """Those that had something new."""
+    known: int = 0
+    """Those that hooks or an earlier import had told in full."""
+    memories: int = 0
+    unreadable: int = 0
+    """Lines."""
+    notices: list[str] = []
+
+
 class ExportPage(Struct, frozen=True, kw_only=True):
     memories: list[Memory]
     next_offset: int | None

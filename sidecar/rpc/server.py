@@ -25,6 +25,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "pause": (requests.Request, Service.pause),
     "recall": (requests.Recall, Service.recall),
     "record": (requests.Record, Service.record),
+    "replay": (requests.Replay, Service.replay),
     "resume": (requests.Request, Service.resume),
     "status": (requests.Request, Service.status),
     "update": (requests.Update, Service.update),

@@ -1,8 +1,9 @@
 """Turning the steps of conversations into events and memories."""
 
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from datetime import datetime
+from functools import cache, partial
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -42,7 +43,9 @@ _MAX_SAID_CHARS = 20_000
 class Scribe:
     """Every call blocks, and only one thread at a time may call `learn`."""
 
-    def __init__(self, home: Path, now: Callable[[], datetime]) -> None:
+    def __init__(self, home: Path, now: Callable[[], datetime], *, is_live: bool = True) -> None:
+        """Past conversations are tied to no branch, owe nothing to today's files, and are not summarized."""
+        self._is_live = is_live
         self.language_model = LanguageModel(home / "allowance.json", now)
         self._now = now
         self._lock = threading.Lock()
@@ -54,17 +57,22 @@ class Scribe:
         """Returns the events that it stored. After a failure, the same steps may be given again."""
         store = workspace.held[0].bank.store
         events: list[Step] = []
+        names = _names_here(workspace, steps)
+        runs_of = cache(partial(store.steps.runs_of, limit=_RUNS_COMPARED))
+        if workspace.root and not self._is_live:
+            workspace = replace(workspace, checkout=Checkout(workspace.root))
         try:
             for step in steps:
                 conversation = self._conversation(store, step.conversation)
                 if step.is_private:
                     self._give_up_attempts(store)
                 elif step.is_users_prompt or not conversation.is_hushed:
-                    step = conversation.identified(_as_event(workspace, step))
+                    step = conversation.identified(_as_event(workspace, step, names))
                     # Outside the lock, since a language model may take its time.
                     said = [] if conversation.has_seen(step) else self._said(step, settings, encoder)
                     with self._lock:
-                        events += _Lesson(workspace, conversation, events, self._now()).take(step, said)
+                        lesson = _Lesson(workspace, conversation, events, runs_of, self._now(), self._is_live)
+                        events += lesson.take(step, said)
             store.write([], Source.CONVERSATION, events=events)
         except BaseException:
             self._conversations = {}  # They are ahead of the store.
@@ -111,8 +119,16 @@ class _Lesson:
     """What one step teaches."""
 
     def __init__(
-        self, workspace: Workspace, conversation: Conversation, unstored: Sequence[Step], now: datetime
+        self,
+        workspace: Workspace,
+        conversation: Conversation,
+        unstored: Sequence[Step],
+        stored_runs_of: Callable[[str], list[Step]],
+        now: datetime,
+        is_live: bool,
     ) -> None:
+        self._stored_runs_of = stored_runs_of
+        self._is_live = is_live
         self._workspace = workspace
         self._conversation = conversation
         self._unstored = unstored
@@ -127,7 +143,7 @@ class _Lesson:
             if not sayings.restate(workspace, made, step.time, self._now):
                 conversation.hush()
             return []
-        if step.is_users_prompt and sayings.were_forgotten(workspace, said):
+        if (step.is_users_prompt or not self._is_live) and sayings.were_forgotten(workspace, said):
             conversation.hush()
             return []
         kept = sayings.keep(workspace, step, said, list(conversation.edited), self._now)
@@ -136,30 +152,33 @@ class _Lesson:
         if workspace.checkout and step.job:
             step = replace(step, memories=self._learn_from_run(workspace.checkout, step, ended))
             conversation.unsummarized[-1] = step
-        if step.type in SUMMARIZED_AT and step.agent != TERMINAL:
+        if step.type in SUMMARIZED_AT and step.agent != TERMINAL and self._is_live:
             summaries.update(workspace, conversation, step.time, self._now)
         return [step.as_stored()]
 
     def _learn_from_run(self, checkout: Checkout, run: Step, ended: Attempt | None) -> tuple[str, ...]:
         workspace = self._workspace
         attempt = self._conversation.attempts.get(run.job)
-        if attempt and attempt.time == run.time:
+        if attempt and attempt.time == run.time and self._is_live:
             attempt.baseline = take_baseline(checkout, run.time, workspace.exclude)
         if run.failed is not False:
             return ()
         bank = workspace.held[0].bank
-        earlier = bank.store.steps.runs_of(run.job, _RUNS_COMPARED)
-        earlier += [other for other in self._unstored if other.job == run.job]
+        earlier = self._stored_runs_of(run.job) + [other for other in self._unstored if other.job == run.job]
         habit = habit_of(run.job)
-        if habit and keeps_working([*earlier, run]) and not self._is_forbidden(run.job):
-            bank.add([[draft(habit, None, self._now)]], Source.SHELL)
+        if habit and keeps_working([*earlier, run]):
+            memory = draft(habit if self._is_live else replace(habit, time=run.time), None, self._now)
+            if not bank.store.get(bank.store.twins_of(memory)) and not self._is_forbidden(run.job):
+                bank.add([[memory]], Source.SHELL)
         if ended is None:
             return ()
         if run.follows_edit and (replayed := [other for other in earlier if mark_of(other) == mark_of(run)]):
             return replayed[0].memories
+        ended = ended if self._is_live else replace(ended, unseen_until=0)
         entry = describe_repair(checkout, ended, run.time, workspace.exclude)
         if entry is None:
             return ()
+        entry = entry if self._is_live else replace(entry, time=run.time)
         fix = draft(
             replace(entry, session=None if run.agent == TERMINAL else run.conversation), None, self._now
         )
@@ -171,9 +190,9 @@ class _Lesson:
         return any(breaks(job, bans) for _, bans in rules_in(stores, self._workspace.standings))
 
 
-def _as_event(workspace: Workspace, step: Step) -> Step:
+def _as_event(workspace: Workspace, step: Step, known: Mapping[tuple[str, str], str]) -> Step:
     """With the project's own files alone, and of a command's output only its errors."""
-    names = _names_here(workspace, step)
+    names = {file: name for file in step.files if (name := known.get((step.folder, file)))}
     job = job_of(step.command, step.folder, str(workspace.root or "")) if step.command else ""
     failed = has_failed(step.command, step.output, step.failed) if job else step.failed
     return replace(
@@ -188,11 +207,12 @@ def _as_event(workspace: Workspace, step: Step) -> Step:
     )
 
 
-def _names_here(workspace: Workspace, step: Step) -> dict[str, str]:
-    checkout = workspace.checkout
-    if checkout is None or not step.files:
+def _names_here(workspace: Workspace, steps: Sequence[Step]) -> dict[tuple[str, str], str]:
+    """By folder and file. Git is asked once for them all."""
+    checkout, files = workspace.checkout, {(step.folder, file) for step in steps for file in step.files}
+    if checkout is None:
         return {}
-    names = {file: name for file in step.files if (name := name_in(checkout, step.folder, file))}
+    names = {file: name for file in files if (name := name_in(checkout, *file))}
     allowed = capturable(checkout, names.values(), workspace.exclude)
     return {file: name for file, name in names.items() if name in allowed and redact(name) == name}
 

@@ -29,6 +29,7 @@ from sidecar.service.agents import Agents
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
 from sidecar.service.projects import Projects
+from sidecar.service.replaying import Replaying
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
@@ -75,6 +76,9 @@ class Service:
             projects, self._settings, self._upkeep, self._surveys, self.editors, self._problems, now
         )
         self._agents = Agents(home, self._workspaces, self._embedder, self._settings, now)
+        self._replaying = Replaying(
+            self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
+        )
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.
@@ -141,6 +145,9 @@ class Service:
 
     async def hook(self, caller: Caller, request: requests.Hook) -> results.Answer:
         return await self._agents.answer(request)
+
+    async def replay(self, caller: Caller, request: requests.Replay) -> results.Replayed:
+        return await self._replaying.replay(caller, request)
 
     async def wind_down(self) -> None:
         """Before an exit: what was just said should be in the brief that hooks read meanwhile."""
