@@ -88,7 +88,7 @@ async def test_scores_over_base_tail_and_scopes_equal_the_extensions_own(api):
     create_fts_index(
         connection, [(key, " ".join(memory_terms(memory))) for key, memory in enumerate(memories)]
     )
-    for query in ("request error", "cache the parser config", "token userFile"):
+    for query in ("request error", "cache the parser config", "token userfile"):
         terms = [term for term, weight in query_terms(query).items() if weight == 1]
         rows = connection.execute(
             "SELECT key, fts_main_documents.match_bm25(key, ?) AS score FROM documents WHERE score > 0",

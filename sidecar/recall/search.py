@@ -19,7 +19,7 @@ from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, State
 from sidecar.model.results import Hit
 from sidecar.model.standings import Standings
 from sidecar.recall.floor import Floor
-from sidecar.recall.graph.signal import link_scores, subjects_of
+from sidecar.recall.graph.signal import follow_links
 from sidecar.recall.keywords import KeywordIndex, Matches, Scores, bm25, count_documents
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.recall.summary import summarize
@@ -31,7 +31,8 @@ from sidecar.store.vectors import Vector
 _KEYWORD_SHORTLIST = 50
 _MEANING_SHORTLIST = 80
 _LINKED_SHORTLIST = 20
-_LINK_WEIGHT = 0.5
+_LINK_WEIGHT = 0.75
+_PATH_WORD_WEIGHT = 0.25
 _STALE_FACTOR = 0.6
 _LIFTABLE = 15
 _FILE_LIFT = 0.5
@@ -79,17 +80,23 @@ def search(
     weights = query_terms(query)
     matches = [bank.keywords.match(list(weights)) for bank in banks]
     scores, worth = bm25(weights, matches)
-    vector = encoder.encode(query) if encoder else None
+    linked = follow_links(banks, query, worth, standings)
+    topic = query
+    # A path's many rare words would drown the topic, and its links speak for it. But the floor is set
+    # for whole prompts.
+    if linked.topic != query and not is_unasked and (rest := query_terms(linked.topic)):
+        topic = linked.topic
+        lighter = {term: rest.get(term, _PATH_WORD_WEIGHT * weight) for term, weight in weights.items()}
+        scores, _ = bm25(lighter, matches)
+    vector = encoder.encode(topic) if encoder else None
     weight = _meaning_weight(count_documents(matches)) if encoder else 0.0
     floor = None
     if is_unasked:
         kinds = sum((bank.store.catalog.count_kinds() for bank in banks), Counter[Kind]())
         floor = Floor(weights, kinds, trusts_cosine=encoder is not None and encoder.can_read(query))
-    subjects = subjects_of(query, worth)
     candidates: list[_Candidate] = []
-    for bank, keyword_scores, matched in zip(banks, scores, matches, strict=True):
-        links = link_scores(bank, subjects, standings, len(keyword_scores))
-        found = _candidates(bank, keyword_scores, links, vector, weight, wanted, limit)
+    for bank, keyword_scores, links, matched in zip(banks, scores, linked.scores, matches, strict=True):
+        found = _candidates(bank, keyword_scores, links[: len(keyword_scores)], vector, weight, wanted, limit)
         candidates += _above(floor, found, matched) if floor else found
     candidates.sort(key=lambda candidate: (candidate.score, candidate.head.time), reverse=True)
     # What a memory is about shows only once it is read, so a few more are read than are asked for.

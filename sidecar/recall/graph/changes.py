@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from sidecar.model.graph import Entity, EntityType
 from sidecar.model.memory import Filter, Kind
-from sidecar.recall.graph.linking import Indexed, Links
+from sidecar.recall.graph.linking import Links
 from sidecar.store.catalog import Mask
 from sidecar.store.links import read_files
 
@@ -29,11 +29,14 @@ class Companion(Struct, frozen=True):
     mentioning: Mask
 
 
-def companions_of(bank: Indexed, linked: Mask, own: Collection[Entity]) -> list[Companion]:
-    """The files, but for `own`, that change in the latest commits among `linked`. Strongest first."""
+def companions_of(links: Links, subject: Entity) -> list[Companion]:
+    """The other files that the latest commits which mention it change. Strongest first."""
+    bank, linked, own = links.bank, links.mentioning(subject), links.meanings(subject)
     commits = bank.store.catalog.select(Filter(kinds=frozenset({Kind.COMMIT})))[: len(linked)]
     latest = bank.store.catalog.newest_first(commits & linked)[:_COMMITS_READ].tolist()
-    if len(latest) < _MIN_COMMITS:
+    # A file goes with an issue by one commit, and with another file only by habit.
+    fewest = _MIN_COMMITS if subject.type is EntityType.FILE else 1
+    if len(latest) < fewest:
         return []
     changes = [files for files in read_files(bank.store.database, latest) if 0 < len(files) < SWEEPING_FILES]
     together = Counter(file for files in changes for file in files)
@@ -44,13 +47,13 @@ def companions_of(bank: Indexed, linked: Mask, own: Collection[Entity]) -> list[
     frequent = [
         entity
         for file in sorted(weights, key=lambda file: (-weights[file], file))
-        if together[file] >= _MIN_COMMITS and (entity := Entity(EntityType.FILE, file)) not in own
+        if together[file] >= fewest and (entity := Entity(EntityType.FILE, file)) not in own
     ][:_FILES_WEIGHED]
-    links = Links(bank, frequent, bank.store.catalog.live()[: len(linked)])
+    theirs = Links(bank, frequent, links.size)
     others, whole = commits & ~linked, sum(map(_weight, changes))
     companions = []
     for entity in frequent:
-        mentioning = links.strengths(entity) == 1
+        mentioning = theirs.strengths(entity) == 1
         usual = int(np.count_nonzero(mentioning & others)) / max(1, int(np.count_nonzero(others)))
         if (strength := weights[entity.name] / whole - 2 * usual) >= _MIN_STRENGTH:
             companions.append(Companion(entity, together[entity.name], strength, mentioning))

@@ -1,12 +1,13 @@
 """From a name to the memories that mention it, in whichever spelling."""
 
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Protocol
 
 import numpy as np
 from numpy.typing import NDArray
 
 from sidecar.model.graph import Entity, EntityType
+from sidecar.model.standings import Standings
 from sidecar.recall.graph.entities import is_short_for
 from sidecar.recall.graph.mentions import handle_of, owner_of
 from sidecar.recall.keywords import KeywordIndex
@@ -17,8 +18,8 @@ from sidecar.store.memories import Store
 Strengths = NDArray[np.float32]
 """From 0 to 1, by key."""
 
-SURE_ENOUGH = 0.5
-"""To be listed as mentioning something."""
+# A memory that says `pool.py`, where two files have that name, is listed for both. With three, for none.
+_SURE_ENOUGH = 0.5
 _NAMESAKE = 0.5
 _MEMBER = 0.7
 
@@ -31,14 +32,15 @@ class Indexed(Protocol):
 
 
 class Links:
-    """What one bank's index holds on some entities, read in one query, for the keys that `live` covers."""
+    """What one bank's index holds on some entities, read in one query. It covers the keys below `size`."""
 
-    def __init__(self, bank: Indexed, entities: Collection[Entity], live: Mask) -> None:
-        self._size = len(live)
+    def __init__(self, bank: Indexed, entities: Collection[Entity], size: int | None = None) -> None:
+        live = bank.store.catalog.live()[:size]
+        self.bank = bank
+        self.size = len(live)
         self._found: list[Mentions] = []
-        for one in bank.keywords.mentions({handle_of(entity) for entity in entities}):
-            current = (one.keys < len(live)) & live.take(one.keys, mode="clip") if len(live) else None
-            if current is not None and current.any():
+        for one in bank.keywords.mentions({handle_of(entity) for entity in entities} if self.size else ()):
+            if (current := (one.keys < self.size) & live.take(one.keys, mode="clip")).any():
                 self._found.append(Mentions(one.entity, one.is_listed, one.keys[current], one.peers[current]))
 
     def spellings(self, entity: Entity) -> list[tuple[Mentions, float]]:
@@ -46,14 +48,33 @@ class Links:
         return list(_spellings(entity, [one for one in self._found if one.entity.type is entity.type]))
 
     def mentioning(self, entity: Entity) -> Mask:
-        return self.strengths(entity) >= SURE_ENOUGH
+        return self.strengths(entity) >= _SURE_ENOUGH
+
+    def meanings(self, entity: Entity) -> set[Entity]:
+        return {one.entity for one, certainty in self.spellings(entity) if certainty >= _SURE_ENOUGH}
+
+    def mask_of(self, memory_ids: Iterable[str]) -> Mask:
+        mask = np.zeros(self.size, np.bool_)
+        heads = map(self.bank.store.catalog.head, memory_ids)
+        mask[[head.key for head in heads if head and head.key < self.size]] = True
+        return mask
 
     def strengths(self, entity: Entity, dilution: float = 0.0) -> Strengths:
         """With dilution, a memory says less of each thing the more things it mentions."""
-        strengths = np.zeros(self._size, np.float32)
+        strengths = np.zeros(self.size, np.float32)
         for one, certainty in self.spellings(entity):
             strengths[one.keys] = np.maximum(strengths[one.keys], certainty / one.peers**dilution)
         return strengths
+
+
+def anchored_to(entity: Entity, standings: Standings) -> frozenset[str]:
+    """The ids whose anchors are there by now. The survey follows code through renames; the index does not."""
+    if entity.type is EntityType.FILE:
+        return standings.ids_under(entity.name)
+    if entity.type is not EntityType.SYMBOL:
+        return frozenset()
+    places = standings.by_symbol.get(entity.name.rpartition(".")[2], {})
+    return frozenset(name for name, (_, path) in places.items() if f".{path}".endswith(f".{entity.name}"))
 
 
 def _spellings(entity: Entity, found: Sequence[Mentions]) -> Iterator[tuple[Mentions, float]]:

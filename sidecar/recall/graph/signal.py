@@ -1,75 +1,77 @@
 """Recall's third signal: how closely each memory is linked to what the query names."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 import numpy as np
+from msgspec import Struct
 
 from sidecar.model.graph import Entity, EntityType
 from sidecar.model.memory import Filter, Kind, State
 from sidecar.model.standings import Standings
 from sidecar.recall.graph.changes import companions_of
-from sidecar.recall.graph.linking import SURE_ENOUGH, Indexed, Links, Strengths
+from sidecar.recall.graph.linking import Indexed, Links, Strengths, anchored_to
 from sidecar.recall.graph.names import named_in
 from sidecar.recall.terms import terms_of
-from sidecar.store.catalog import Mask
 
 _MAX_NAMED = 8
-# Words already find a symbol or a package, and many memories speak of one without marking it as code.
-_TYPE_WEIGHTS = {EntityType.SYMBOL: 0.3, EntityType.PACKAGE: 0.3}
-_DILUTION = 0.15
-_HOP = 0.5
+_DILUTION = 0.05
+_HOP = 0.7
 # A hop costs two queries, so it is made only from what much of the query is about.
-_MIN_SHARE_FOR_HOP = 0.25
+_MIN_SHARE_FOR_HOP = 0.4
+_MIN_SHARE = 0.02
 _HISTORY = Filter(kinds=frozenset({Kind.COMMIT, Kind.SESSION}), states=frozenset(State))
 _HISTORY_FACTOR = 0.8
 
 
-def subjects_of(query: str, worth: Mapping[str, float]) -> dict[Entity, float]:
-    """What it names, each with the share of the query that its name makes up. Largest first."""
+class Linked(Struct, frozen=True):
+    scores: list[Strengths]
+    """For each bank: the share of the query that each key is linked to."""
+    topic: str
+    """The query without the files that the graph knows."""
+
+
+def follow_links(
+    banks: Sequence[Indexed], query: str, worth: Mapping[str, float], standings: Standings
+) -> Linked:
+    shares = _shares(query, worth)
+    every = [Links(bank, shares) for bank in banks]
+    topic = query
+    for entity in sorted(shares, key=lambda entity: len(entity.name), reverse=True):
+        if entity.type is EntityType.FILE and any(links.mentioning(entity).any() for links in every):
+            topic = topic.replace(entity.name, " ")
+    return Linked([_scores(links, shares, standings) for links in every], topic)
+
+
+def _shares(query: str, worth: Mapping[str, float]) -> dict[Entity, float]:
+    """What the query names, each with how much of the query its name makes up. Largest first."""
     whole = sum(worth.values()) or 1.0
-    shares = {
-        entity: sum(worth.get(term, 0.0) for term in set(terms_of(entity.name))) / whole
-        for entity in named_in(query)
-    }
-    weighted = {entity: share * _TYPE_WEIGHTS.get(entity.type, 1.0) for entity, share in shares.items()}
-    return dict(sorted(weighted.items(), key=lambda item: item[1], reverse=True)[:_MAX_NAMED])
+    shares = {}
+    for entity in named_in(query):
+        share = sum(worth.get(term, 0.0) for term in set(terms_of(entity.name))) / whole
+        # Many memories speak of a symbol or a package without marking it as code, and words find those
+        # too. So its links count for little unless it is most of the query.
+        share **= 3 if entity.type in (EntityType.SYMBOL, EntityType.PACKAGE) else 1
+        if share >= _MIN_SHARE:
+            shares[entity] = share
+    return dict(sorted(shares.items(), key=lambda item: item[1], reverse=True)[:_MAX_NAMED])
 
 
-def link_scores(
-    bank: Indexed, subjects: Mapping[Entity, float], standings: Standings, size: int
-) -> Strengths:
-    """For the keys below `size`: the share of the query that each is linked to."""
-    scores = np.zeros(size, np.float32)
-    if not subjects or not size:
-        return scores
-    catalog = bank.store.catalog
-    links = Links(bank, subjects, catalog.live()[:size])
-    for place, (entity, share) in enumerate(subjects.items()):
+def _scores(links: Links, shares: Mapping[Entity, float], standings: Standings) -> Strengths:
+    catalog = links.bank.store.catalog
+    scores = np.zeros(links.size, np.float32)
+    for place, (entity, share) in enumerate(shares.items()):
         strengths = links.strengths(entity, _DILUTION)
-        # The survey follows code through renames, and the index does not.
-        for head in map(catalog.head, anchored_to(entity, standings)):
-            if head and head.key < size and not strengths[head.key]:
-                strengths[head.key] = 1.0
-        _pass_to_successors(bank, strengths)
+        strengths[links.mask_of(anchored_to(entity, standings))] = 1.0
+        if not strengths.any():
+            continue
+        _pass_to_successors(links.bank, strengths)
         if place == 0 and share >= _MIN_SHARE_FOR_HOP:
-            own = [one.entity for one, certainty in links.spellings(entity) if certainty >= SURE_ENOUGH]
-            for companion in companions_of(bank, links.mentioning(entity), own):
-                _raise(strengths, companion.mentioning, _HOP * companion.strength)
+            for companion in companions_of(links, entity):
+                np.maximum(strengths, companion.mentioning * (_HOP * companion.strength), out=strengths)
         scores += share * strengths
-    scores[catalog.select(_HISTORY)[:size]] *= _HISTORY_FACTOR
+    if scores.any():
+        scores[catalog.select(_HISTORY)[: links.size]] *= _HISTORY_FACTOR
     return np.minimum(scores, 1, out=scores)
-
-
-def anchored_to(entity: Entity, standings: Standings) -> frozenset[str]:
-    """The ids of the memories whose anchors are, by now, at the entity."""
-    if entity.type is EntityType.FILE:
-        return standings.ids_under(entity.name)
-    places = (
-        standings.by_symbol.get(entity.name.rpartition(".")[2], {})
-        if entity.type is EntityType.SYMBOL
-        else {}
-    )
-    return frozenset(name for name, (_, path) in places.items() if f".{path}".endswith(f".{entity.name}"))
 
 
 def _pass_to_successors(bank: Indexed, strengths: Strengths) -> None:
@@ -81,7 +83,3 @@ def _pass_to_successors(bank: Indexed, strengths: Strengths) -> None:
             seen.add(head.key)
             if head.key < len(strengths):
                 strengths[head.key] = max(strengths[head.key], _HOP * strengths[key])
-
-
-def _raise(strengths: Strengths, where: Mask, least: float) -> None:
-    strengths[where] = np.maximum(strengths[where], least)
