@@ -8,7 +8,19 @@ from typing import Any
 import click
 
 from sidecar import __version__
-from sidecar.cli import bench, capture, connect, daemon, demo, doctor, memories, output, setup, transfer
+from sidecar.cli import (
+    bench,
+    capture,
+    connect,
+    daemon,
+    demo,
+    doctor,
+    graph,
+    memories,
+    output,
+    setup,
+    transfer,
+)
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.model.errors import SidecarError
@@ -20,6 +32,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         memories.recall,
         memories.show,
         memories.list_memories,
+        graph.graph,
         memories.context,
         memories.edit,
         memories.forget,

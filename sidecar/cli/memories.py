@@ -14,6 +14,7 @@ from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.model.memory import MAX_TEXT_CHARS, Memory, State
 from sidecar.model.requests import decode
 from sidecar.model.text import decode_file, plural, valid_unicode
+from sidecar.recall.graph.related import related_lines
 
 # A query may start with a dash: `sidecar recall -Werror`.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -113,6 +114,7 @@ def show(ids: tuple[str, ...], history: bool, project: str | None, as_json: bool
 @click.option("--limit", type=int, metavar="N", default=50, help="How many. By default, 50.")
 @filter_options
 @click.option("--commit", metavar="HASH", help="Only those about a commit.")
+@click.option("--entity", metavar="NAME", help="Only those that mention a symbol, package or issue.")
 @project_option
 @json_option
 def list_memories(file: str | None, as_json: bool, **arguments: Any) -> None:
@@ -132,6 +134,8 @@ def list_memories(file: str | None, as_json: bool, **arguments: Any) -> None:
         output.say("No memories match.")
     else:
         output.print_list(listed.memories)
+        for line in related_lines(listed.related):
+            output.say((line, "dim"))
         if listed.total > len(listed.memories):
             notices = [
                 f"The newest {len(listed.memories):,} of {listed.total:,}; --limit shows more.",

@@ -13,6 +13,7 @@ from sidecar.model.memory import MAX_TEXT_CHARS
 from sidecar.model.requests import Caller
 from sidecar.model.results import Written
 from sidecar.model.text import plural
+from sidecar.recall.graph.related import related_lines
 from sidecar.recall.render import escape, full_text, hit_line, memory_line
 from sidecar.service.service import Service
 
@@ -55,6 +56,7 @@ async def lookup(service: Service, caller: Caller, request: requests.Lookup) -> 
     listed = await service.lookup(caller, capped)
     lines = [memory_line(memory, service.now()) for memory in listed.memories]
     more = [f"The newest {len(lines)} of {listed.total:,}."] if listed.total > len(lines) else []
+    lines += map(escape, related_lines(listed.related))
     return "\n".join([wrap(lines) if lines else "No memories match.", *more, *listed.notices])
 
 
@@ -115,7 +117,7 @@ TOOLS = {
     ),
     "memory_lookup": Tool(
         "List memories",
-        "List memories, newest first, by file, commit, kind or time. Needs no query.",
+        "List memories by file, entity, commit, kind or time, with what a file changes with. Needs no query.",
         requests.Lookup,
         lookup,
     ),

@@ -56,6 +56,12 @@ class Recall(Filtered, frozen=True, kw_only=True):
 
 class Lookup(Filtered, frozen=True, kw_only=True):
     commit: Annotated[str, Meta(description="A commit hash or its start")] | None = None
+    entity: Annotated[str, Meta(description="A symbol, package or issue id")] | None = None
+    limit: Annotated[int, Meta(ge=1)] = 20
+
+
+class Graph(Request, frozen=True, kw_only=True):
+    name: str
     limit: Annotated[int, Meta(ge=1)] = 20
 
 

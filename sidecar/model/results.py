@@ -5,6 +5,7 @@ from enum import StrEnum
 
 from msgspec import Struct
 
+from sidecar.model.graph import Related
 from sidecar.model.memory import Kind, Memory, Revision, Scope, Source, State
 
 
@@ -40,6 +41,8 @@ class Listed(Struct, frozen=True, kw_only=True):
     memories: list[Memory]
     total: int
     notices: list[str]
+    related: list[Related] = []
+    """What is linked to the file or entity that was asked about."""
 
 
 class Fetched(Struct, frozen=True, kw_only=True):

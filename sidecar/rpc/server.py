@@ -18,6 +18,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "export": (requests.Export, Service.export),
     "fetch": (requests.Fetch, Service.fetch),
     "forget": (requests.Forget, Service.forget),
+    "graph": (requests.Graph, Service.graph),
     "history": (requests.History, Service.history),
     "hook": (requests.Hook, Service.hook),
     "import": (requests.Import, Service.import_entries),

@@ -13,11 +13,12 @@ from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, Scope
-from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Revisions
+from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Listed, Revisions
 from sidecar.model.text import count_tokens, valid_unicode
 from sidecar.model.times import parse_since, parse_until
 from sidecar.recall import brief
 from sidecar.recall.search import search
+from sidecar.service.knowing import Subject, entities_named
 from sidecar.service.workspace import Workspace
 
 _HITS_IN_BRIEF = 8
@@ -38,15 +39,21 @@ def recall(
     return search_in(workspace, request.scope, request.query, wanted, limit, encoder)
 
 
-def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> tuple[list[Memory], int]:
-    """The newest matches, and how many there are in all."""
+def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> Listed:
+    """The newest matches. For a file or an entity, what is known comes before what happened."""
     commit = (request.commit or "").strip().lower() or None
     if commit and not re.fullmatch("[0-9a-f]{4,64}", commit):
         raise InvalidInput("`commit` must be a commit's hash, or at least its first four digits")
     wanted = _filter(workspace, request, commit, now)
+    entities = entities_named(request.entity, workspace) if request.entity else []
+    if wanted.file or entities:
+        subject = Subject(workspace, request.scope, wanted, entities)
+        known = subject.memories(request.limit)
+        return Listed(memories=known, total=subject.total, notices=[], related=subject.related())
     found = [bank.store.newest(wanted, request.limit) for bank in workspace.banks(request.scope)]
     memories = sorted((memory for some, _ in found for memory in some), key=lambda m: m.time, reverse=True)
-    return list(map(workspace.standings.apply, memories[: request.limit])), sum(total for _, total in found)
+    newest = list(map(workspace.standings.apply, memories[: request.limit]))
+    return Listed(memories=newest, total=sum(total for _, total in found), notices=[])
 
 
 def fetch(workspace: Workspace, request: requests.Fetch, now: datetime) -> Fetched:

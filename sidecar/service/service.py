@@ -17,6 +17,7 @@ from msgspec.structs import astuple, replace
 from sidecar import __version__
 from sidecar.client.home import Home
 from sidecar.model import requests, results
+from sidecar.model.graph import Graph
 from sidecar.model.memory import Kind, Scope
 from sidecar.model.requests import Caller
 from sidecar.model.results import ModelState
@@ -24,7 +25,7 @@ from sidecar.model.settings import Settings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
-from sidecar.service import checks, reading, writing
+from sidecar.service import checks, graphs, reading, writing
 from sidecar.service.agents import Agents
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
@@ -107,11 +108,16 @@ class Service:
 
     async def lookup(self, caller: Caller, request: requests.Lookup) -> results.Listed:
         async with self._reading(caller, request) as (workspace, notices):
-            memories, total = await to_thread.run_sync(
+            listed = await to_thread.run_sync(
                 reading.lookup, workspace, request, self.now(), limiter=self._readers
             )
-            memories = [workspace.with_strength(memory, self.now()) for memory in memories]
-            return results.Listed(memories=memories, total=total, notices=notices)
+            memories = [workspace.with_strength(memory, self.now()) for memory in listed.memories]
+            return replace(listed, memories=memories, notices=notices)
+
+    async def graph(self, caller: Caller, request: requests.Graph) -> Graph:
+        async with self._reading(caller, request) as (workspace, notices):
+            found = await to_thread.run_sync(graphs.graph, workspace, request, limiter=self._readers)
+            return replace(found, notices=notices)
 
     async def context(self, caller: Caller, request: requests.Context) -> results.Brief:
         async with self._reading(caller, request) as (workspace, notices):

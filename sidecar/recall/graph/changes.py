@@ -7,14 +7,12 @@ from collections.abc import Collection
 import numpy as np
 from msgspec import Struct
 
-from sidecar.model.graph import Entity, EntityType
+from sidecar.model.graph import SWEEPING_FILES, Entity, EntityType
 from sidecar.model.memory import Filter, Kind
 from sidecar.recall.graph.linking import Links
 from sidecar.store.catalog import Mask
 from sidecar.store.links import read_files
 
-SWEEPING_FILES = 16
-"""A commit of this many is a rename or a reformatting, more often than one change."""
 _COMMITS_READ = 60
 _FILES_WEIGHED = 8
 _MIN_COMMITS = 2

@@ -2,9 +2,8 @@
 
 import re
 
-from sidecar.model.graph import Entity, EntityType
+from sidecar.model.graph import SWEEPING_FILES, Entity, EntityType
 from sidecar.model.memory import Kind, Memory
-from sidecar.recall.graph.changes import SWEEPING_FILES
 from sidecar.recall.graph.entities import entities_of, listed_by
 from sidecar.recall.graph.names import named_in
 

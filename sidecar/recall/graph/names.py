@@ -123,6 +123,16 @@ def named_in(text: str) -> list[Entity]:
     return list(dict.fromkeys(found))
 
 
+def readings_of(name: str) -> list[Entity]:
+    """What a name given on its own could be: `redis` may be a package, a symbol or a file."""
+    plain = name.strip("` ").removesuffix("()")
+    spelled = named_in(f"`{plain}`") if len(plain.split()) == 1 else []
+    if plain.isdecimal():
+        spelled.append(Entity(EntityType.ISSUE, f"#{plain}"))
+    types = {entity.type for entity in spelled}
+    return spelled + [Entity(other, plain) for other in EntityType if other not in types]
+
+
 def _issues_in_links(text: str) -> Iterator[Entity]:
     for link in _URL.findall(text):
         if match := _ISSUE_URL.search(link):

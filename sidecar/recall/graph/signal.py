@@ -17,8 +17,9 @@ _MAX_NAMED = 8
 _DILUTION = 0.05
 _HOP = 0.7
 # A hop costs two queries, so it is made only from what much of the query is about.
-_MIN_SHARE_FOR_HOP = 0.4
-_MIN_SHARE = 0.02
+_MIN_SHARE_FOR_HOP = 0.5
+_MIN_SHARES = {EntityType.SYMBOL: 0.7, EntityType.PACKAGE: 0.4}
+_MAX_WORDS_FOR_PACKAGES = 8
 _HISTORY = Filter(kinds=frozenset({Kind.COMMIT, Kind.SESSION}), states=frozenset(State))
 _HISTORY_FACTOR = 0.8
 
@@ -34,9 +35,10 @@ def follow_links(
     banks: Sequence[Indexed], query: str, worth: Mapping[str, float], standings: Standings
 ) -> Linked:
     shares = _shares(query, worth)
-    every = [Links(bank, shares) for bank in banks]
+    followed = [entity for entity, share in shares.items() if _is_followed(entity, share)]
+    every = [Links(bank, followed) for bank in banks]
     topic = query
-    for entity in sorted(shares, key=lambda entity: len(entity.name), reverse=True):
+    for entity in sorted(followed, key=lambda entity: len(entity.name), reverse=True):
         if entity.type is EntityType.FILE and any(links.mentioning(entity).any() for links in every):
             topic = topic.replace(entity.name, " ")
     return Linked([_scores(links, shares, standings) for links in every], topic)
@@ -45,27 +47,34 @@ def follow_links(
 def _shares(query: str, worth: Mapping[str, float]) -> dict[Entity, float]:
     """What the query names, each with how much of the query its name makes up. Largest first."""
     whole = sum(worth.values()) or 1.0
-    shares = {}
-    for entity in named_in(query):
-        share = sum(worth.get(term, 0.0) for term in set(terms_of(entity.name))) / whole
-        # Many memories speak of a symbol or a package without marking it as code, and words find those
-        # too. So its links count for little unless it is most of the query.
-        share **= 3 if entity.type in (EntityType.SYMBOL, EntityType.PACKAGE) else 1
-        if share >= _MIN_SHARE:
-            shares[entity] = share
+    named, words = named_in(query), query.split()
+    if len(words) <= _MAX_WORDS_FOR_PACKAGES:  # Only the index can tell a package from any other word.
+        named += [Entity(EntityType.PACKAGE, word.strip("`'\"?!.,:")) for word in words]
+    shares = {
+        entity: sum(worth.get(term, 0.0) for term in set(terms_of(entity.name))) / whole for entity in named
+    }
     return dict(sorted(shares.items(), key=lambda item: item[1], reverse=True)[:_MAX_NAMED])
+
+
+def _is_followed(entity: Entity, share: float) -> bool:
+    """Many memories speak of a symbol or a package without marking it as code, and words find those too.
+
+    So one that is named in passing gains from anchors alone.
+    """
+    return share >= _MIN_SHARES.get(entity.type, 0.0)
 
 
 def _scores(links: Links, shares: Mapping[Entity, float], standings: Standings) -> Strengths:
     catalog = links.bank.store.catalog
     scores = np.zeros(links.size, np.float32)
-    for place, (entity, share) in enumerate(shares.items()):
-        strengths = links.strengths(entity, _DILUTION)
+    for entity, share in shares.items():
+        is_followed = _is_followed(entity, share)
+        strengths = links.strengths(entity, _DILUTION) if is_followed else np.zeros_like(scores)
         strengths[links.mask_of(anchored_to(entity, standings))] = 1.0
         if not strengths.any():
             continue
         _pass_to_successors(links.bank, strengths)
-        if place == 0 and share >= _MIN_SHARE_FOR_HOP:
+        if is_followed and share >= _MIN_SHARE_FOR_HOP:
             for companion in companions_of(links, entity):
                 np.maximum(strengths, companion.mentioning * (_HOP * companion.strength), out=strengths)
         scores += share * strengths
