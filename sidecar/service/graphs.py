@@ -47,7 +47,9 @@ class _Drawing:
     def around_entity(self, entity: Entity, subject: Subject, limit: int) -> None:
         spellings = subject.spellings_of(entity)
         fullest = [one for one in spellings if not any(is_short_for(one, other) for other in spellings)]
-        is_unambiguous = len(fullest) == 1 and is_short_for(entity, fullest[0])
+        is_unambiguous = len(fullest) == 1 and (
+            is_short_for(entity, fullest[0]) or entity.name.lower() == fullest[0].name.lower()
+        )
         centre = self._entity(fullest[0] if is_unambiguous else entity)
         self.centres.append(centre)
         memories = subject.memories(limit)

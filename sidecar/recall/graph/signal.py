@@ -20,6 +20,9 @@ _HOP = 0.7
 _MIN_SHARE_FOR_HOP = 0.5
 _MIN_SHARES = {EntityType.SYMBOL: 0.7, EntityType.PACKAGE: 0.4}
 _MAX_WORDS_FOR_PACKAGES = 8
+# Many memories speak of a symbol or a package without marking it as code, and words find those too.
+# So a mention counts for much less than an anchor.
+_MARKED_AS_CODE = 0.1
 _HISTORY = Filter(kinds=frozenset({Kind.COMMIT, Kind.SESSION}), states=frozenset(State))
 _HISTORY_FACTOR = 0.8
 
@@ -49,7 +52,7 @@ def _shares(query: str, worth: Mapping[str, float]) -> dict[Entity, float]:
     whole = sum(worth.values()) or 1.0
     named, words = named_in(query), query.split()
     if len(words) <= _MAX_WORDS_FOR_PACKAGES:  # Only the index can tell a package from any other word.
-        named += [Entity(EntityType.PACKAGE, word.strip("`'\"?!.,:")) for word in words]
+        named += [Entity(EntityType.PACKAGE, word.strip("`'\"?!.,:")) for word in words if word.isascii()]
     shares = {
         entity: sum(worth.get(term, 0.0) for term in set(terms_of(entity.name))) / whole for entity in named
     }
@@ -57,30 +60,32 @@ def _shares(query: str, worth: Mapping[str, float]) -> dict[Entity, float]:
 
 
 def _is_followed(entity: Entity, share: float) -> bool:
-    """Many memories speak of a symbol or a package without marking it as code, and words find those too.
-
-    So one that is named in passing gains from anchors alone.
-    """
+    """A symbol or a package that is named in passing is not worth a query of the index."""
     return share >= _MIN_SHARES.get(entity.type, 0.0)
 
 
 def _scores(links: Links, shares: Mapping[Entity, float], standings: Standings) -> Strengths:
-    catalog = links.bank.store.catalog
     scores = np.zeros(links.size, np.float32)
     for entity, share in shares.items():
-        is_followed = _is_followed(entity, share)
-        strengths = links.strengths(entity, _DILUTION) if is_followed else np.zeros_like(scores)
+        strengths = (
+            _within_a_hop(links, entity, share) if _is_followed(entity, share) else np.zeros_like(scores)
+        )
         strengths[links.mask_of(anchored_to(entity, standings))] = 1.0
-        if not strengths.any():
-            continue
-        _pass_to_successors(links.bank, strengths)
-        if is_followed and share >= _MIN_SHARE_FOR_HOP:
-            for companion in companions_of(links, entity):
-                np.maximum(strengths, companion.mentioning * (_HOP * companion.strength), out=strengths)
-        scores += share * strengths
+        if strengths.any():
+            _pass_to_successors(links.bank, strengths)
+            scores += share * strengths
     if scores.any():
-        scores[catalog.select(_HISTORY)[: links.size]] *= _HISTORY_FACTOR
+        scores[links.bank.store.catalog.select(_HISTORY)[: links.size]] *= _HISTORY_FACTOR
     return np.minimum(scores, 1, out=scores)
+
+
+def _within_a_hop(links: Links, entity: Entity, share: float) -> Strengths:
+    strengths = links.strengths(entity, _DILUTION)
+    if entity.type in _MIN_SHARES:
+        return strengths * np.float32(_MARKED_AS_CODE)
+    for companion in companions_of(links, entity) if share >= _MIN_SHARE_FOR_HOP and strengths.any() else ():
+        np.maximum(strengths, companion.mentioning * (_HOP * companion.strength), out=strengths)
+    return strengths
 
 
 def _pass_to_successors(bank: Indexed, strengths: Strengths) -> None:
