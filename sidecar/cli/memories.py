@@ -9,6 +9,7 @@ import click
 
 from sidecar.cli import output, progress
 from sidecar.cli.session import KINDS, call, filter_options, json_option, project_option, read_status
+from sidecar.client.hooks.agents import NAMES
 from sidecar.model import requests, results
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.model.memory import MAX_TEXT_CHARS, Memory, State
@@ -149,6 +150,11 @@ def list_memories(file: str | None, as_json: bool, **arguments: Any) -> None:
 @click.option("--task", help="The same as giving TASK.")
 @click.option("--role", help="architect, reviewer, tester, or your own.")
 @click.option("--budget", type=int, metavar="TOKENS", help="The most that the brief may cost.")
+@click.option(
+    "--agent",
+    type=click.Choice(NAMES, case_sensitive=False),
+    help="Leave out what this agent's instruction files say.",
+)
 @project_option
 @json_option
 def context(words: tuple[str, ...], task: str | None, as_json: bool, **arguments: Any) -> None:
@@ -157,7 +163,7 @@ def context(words: tuple[str, ...], task: str | None, as_json: bool, **arguments
     \b
     sidecar context "add rate limiting" --budget 500
     """
-    request = decode(arguments | {"task": task or " ".join(words) or None}, requests.Context)
+    request = decode(arguments | {"task": task or " ".join(words) or None}, requests.Preview)
     brief = call("context", request, results.Brief)
     if as_json:
         output.print_json(brief)

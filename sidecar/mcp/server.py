@@ -24,6 +24,17 @@ from sidecar.service.service import Service
 
 _Context = ServerRequestContext[Any]
 _ROOTS_TIMEOUT_S = 3.0
+# By part of a client's name. Editors built on VS Code have its name in theirs, so it comes last.
+_AGENTS = {
+    "claude-code": "claude-code",
+    "codex": "codex",
+    "gemini-cli": "gemini",
+    "cursor": "cursor",
+    "windsurf": "windsurf",
+    "opencode": "opencode",
+    "copilot": "copilot",
+    "visual-studio-code": "vscode",
+}
 
 
 async def serve(channel: Channel, service: Service, caller: Caller) -> None:
@@ -108,13 +119,14 @@ class _Session:
 
     async def _locate(self, context: _Context) -> Caller:
         """Some hosts start their servers in the home folder, so a workspace that they name comes first."""
-        if self._caller.project:
-            return self._caller
+        caller = replace(self._caller, agent=_agent_of(context))
+        if caller.project:
+            return caller
         roots = _codex_workspaces(context) or await self._ask_for_roots(context)
-        folder = self._caller.folder
+        folder = caller.folder
         if not roots or (folder and any(Path(folder).is_relative_to(root) for root in roots)):
-            return self._caller
-        return replace(self._caller, folder=str(roots[0]))
+            return caller
+        return replace(caller, folder=str(roots[0]))
 
     async def _ask_for_roots(self, context: _Context) -> list[Path]:
         if self._roots is None:
@@ -131,6 +143,12 @@ class _Session:
                     pass  # The working directory will do.
             self._roots = roots
         return self._roots
+
+
+def _agent_of(context: _Context) -> str:
+    told = context.session.client_params
+    name = told.client_info.name.lower().replace(" ", "-") if told else ""
+    return next((agent for part, agent in _AGENTS.items() if part in name), "")
 
 
 def _codex_workspaces(context: _Context) -> list[Path]:

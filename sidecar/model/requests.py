@@ -33,6 +33,8 @@ class Caller(Struct, frozen=True, kw_only=True):
     """The workspace or working directory."""
     project: str | None = None
     """`SIDECAR_PROJECT`, which overrides the folder."""
+    agent: str = ""
+    """As hooks name it, if it is known."""
 
 
 class Request(Struct, frozen=True, kw_only=True):
@@ -81,6 +83,10 @@ class Context(Request, frozen=True, kw_only=True):
     task: Annotated[str, Meta(description="What you are about to do")] | None = None
     role: Annotated[str, Meta(description="architect, reviewer, tester, or your own")] | None = None
     budget: Annotated[int, Meta(ge=1, description="Most tokens to return")] | None = None
+
+
+class Preview(Context, frozen=True, kw_only=True):
+    agent: str = ""
 
 
 class Record(Request, frozen=True, kw_only=True):

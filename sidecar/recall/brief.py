@@ -12,6 +12,7 @@ from sidecar.model.memory import RULE_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.results import Brief, Hit
 from sidecar.model.standings import Standings
 from sidecar.model.text import count_tokens, shorten
+from sidecar.recall.instructions import IsKnown, nothing_known
 from sidecar.recall.render import escape, hit_line, memory_line
 from sidecar.recall.summary import where_work_stopped
 from sidecar.store.memories import Store
@@ -43,12 +44,15 @@ class Situation(Struct, frozen=True, kw_only=True):
     """Those about the files and errors in the editor."""
     focus: Focus = Focus()
     standings: Standings
+    is_known: IsKnown = nothing_known
+    """Whether the reader has a memory's point from elsewhere."""
 
 
 _RELEVANT = "Relevant to the task"
 _IN_THE_EDITOR = "In the editor now"
 _ERRORS_SHOWN = 3
 _FILES_SHOWN = 5
+_MAX_LOOKED_AT = 500
 _CONVENTIONS = _Section("Conventions", RULE_KINDS, 200)
 _STOPPED = _Section("Where work stopped", frozenset({Kind.SESSION}), 10)
 _STOPPED_WIDTHS = (1100, 500, 400)
@@ -94,7 +98,7 @@ def choose(
 
     The user's own rules first, then what bears on the work in hand, then the newest of each kind.
     """
-    conventions = _newest(stores, _CONVENTIONS, situation.standings)
+    conventions = _newest(stores, _CONVENTIONS, situation)
     # Only the user's own words are rules. The same thing from an agent or a file is a claim.
     rules = [_item(RULES, memory, now) for memory in conventions if memory.source is Source.USER]
     matches = [Item(_RELEVANT, hit.id, hit_line(hit, now)) for hit in situation.relevant]
@@ -104,7 +108,7 @@ def choose(
     groups = [[_item(_CONVENTIONS.heading, memory, now) for memory in conventions]]
     favoured = ROLES.get(role, set())
     for section in sorted(_SECTIONS, key=lambda section: not section.kinds & favoured):
-        memories = _newest(stores, section, situation.standings)
+        memories = _newest(stores, section, situation)
         items = [_item(section.heading, memory, now) for memory in memories]
         groups.append(_stopped_items(memories, now) if section is _STOPPED else items)
 
@@ -145,15 +149,26 @@ def _editor_items(focus: Focus) -> list[Item]:
     return [Item(_IN_THE_EDITOR, line, escape(shorten(line, 400))) for line in lines + errors[:_ERRORS_SHOWN]]
 
 
-def _newest(stores: Sequence[Store], section: _Section, standings: Standings) -> list[Memory]:
+def _newest(stores: Sequence[Store], section: _Section, situation: Situation) -> list[Memory]:
     """Stale ones last."""
-    wanted = Filter(kinds=section.kinds, derived_states=standings.states)
-    memories = [
-        standings.apply(memory) for store in stores for memory in store.newest(wanted, section.most)[0]
-    ]
+    wanted = Filter(kinds=section.kinds, derived_states=situation.standings.states)
+    memories = [memory for store in stores for memory in _unknown(store, wanted, section.most, situation)]
     return sorted(memories, key=lambda memory: (memory.state is State.ACTIVE, memory.time), reverse=True)[
         : section.most
     ]
+
+
+def _unknown(store: Store, wanted: Filter, most: int, situation: Situation) -> list[Memory]:
+    """The newest that the reader lacks, however many that it has come before them."""
+    limit = most
+    while True:
+        newest, total = store.newest(wanted, limit)
+        found = [
+            memory for memory in map(situation.standings.apply, newest) if not situation.is_known(memory)
+        ]
+        if len(found) >= most or limit >= min(total, _MAX_LOOKED_AT):
+            return found[:most]
+        limit *= 4
 
 
 def _stopped_items(summaries: Sequence[Memory], now: datetime) -> list[Item]:

@@ -14,7 +14,7 @@ from sidecar.service.service import Service
 
 _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any], Awaitable[object]]]] = {
     "check": (requests.Request, Service.check),
-    "context": (requests.Context, Service.context),
+    "context": (requests.Preview, Service.preview),
     "export": (requests.Export, Service.export),
     "fetch": (requests.Fetch, Service.fetch),
     "forget": (requests.Forget, Service.forget),

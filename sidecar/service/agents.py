@@ -22,6 +22,7 @@ from sidecar.model.requests import Caller
 from sidecar.model.results import Answer, Rule
 from sidecar.model.steps import Step, StepType
 from sidecar.recall.guard import rules_in
+from sidecar.recall.instructions import known_to
 from sidecar.recall.render import memory_line
 from sidecar.service import prompting, reading
 from sidecar.service.audience import Audience, Listener
@@ -108,21 +109,28 @@ class Agents:
     ) -> Telling:
         recall, encoder, now = self._settings.current.recall, self._embedder.encoder, self._now()
         prompt = own_words(step.text) if step.is_users_prompt else ""
+        is_known = known_to(step.agent, step.folder)
         if listener.is_owed_a_brief:
             notices = self._workspaces.problem_notices() + [_PAUSED] * self._settings.is_paused
-            brief = reading.brief_unasked(workspace, prompt, recall.budget_tokens, notices, encoder, now)
+            brief = reading.brief_unasked(
+                workspace, prompt, is_known, recall.budget_tokens, notices, encoder, now
+            )
             return Telling(brief.text, brief.ids)
         if step.is_private and 0 < len(prompt) <= _AFTERTHOUGHT_CHARS:
             return prompting.for_second_thoughts(workspace, listener.said, now)
         if not recall.hits_per_prompt:
             return Telling()
         if prompt:
-            return prompting.for_prompt(workspace, prompt, listener, recall.hits_per_prompt, encoder, now)
+            return prompting.for_prompt(
+                workspace, prompt, listener, is_known, recall.hits_per_prompt, encoder, now
+            )
         if is_failure:
-            return prompting.for_failure(workspace, own_words(step.output), listener.fixes, encoder, now)
+            return prompting.for_failure(
+                workspace, own_words(step.output), listener.fixes, is_known, encoder, now
+            )
         checkout = workspace.checkout
         names = [name for file in files if checkout and (name := name_in(checkout, step.folder, file))]
-        return prompting.for_files(workspace, names, listener.shown, recall.hits_per_prompt, now)
+        return prompting.for_files(workspace, names, listener.shown, is_known, recall.hits_per_prompt, now)
 
     def _rules(self, workspace: Workspace) -> list[Rule]:
         rules = rules_in([held.bank.store for held in workspace.held], workspace.standings)

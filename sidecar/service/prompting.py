@@ -15,6 +15,7 @@ from sidecar.embed.encoder import Encoder
 from sidecar.model.events import Diagnostic
 from sidecar.model.memory import RULE_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.text import count_tokens, shorten
+from sidecar.recall.instructions import IsKnown
 from sidecar.recall.render import escape, full_text, hit_line, memory_line
 from sidecar.recall.terms import share_held
 from sidecar.service import reading
@@ -37,7 +38,13 @@ class Telling(Struct, frozen=True):
 
 
 def for_prompt(
-    workspace: Workspace, prompt: str, listener: Listener, limit: int, encoder: Encoder | None, now: datetime
+    workspace: Workspace,
+    prompt: str,
+    listener: Listener,
+    is_known: IsKnown,
+    limit: int,
+    encoder: Encoder | None,
+    now: datetime,
 ) -> Telling:
     """Rules made since the brief, and the best few hits. Weaker ones do not take the place of those shown."""
     lines: dict[str, str] = {}
@@ -46,10 +53,10 @@ def for_prompt(
         wanted = Filter(kinds=RULE_KINDS, source=Source.USER, since=listener.briefed - _SPOOLED_FOR)
         for held in workspace.held:
             rules = held.bank.store.newest(wanted, _MEMORIES_COMPARED)[0]
-            lines |= {rule.id: memory_line(workspace.standings.apply(rule), now) for rule in rules}
-    lines |= {
-        hit.id: hit_line(hit, now) for hit in reading.relevant(workspace, prompt, Filter(), limit, encoder)
-    }
+            standing = map(workspace.standings.apply, rules)
+            lines |= {rule.id: memory_line(rule, now) for rule in standing if not is_known(rule)}
+    hits = reading.relevant(workspace, prompt, Filter(), 2 * limit, encoder)
+    lines |= {hit.id: hit_line(hit, now) for hit in reading.unknown_among(workspace, hits, is_known)[:limit]}
     return _told(
         "Relevant to this prompt",
         dict([pair for pair in lines.items() if pair[0] not in listener.shown][:limit]),
@@ -63,7 +70,7 @@ def for_second_thoughts(workspace: Workspace, said: Sequence[str], now: datetime
 
 
 def for_files(
-    workspace: Workspace, files: Sequence[str], shown: Set[str], limit: int, now: datetime
+    workspace: Workspace, files: Sequence[str], shown: Set[str], is_known: IsKnown, limit: int, now: datetime
 ) -> Telling:
     if workspace.project is None:
         return Telling()
@@ -76,7 +83,7 @@ def for_files(
             anchored_in_file=frozenset(workspace.standings.by_file.get(file, ())),
         )
         for memory in workspace.project.bank.store.newest(wanted, _MEMORIES_COMPARED)[0]:
-            if memory.id not in shown:
+            if memory.id not in shown and not is_known(workspace.standings.apply(memory)):
                 found[memory.id] = workspace.standings.apply(memory)
     best = sorted(found.values(), key=lambda m: (m.state is not State.ACTIVE, _OF_A_FILE.index(m.kind)))[
         :limit
@@ -88,7 +95,12 @@ def for_files(
 
 
 def for_failure(
-    workspace: Workspace, output: str, shown: Set[str], encoder: Encoder | None, now: datetime
+    workspace: Workspace,
+    output: str,
+    shown: Set[str],
+    is_known: IsKnown,
+    encoder: Encoder | None,
+    now: datetime,
 ) -> Telling:
     """One fix, in full. A fix that someone wrote down in their own words need only be relevant."""
     errors = [message_of(error) for error in errors_in(output)]
@@ -103,7 +115,7 @@ def for_failure(
     if not known:
         return Telling()
     fix = max(known, key=lambda fix: (not fix.is_suppression, fix.state is State.ACTIVE))
-    if fix.id in shown:
+    if fix.id in shown or is_known(fix):
         return Telling()
     cut = f"{fix.text[:_FIX_CHARS]}\n… memory_fetch has the rest." if len(fix.text) > _FIX_CHARS else fix.text
     title = "" if fix.remedy else fix.title  # A captured fix's title only repeats its text.

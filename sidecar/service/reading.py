@@ -8,6 +8,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from sidecar.capture.drafts import checked_tags, relative_path
+from sidecar.client.places import is_catch_all
 from sidecar.client.wrapper import wrap
 from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
@@ -17,6 +18,7 @@ from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Listed, Revis
 from sidecar.model.text import count_tokens, valid_unicode
 from sidecar.model.times import parse_since, parse_until
 from sidecar.recall import brief
+from sidecar.recall.instructions import IsKnown, known_to, nothing_known
 from sidecar.recall.search import search
 from sidecar.service.knowing import Subject, entities_named
 from sidecar.service.workspace import Workspace
@@ -80,6 +82,7 @@ def history(workspace: Workspace, request: requests.History) -> Revisions:
 def context(
     workspace: Workspace,
     request: requests.Context,
+    is_known: IsKnown,
     default_budget: int,
     encoder: Encoder | None,
     now: datetime,
@@ -92,24 +95,31 @@ def context(
     # A role of the caller's own says what to look for, as a task does.
     query = f"{request.task or ''} {'' if role in brief.ROLES else role}".strip()
     wanted = workspace.among(Filter())
-    hits = search_in(workspace, None, query, wanted, _HITS_IN_BRIEF, encoder) if query else []
-    situation = _situation(workspace, [hit for hit in hits if not hit.weak])
+    hits = search_in(workspace, None, query, wanted, 2 * _HITS_IN_BRIEF, encoder) if query else []
+    situation = _situation(workspace, [hit for hit in hits if not hit.weak], is_known)
     composed = brief.compose([bank.store for bank in banks], situation, role, budget, now)
     return composed if composed.text else replace(composed, text=_EMPTY, tokens=count_tokens(_EMPTY))
+
+
+def known_to_caller(workspace: Workspace, caller: requests.Caller) -> IsKnown:
+    """An agent has read the files where it works, whichever project it asks about."""
+    folder = caller.folder if caller.folder and not is_catch_all(caller.folder) else workspace.root
+    return known_to(caller.agent, str(folder)) if folder else nothing_known
 
 
 def brief_unasked(
     workspace: Workspace,
     prompt: str,
+    is_known: IsKnown,
     budget: int,
     notices: Sequence[str],
     encoder: Encoder | None,
     now: datetime,
 ) -> Brief:
     """For a hook. Outside any project, it has what holds in all of them."""
-    hits = relevant(workspace, prompt, Filter(), _HITS_IN_BRIEF, encoder) if prompt else []
+    hits = relevant(workspace, prompt, Filter(), 2 * _HITS_IN_BRIEF, encoder) if prompt else []
     stores = [held.bank.store for held in workspace.held]
-    return brief.compose(stores, _situation(workspace, hits), "", budget, now, notices)
+    return brief.compose(stores, _situation(workspace, hits, is_known), "", budget, now, notices)
 
 
 def relevant(
@@ -129,9 +139,18 @@ def export(workspace: Workspace, request: requests.Export) -> ExportPage:
     return ExportPage(memories=[], next_offset=None)
 
 
-def _situation(workspace: Workspace, hits: Sequence[Hit]) -> brief.Situation:
+def unknown_among(workspace: Workspace, hits: Sequence[Hit], is_known: IsKnown) -> list[Hit]:
+    known = {memory.id for memory in workspace.get(hit.id for hit in hits) if is_known(memory)}
+    return [hit for hit in hits if hit.id not in known]
+
+
+def _situation(workspace: Workspace, hits: Sequence[Hit], is_known: IsKnown) -> brief.Situation:
     return brief.Situation(
-        relevant=hits, at_hand=_at_hand(workspace), focus=workspace.focus, standings=workspace.standings
+        relevant=unknown_among(workspace, hits, is_known)[:_HITS_IN_BRIEF],
+        at_hand=[memory for memory in _at_hand(workspace) if not is_known(memory)],
+        focus=workspace.focus,
+        standings=workspace.standings,
+        is_known=is_known,
     )
 
 

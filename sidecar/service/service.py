@@ -123,12 +123,21 @@ class Service:
         async with self._reading(caller, request) as (workspace, notices):
             await self._embedder.wait_for_local_model()
             budget, encoder = self._settings.current.recall.budget_tokens, self._embedder.encoder
-            brief = await to_thread.run_sync(
-                reading.context, workspace, request, budget, encoder, self.now(), limiter=self._readers
-            )
+            is_known = await to_thread.run_sync(reading.known_to_caller, workspace, caller)
+            compose = partial(reading.context, workspace, request, is_known, budget, encoder, self.now())
+            brief = await to_thread.run_sync(compose, limiter=self._readers)
             return replace(
                 brief, notices=(self._meaning_notices(workspace) if request.task else []) + notices
             )
+
+    async def preview(self, caller: Caller, request: requests.Preview) -> results.Brief:
+        """The brief of an agent that was started where the request points."""
+        named = os.path.expanduser(request.project or caller.project or "")
+        folder = os.path.join(caller.folder or "", named) if named else caller.folder
+        return await self.context(
+            replace(caller, agent=request.agent, folder=folder, project=named and folder),
+            replace(request, project=request.project and folder),
+        )
 
     async def fetch(self, caller: Caller, request: requests.Fetch) -> results.Fetched:
         async with self._reading(caller, request) as (workspace, _):

@@ -16,6 +16,7 @@ from sidecar.model.standings import Standings
 from sidecar.model.text import count_tokens
 from sidecar.recall import brief
 from sidecar.recall.guard import rules_in
+from sidecar.recall.instructions import wording
 from sidecar.recall.render import around_age
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
@@ -49,17 +50,18 @@ class Snapshots:
             items, total = brief.choose(
                 [store], brief.Situation(standings=standings), "", MAX_TOKENS, self._now()
             )
+            # For an agent that has read the files that the others came from.
+            apart = brief.Situation(standings=standings, is_known=lambda memory: memory.origin is not None)
+            has_imports = any(item.memory and item.memory.origin for item in items)
+            others = brief.choose([store], apart, "", MAX_TOKENS, self._now())[0] if has_imports else []
+            chosen = {item.id for item in items}
             here = {memory.id: bans for memory, bans in rules_in([store, user.bank.store], standings)}
             everywhere = rules_in([user.bank.store], standings) if project is not user else []
             snapshot = {
                 "outranks": [memory.id for memory, bans in everywhere if here.get(memory.id) != bans],
                 "total": total,
-                "items": [
-                    _line(item.memory, item.words)
-                    | {"heading": item.heading, "tokens": count_tokens(item.line) + 1}
-                    for item in items
-                    if item.memory
-                ],
+                "items": _entries(items),
+                "spares": _entries([item for item in others if item.id not in chosen]),
                 "rules": [_line(memory) | {"bans": bans} for memory, bans in rules_in([store], standings)],
             }
             path, content = store.database.path.with_name(SNAPSHOT), msgspec.json.encode(snapshot)
@@ -68,6 +70,15 @@ class Snapshots:
             elif not path.exists() or path.read_bytes() != content:
                 write_atomically(path, content)
             self._written[project.bank] = time.monotonic(), version
+
+
+def _entries(items: list[brief.Item]) -> list[dict[str, object]]:
+    return [
+        _line(item.memory, item.words)
+        | {"heading": item.heading, "tokens": count_tokens(item.line) + 1, "wording": wording(item.memory)}
+        for item in items
+        if item.memory
+    ]
 
 
 def _line(memory: Memory, words: str = "") -> dict[str, object]:

@@ -34,7 +34,8 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
     if step["type"] in _BRIEFED_AT and step.get("hears") and not step.get("is_resumed"):
         budget = min(_setting(settings, "recall", "budget_tokens", DEFAULT_TOKENS), MAX_TOKENS)
         notices = [_STUCK] if _fails_to_start(home) else []
-        answer["context"], step["shown"] = _brief(_snapshots(home, folder), budget, notices)
+        snapshots = _snapshots(home, folder)
+        answer["context"], step["shown"] = _brief(snapshots, _news(snapshots, step), budget, notices)
     elif step.get("command") and mode != "off" and "started" not in step:
         snapshots = _snapshots(home, folder)
         outranked = {name for snapshot in snapshots for name in snapshot["outranks"]}
@@ -55,8 +56,24 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
     return answer
 
 
-def _brief(snapshots: list[Table], budget_tokens: int, notices: list[str]) -> tuple[str, list[str]]:
+def _news(snapshots: list[Table], step: Step) -> list[Table]:
+    """Without what the agent's instruction files say, and with spares in its place."""
+    from sidecar.client.instructions.files import loaded_by
+
     items = [item for snapshot in snapshots for item in snapshot["items"]]
+    if not items or not (files := loaded_by(step.get("agent", ""), step["folder"])):
+        return items
+    from sidecar.client.instructions.points import Instructions
+
+    say = Instructions(files).say
+    news = [item for item in items if not say(item.get("wording", {}))]
+    spares = [item for snapshot in snapshots for item in snapshot.get("spares", ())]
+    return news + [item for item in spares if len(news) < len(items) and not say(item["wording"])]
+
+
+def _brief(
+    snapshots: list[Table], items: list[Table], budget_tokens: int, notices: list[str]
+) -> tuple[str, list[str]]:
     room = budget_tokens - _TOKENS_FOR_THE_REST
     chosen: list[Table] = []
     for item in sorted(items, key=lambda item: item["heading"] != RULES):
