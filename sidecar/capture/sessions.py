@@ -6,13 +6,12 @@ from collections.abc import Mapping, Sequence
 from sidecar.capture.conversation import Conversation
 from sidecar.capture.extraction.claims import loose_ends_in
 from sidecar.model.memory import Kind, Memory
-from sidecar.model.sessions import Label, Summary
+from sidecar.model.sessions import Label, Summary, name_files
 from sidecar.model.steps import Step, StepType
 from sidecar.model.text import shorten, width
 
 _LINES = {Label.THEN: 3, Label.DECISION: 5, Label.DONE: 4, Label.LOOSE_END: 5, Label.FAILING: 3}
 _MAX_FILES = 40
-_FILES_NAMED = 12
 _LINE_WIDTH = 300
 _OUTCOME_WIDTH = 500
 _MIN_REQUEST_WIDTH = 14  # Less is a greeting, "yes" or "go on".
@@ -46,8 +45,7 @@ def summarized(
                 summary[label].append(shorten(memory.title if memory.remedy else memory.text, _LINE_WIDTH))
     summary[Label.FAILING] = [f"`{shorten(job, _LINE_WIDTH)}`" for job in conversation.attempts]
     names = list(edited)[-_MAX_FILES:]
-    more = f" and {len(names) - _FILES_NAMED} more" if len(names) > _FILES_NAMED else ""
-    summary[Label.FILES] = [", ".join(names[:_FILES_NAMED]) + more] if names else []
+    summary[Label.FILES] = [name_files(names)] if names else []
     return {
         label: list(dict.fromkeys(lines))[-_LINES.get(label, 1) :] for label, lines in summary.items()
     }, tuple(names)

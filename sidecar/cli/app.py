@@ -12,13 +12,17 @@ from sidecar.cli import (
     bench,
     capture,
     connect,
+    curation,
     daemon,
     demo,
     doctor,
+    forgetting,
     graph,
     memories,
     output,
+    projects,
     setup,
+    tidying,
     transfer,
 )
 from sidecar.client.rpc import RequestFailed
@@ -35,9 +39,23 @@ SECTIONS: dict[str, list[click.Command]] = {
         graph.graph,
         memories.context,
         memories.edit,
-        memories.forget,
+        tidying.tasks,
         transfer.import_file,
         transfer.export,
+    ],
+    "Keep it true and tidy": [
+        curation.review,
+        curation.history,
+        curation.undo,
+        curation.consolidate,
+        tidying.pin,
+        tidying.unpin,
+        tidying.tag,
+        tidying.merge,
+        tidying.move,
+        forgetting.prune,
+        forgetting.forget,
+        projects.projects,
     ],
     "Serve agents, editors and terminals": [daemon.mcp, capture.hook, daemon.lsp, daemon.tap, capture.run],
     "Keep things out": [capture.pause, capture.resume, capture.exclude, capture.include],
@@ -64,7 +82,7 @@ class _App(click.Group):
         for heading, commands in SECTIONS.items():
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(f"{command.name:10}", command.get_short_help_str(68)) for command in commands]
+                    [(f"{command.name:12}", command.get_short_help_str(68)) for command in commands]
                 )
 
 

@@ -133,6 +133,11 @@ def _describe(status: Status) -> list[tuple[str, str]]:
         ("Memories", f"{status.memories:,}" + (f" ({kinds})" if kinds else "")),
         *([("Events", describe_capture(status.project))] if status.project else []),
         *([("Capture", "paused; `sidecar resume` starts it again")] if status.paused else []),
+        *(
+            [("To review", f"{plural(status.in_doubt, 'pair')}; see `sidecar review`")]
+            if status.in_doubt
+            else []
+        ),
         ("Pending", work or "nothing"),
         ("Model", describe_model(status.model)),
         ("Daemon", f"version {status.version}, pid {status.pid}"),

@@ -1,4 +1,4 @@
-"""The commands that record, find, change and forget memories."""
+"""The commands that record, find and change memories."""
 
 import os
 import sys
@@ -11,11 +11,10 @@ from sidecar.cli import output, progress
 from sidecar.cli.session import KINDS, call, filter_options, json_option, project_option, read_status
 from sidecar.client.hooks.agents import NAMES
 from sidecar.model import requests, results
-from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
+from sidecar.model.errors import InvalidInput, UnknownMemory
 from sidecar.model.memory import MAX_TEXT_CHARS, Memory, State
 from sidecar.model.requests import decode
-from sidecar.model.text import decode_file, plural, valid_unicode
-from sidecar.recall.graph.related import related_lines
+from sidecar.model.text import decode_file, valid_unicode
 
 # A query may start with a dash: `sidecar recall -Werror`.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -24,20 +23,21 @@ _DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--hel
 @click.command()
 @click.argument("text")
 @click.option("--title", "-t", help="A title. By default, the text's first sentence.")
-@click.option("--kind", "-k", metavar="KIND", help=f"One of {KINDS}. By default, note.")
+@click.option("--kind", "-k", metavar="KIND", help=f"One of {KINDS}. By default, it is worked out.")
 @click.option("--file", "-f", "files", metavar="PATH", multiple=True, help="A file it is about. Repeatable.")
+@click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag. Repeatable.")
 @click.option("--scope", metavar="SCOPE", help="`user` if it holds in every project.")
 @project_option
 @json_option
 def record(text: str, files: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
     """Remember something.
 
-    With - as TEXT, the text is read from standard input.
+    With - as TEXT, the text is read from standard input. Without --kind, tasks in it are picked out.
 
     \b
     sidecar record "Use pnpm, never npm" --kind preference
     """
-    request = decode(arguments | {"text": _text(text), "files": list(map(_path, files))}, requests.Record)
+    request = decode(arguments | {"text": text_of(text), "files": list(map(path_of, files))}, requests.Record)
     written = call("record", request, results.Written)
     _confirm("Recorded" if written.changed else "Already recorded as", written, as_json)
     progress.show_download(partial(read_status, request.project))
@@ -65,7 +65,7 @@ def recall(query: tuple[str, ...], file: str | None, as_json: bool, **arguments:
         raise click.UsageError(
             f"No such option: {options[0]}. To search for it, put the whole query in quotes."
         )
-    given = {"query": valid_unicode(" ".join(query)), "file": file and _path(file)}
+    given = {"query": valid_unicode(" ".join(query)), "file": file and path_of(file)}
     request = decode(arguments | given, requests.Recall)
     recalled = call("recall", request, results.Recalled)
     if as_json:
@@ -101,7 +101,7 @@ def show(ids: tuple[str, ...], history: bool, project: str | None, as_json: bool
         else:
             output.print_revisions(revisions)
         return
-    memories = _fetch(ids, project)
+    memories = fetch_all(ids, project)
     if as_json:
         output.print_json({"memories": memories})
         return
@@ -126,23 +126,9 @@ def list_memories(file: str | None, as_json: bool, **arguments: Any) -> None:
     sidecar list --file src/order.ts
     """
     listed = call(
-        "lookup", decode(arguments | {"file": file and _path(file)}, requests.Lookup), results.Listed
+        "lookup", decode(arguments | {"file": file and path_of(file)}, requests.Lookup), results.Listed
     )
-    notices = listed.notices
-    if as_json:
-        output.print_json(listed)
-    elif not listed.memories:
-        output.say("No memories match.")
-    else:
-        output.print_list(listed.memories)
-        for line in related_lines(listed.related):
-            output.say((line, "dim"))
-        if listed.total > len(listed.memories):
-            notices = [
-                f"The newest {len(listed.memories):,} of {listed.total:,}; --limit shows more.",
-                *notices,
-            ]
-    output.notices(notices)
+    output.print_listed(listed, as_json, "No memories match.")
 
 
 @click.command()
@@ -197,11 +183,11 @@ def edit(
     sidecar edit k3f9 --kind decision
     sidecar edit k3f9 --state active
     """
-    changes |= {"text": text and _text(text), "files": list(map(_path, files)) or None}
+    changes |= {"text": text and text_of(text), "files": list(map(path_of, files)) or None}
     if all(value is None for value in changes.values()):
         if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
             raise InvalidInput("nothing to change: give --text, --title, --kind, --file or --state")
-        [memory] = _fetch((memory_id,), project)
+        [memory] = fetch_all((memory_id,), project)
         edited = click.edit(f"{memory.text}\n", extension=".md", require_save=False)
         changes["text"] = memory.text if edited is None else edited
     request = decode(changes | {"id": memory_id, "project": project}, requests.Update)
@@ -209,41 +195,7 @@ def edit(
     _confirm("Updated" if written.changed else "No change to", written, as_json)
 
 
-@click.command()
-@click.argument("ids", nargs=-1, required=True)
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
-@click.option("--archive", is_flag=True, help="Only take them out of recall, which can be undone.")
-@project_option
-@json_option
-def forget(ids: tuple[str, ...], yes: bool, archive: bool, project: str | None, as_json: bool) -> None:
-    """Erase memories for good.
-
-    Returns once their text is gone from sidecar's files. They are not captured or imported again.
-    """
-    if not (yes or archive):
-        if not sys.stdin.isatty():
-            raise InvalidInput("erasing cannot be undone; add --yes to go ahead, or use --archive")
-        memories = _fetch(ids, project)
-        output.print_list(memories)
-        click.confirm(f"Erase {plural(len(memories), 'memory')} for good?", abort=True, err=True)
-    request = decode({"ids": ids, "erase": not archive, "project": project}, requests.Forget)
-    forgotten = call("forget", request, results.Forgotten)
-    if forgotten.erased:
-        status = progress.wait_until(lambda status: not status.work.erasure, partial(read_status, project))
-        if status.work.erasure:
-            raise StoreError(f"forgotten, but not yet cleared from the files: {'; '.join(status.problems)}")
-    if as_json:
-        output.print_json(forgotten)
-    elif forgotten.erased:
-        output.say(f"Erased {plural(len(forgotten.ids), 'memory')}.")
-        output.notices(forgotten.notices)
-    else:
-        output.say(
-            f"Archived {plural(len(forgotten.ids), 'memory')}. To undo: sidecar edit ID --state active"
-        )
-
-
-def _fetch(ids: tuple[str, ...], project: str | None) -> list[Memory]:
+def fetch_all(ids: tuple[str, ...], project: str | None) -> list[Memory]:
     fetched = call("fetch", decode({"ids": ids, "project": project}, requests.Fetch), results.Fetched)
     if fetched.missing:
         raise UnknownMemory(f"no memory has the id {', '.join(map(repr, fetched.missing))}")
@@ -254,12 +206,12 @@ def _confirm(verb: str, written: results.Written, as_json: bool) -> None:
     if as_json:
         output.print_json(written)
     else:
-        output.say(f"{verb} ", (written.id, "cyan"), (f"  {written.kind}  ", "dim"), written.title)
+        output.print_written(verb, written)
     if written.redacted:
         output.notices(["Secrets or private spans were removed before it was stored."])
 
 
-def _text(argument: str) -> str:
+def text_of(argument: str) -> str:
     if argument != "-":
         return valid_unicode(argument)
     most_bytes = 4 * MAX_TEXT_CHARS + 4
@@ -269,6 +221,6 @@ def _text(argument: str) -> str:
     return decode_file(content)
 
 
-def _path(argument: str) -> str:
+def path_of(argument: str) -> str:
     """A path that exists from here means that file. Any other is taken from the project's root."""
     return valid_unicode(os.path.abspath(argument) if argument and os.path.lexists(argument) else argument)

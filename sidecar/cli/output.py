@@ -11,10 +11,11 @@ from rich.table import Table
 from rich.text import Text
 
 from sidecar.model.memory import Kind, Memory, Revision, Scope, State, opens_with_title
-from sidecar.model.results import Hit
+from sidecar.model.results import Hit, Listed, Written
 from sidecar.model.text import visible
 from sidecar.model.times import age, utc_now
-from sidecar.recall.render import labels, some_files, standing_of
+from sidecar.recall.graph.related import related_lines
+from sidecar.recall.render import consequences, labels, particulars, some_files, standing_of
 from sidecar.recall.summary import headline
 
 _KIND_COLOURS = {Kind.FIX: "green", Kind.RISK: "red", Kind.COMMIT: "yellow", Kind.TASK: "magenta"}
@@ -40,10 +41,15 @@ def say(*parts: str | tuple[str, str]) -> None:
     console().print(styled(*parts))
 
 
+def line(*parts: str | tuple[str, str]) -> None:
+    """Cut at the terminal's edge."""
+    console().print(styled(*parts), no_wrap=True, overflow="ellipsis")
+
+
 def indented(text: Text, columns: int = 2) -> None:
-    for line in text.wrap(console(), max(20, console().width - columns)):
-        line.rstrip()
-        console().print(Text(" " * columns) + line if line else line)
+    for row in text.wrap(console(), max(20, console().width - columns)):
+        row.rstrip()
+        console().print(Text(" " * columns) + row if row else row)
 
 
 def notices(messages: Iterable[str]) -> None:
@@ -82,29 +88,50 @@ def print_hit(hit: Hit) -> None:
         indented(styled((standing, "yellow")))
 
 
+def print_listed(listed: Listed, as_json: bool, if_none: str) -> None:
+    if as_json:
+        print_json(listed)
+    elif not listed.memories:
+        say(if_none)
+    else:
+        print_list(listed.memories)
+        for related in related_lines(listed.related):
+            say((related, "dim"))
+        if listed.total > len(listed.memories):
+            notices([f"{len(listed.memories):,} of {listed.total:,} shown; `list --limit` shows more."])
+    notices(listed.notices)
+
+
+def print_written(verb: str, written: Written) -> None:
+    say(f"{verb} ", (written.id, "cyan"), (f"  {written.kind}  ", "dim"), written.title)
+    for sentence in consequences(written):
+        say((sentence, "yellow"))
+
+
 def print_list(memories: Sequence[Memory]) -> None:
     for memory in memories:
-        line = styled(
+        line(
             (memory.id, "cyan"),
             "  ",
             _kind(memory.kind, max(len(other.kind) for other in memories)),
             (f"  {age(memory.time, utc_now()):>8}  ", "dim"),
             (f"({memory.state}) " if memory.state is not State.ACTIVE else "", "yellow"),
             ("(user) " if memory.scope is Scope.USER else "", "yellow"),
+            ("(pinned) " if memory.pinned else "", "yellow"),
             memory.title,
+            ("".join(f"  #{tag}" for tag in memory.tags), "dim"),
             (f"  {memory.note}" if memory.note else "", "yellow"),
         )
-        console().print(line, no_wrap=True, overflow="ellipsis")
 
 
 def print_memory(memory: Memory) -> None:
     details = [*_details(memory), f"{memory.time.astimezone():%Y-%m-%d %H:%M}"]
+    details += [] if memory.strength is None else [f"strength {memory.strength:.2f}"]
     say((memory.id, "cyan"), "  ", _kind(memory.kind), (f"  {' · '.join(details)}", "dim"))
     if standing := standing_of(memory):
         say((standing, "yellow"))
-    for name, values in (("files", memory.files), ("commit", memory.commits)):
-        if values:
-            say((f"{name}: {', '.join(values)}", "dim"))
+    for name, values in particulars(memory):
+        say((f"{name.lower()}: {values}", "dim"))
     say()
     if not opens_with_title(memory.text, memory.title):
         say((memory.title, "bold"), "\n")

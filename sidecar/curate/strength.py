@@ -8,6 +8,7 @@ from sidecar.model.times import to_microseconds
 from sidecar.store.catalog import Head
 
 FADED = 0.1
+WEAK = 0.25
 HALF_LIFE_DAYS = {
     Kind.SESSION: 30,
     Kind.NOTE: 90,

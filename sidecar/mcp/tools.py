@@ -14,7 +14,7 @@ from sidecar.model.requests import Caller
 from sidecar.model.results import Written
 from sidecar.model.text import plural
 from sidecar.recall.graph.related import related_lines
-from sidecar.recall.render import escape, full_text, hit_line, memory_line
+from sidecar.recall.render import consequences, escape, full_text, hit_line, memory_line
 from sidecar.service.service import Service
 
 INSTRUCTIONS = """\
@@ -96,7 +96,8 @@ async def _forget(service: Service, caller: Caller, request: requests.Forget) ->
 
 def _confirm(verb: str, written: Written) -> str:
     note = " Secrets or private spans were removed." if written.redacted else ""
-    return f"{verb} {written.id} ({written.kind}, {written.state}, {written.scope} scope).{note}"
+    state = f"{written.kind}, {written.state}, {written.scope} scope"
+    return " ".join([f"{verb} {written.id} ({state}).{note}", *consequences(written)])
 
 
 TOOLS = {
@@ -130,7 +131,7 @@ TOOLS = {
     ),
     "memory_update": Tool(
         "Correct a memory",
-        "Change the given fields of a memory. The earlier version stays in its history.",
+        "Change the given fields of a memory, or close a task. The earlier version stays in its history.",
         requests.Update,
         _update,
         read_only=False,

@@ -17,11 +17,15 @@ def new_memory_id() -> str:
 
 def commit_memory_id(commit: str) -> str:
     """The same on every device, so a commit never becomes two memories."""
-    return _spell(hashlib.sha256(commit.encode(errors="replace")).digest()[:10])
+    return derived_memory_id(commit)
 
 
 def summary_memory_id(conversation: str) -> str:
-    return commit_memory_id(f"conversation {conversation}")
+    return derived_memory_id(f"conversation {conversation}")
+
+
+def derived_memory_id(name: str) -> str:
+    return _spell(hashlib.sha256(name.encode(errors="replace")).digest()[:10])
 
 
 def is_memory_id(text: str) -> bool:

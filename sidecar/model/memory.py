@@ -123,6 +123,10 @@ class Memory(Struct, frozen=True, kw_only=True):
     """From 0 to 1, on this device. Never stored."""
 
     @property
+    def titled_text(self) -> str:
+        return self.text if opens_with_title(self.text, self.title) else f"{self.title}: {self.text}"
+
+    @property
     def remedy(self) -> Remedy | None:
         return self.grounds.remedy if self.grounds else None
 

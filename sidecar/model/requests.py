@@ -7,7 +7,7 @@ import re
 from collections.abc import Mapping
 from datetime import datetime
 from itertools import islice
-from typing import Annotated, Any, TypeVar
+from typing import Annotated, Any, Literal, TypeVar
 
 import msgspec
 from msgspec import Meta, Struct
@@ -112,6 +112,58 @@ class Update(Request, frozen=True, kw_only=True):
 class Forget(Request, frozen=True, kw_only=True):
     ids: _Ids
     erase: Annotated[bool, Meta(description="Delete for good instead of archiving")] = False
+
+
+class Erase(Request, frozen=True, kw_only=True):
+    conversation: str | None = None
+    """The agent's name for it, or the id of a memory that came from it."""
+    everything: bool = False
+    """Of this project."""
+    dry_run: bool = False
+
+
+class Changes(Request, frozen=True, kw_only=True):
+    id: str | None = None
+    all: bool = False
+    limit: Annotated[int, Meta(ge=1, le=10_000)] = 20
+
+
+class Undo(Request, frozen=True, kw_only=True):
+    change: str
+
+
+class Settle(Request, frozen=True, kw_only=True):
+    ids: tuple[str, str]
+    keep: Literal["earlier", "later", "both"]
+
+
+class Merge(Request, frozen=True, kw_only=True):
+    ids: Annotated[tuple[str, ...], Meta(min_length=2, max_length=100)]
+    text: str | None = None
+    title: str | None = None
+
+
+class Move(Request, frozen=True, kw_only=True):
+    ids: _Ids
+    scope: Scope
+
+
+class Prune(Filtered, frozen=True, kw_only=True):
+    confidence_below: Annotated[float, Meta(gt=0, le=1)] | None = None
+    older_than: str | None = None
+    stated_too: bool = False
+
+
+class Retire(Request, frozen=True, kw_only=True):
+    """Carries out a prune, on the very memories that were previewed."""
+
+    ids: tuple[str, ...]
+    erase: bool = False
+
+
+class OtherProject(Request, frozen=True, kw_only=True):
+    other: str
+    """Its folder, its id or the start of that."""
 
 
 class Hook(Request, frozen=True, kw_only=True):

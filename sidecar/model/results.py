@@ -90,6 +90,70 @@ class Forgotten(Struct, frozen=True, kw_only=True):
     """What erasing cannot reach."""
 
 
+class Change(Struct, frozen=True, kw_only=True):
+    id: str
+    time: datetime
+    actor: Source
+    reason: str
+    scope: Scope
+    revisions: list[Revision]
+    """The first of them, if there are very many."""
+    total: int
+
+
+class Changes(Struct, frozen=True, kw_only=True):
+    changes: list[Change]
+
+
+class Undone(Struct, frozen=True, kw_only=True):
+    change: str
+    restored: list[str]
+    left: list[str]
+    """Changed again since, or erased."""
+
+
+class Doubt(Struct, frozen=True, kw_only=True):
+    earlier: Memory
+    later: Memory
+    reason: str
+
+
+class Doubts(Struct, frozen=True, kw_only=True):
+    pairs: list[Doubt]
+
+
+class Prunable(Struct, frozen=True, kw_only=True):
+    ids: list[str]
+    memories: list[Memory]
+    """The weakest of them."""
+    spared: int
+    """Those that match, but are pinned or the user's own word."""
+
+
+class Consolidated(Struct, kw_only=True):
+    episodes: int = 0
+    facts: int = 0
+    procedures: int = 0
+    cards: int = 0
+    faded: int = 0
+    expired_events: int = 0
+
+
+class KnownProject(Struct, frozen=True, kw_only=True):
+    id: str
+    folders: list[str]
+    missing: list[str]
+    """Those of its folders that are gone."""
+    remote: str | None
+    memories: int
+    bytes: int
+    is_current: bool
+
+
+class KnownProjects(Struct, frozen=True, kw_only=True):
+    projects: list[KnownProject]
+
+
 class Brief(Struct, frozen=True, kw_only=True):
     text: str
     ids: list[str]
@@ -187,6 +251,8 @@ class Status(Struct, frozen=True, kw_only=True):
     version: str
     home: str
     problems: list[str]
+    in_doubt: int = 0
+    """Pairs that wait for `sidecar review`."""
 
 
 class Check(Struct, frozen=True, kw_only=True):

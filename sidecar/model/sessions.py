@@ -1,6 +1,9 @@
 """The text of a conversation's summary: lines that each begin with a label."""
 
+from collections.abc import Sequence
 from enum import StrEnum
+
+_FILES_NAMED = 12
 
 
 class Label(StrEnum):
@@ -23,6 +26,11 @@ def read_summary(text: str) -> Summary:
         label: [line.removeprefix(f"{label}: ") for line in lines if line.startswith(f"{label}: ")]
         for label in Label
     }
+
+
+def name_files(files: Sequence[str]) -> str:
+    more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
+    return ", ".join(files[:_FILES_NAMED]) + more
 
 
 def write_summary(summary: Summary) -> str:

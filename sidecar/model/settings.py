@@ -72,6 +72,13 @@ class RecallSettings(_Section, frozen=True):
     ] = 3
 
 
+class CurateSettings(_Section, frozen=True):
+    automatic: Annotated[
+        bool, Meta(description="Consolidate in idle time. Off, only `sidecar consolidate` does.")
+    ] = True
+    fade: Annotated[bool, Meta(description="Archive memories that have faded.")] = True
+
+
 class GuardSettings(_Section, frozen=True):
     mode: Annotated[
         Literal["refuse", "warn", "off"],
@@ -106,5 +113,6 @@ class Settings(_Section, frozen=True):
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     editor: EditorSettings = field(default_factory=EditorSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
+    curate: CurateSettings = field(default_factory=CurateSettings)
     guard: GuardSettings = field(default_factory=GuardSettings)
     llm: LlmSettings = field(default_factory=LlmSettings)

@@ -54,7 +54,7 @@ def diff_in(text: str) -> list[str]:
 
 
 def plural(count: int, noun: str) -> str:
-    nouns = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}s"
+    nouns = f"{noun[:-1]}ies" if noun.endswith("y") else f"{noun}es" if noun.endswith("x") else f"{noun}s"
     return f"{count:,} {noun if count == 1 else nouns}"
 
 

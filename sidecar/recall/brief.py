@@ -24,6 +24,8 @@ class _Section(Struct, frozen=True):
     heading: str
     kinds: frozenset[Kind]
     most: int
+    source: Source | None = None
+    only_pinned: bool = False
 
 
 class Item(Struct, frozen=True):
@@ -53,6 +55,9 @@ _IN_THE_EDITOR = "In the editor now"
 _ERRORS_SHOWN = 3
 _FILES_SHOWN = 5
 _MAX_LOOKED_AT = 500
+# Only the user's own words are rules. The same thing from an agent or a file is a claim.
+_RULES = _Section(RULES, RULE_KINDS, 200, Source.USER)
+_PINNED = _Section("Pinned", frozenset(Kind), 50, only_pinned=True)
 _CONVENTIONS = _Section("Conventions", RULE_KINDS, 200)
 _STOPPED = _Section("Where work stopped", frozenset({Kind.SESSION}), 10)
 _STOPPED_WIDTHS = (1100, 500, 400)
@@ -63,6 +68,7 @@ _SECTIONS = [
     _Section("Risks", frozenset({Kind.RISK}), 10),
     _Section("Commands", frozenset({Kind.COMMAND}), 10),
     _Section("Facts", frozenset({Kind.FACT}), 10),
+    _Section("Knowledge cards", frozenset({Kind.CARD}), 5),
     _Section("Recent notes", frozenset({Kind.NOTE}), 5),
     _Section("Recent fixes", frozenset({Kind.FIX}), 3),
     _Section("Recent commits", frozenset({Kind.COMMIT}), 5),
@@ -96,11 +102,14 @@ def choose(
 ) -> tuple[list[Item], int]:
     """What fits, and how many memories there are in all.
 
-    The user's own rules first, then what bears on the work in hand, then the newest of each kind.
+    Rules and what is pinned first, then what bears on the work in hand, then the newest of each kind.
     """
     conventions = _newest(stores, _CONVENTIONS, situation)
-    # Only the user's own words are rules. The same thing from an agent or a file is a claim.
-    rules = [_item(RULES, memory, now) for memory in conventions if memory.source is Source.USER]
+    rules = [
+        _item(section.heading, memory, now)
+        for section in (_RULES, _PINNED)
+        for memory in _newest(stores, section, situation)
+    ]
     matches = [Item(_RELEVANT, hit.id, hit_line(hit, now)) for hit in situation.relevant]
     matches += _editor_items(situation.focus) + [
         _item(_IN_THE_EDITOR, memory, now) for memory in situation.at_hand
@@ -151,7 +160,12 @@ def _editor_items(focus: Focus) -> list[Item]:
 
 def _newest(stores: Sequence[Store], section: _Section, situation: Situation) -> list[Memory]:
     """Stale ones last."""
-    wanted = Filter(kinds=section.kinds, derived_states=situation.standings.states)
+    wanted = Filter(
+        kinds=section.kinds,
+        source=section.source,
+        only_pinned=section.only_pinned,
+        derived_states=situation.standings.states,
+    )
     memories = [memory for store in stores for memory in _unknown(store, wanted, section.most, situation)]
     return sorted(memories, key=lambda memory: (memory.state is State.ACTIVE, memory.time), reverse=True)[
         : section.most

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sidecar.model.memory import Kind, Memory, Scope, Source, State, opens_with_title
-from sidecar.model.results import Hit
+from sidecar.model.results import Hit, Written
 from sidecar.model.text import shorten, visible
 from sidecar.model.times import age
 from sidecar.recall.summary import headline, summarize
@@ -43,20 +43,32 @@ def around_age(memory: Memory, words: str = "") -> tuple[str, str]:
 
 def full_text(memory: Memory, now: datetime) -> str:
     lines = [f"({', '.join(labels(memory, now))}, {memory.time:%Y-%m-%d})"]
-    if memory.files:
-        lines.append(f"Files: {', '.join(memory.files)}")
-    if memory.commits:
-        lines.append(f"Commit: {', '.join(memory.commits)}")
-    if memory.tags:
-        lines.append(f"Tags: {', '.join(memory.tags)}")
-    if memory.successor:
-        lines.append(f"Superseded by: {memory.successor}")
-    if memory.sources:
-        lines.append(f"Drawn from: {', '.join(memory.sources)}")
+    lines += [f"{name}: {values}" for name, values in particulars(memory)]
     if not opens_with_title(memory.text, memory.title):
         lines.append(f"Title: {memory.title}")
     body = escape("\n".join([*lines, memory.text]))
     return f'<memory id="{memory.id}">\n{body}\n</memory>'
+
+
+def particulars(memory: Memory) -> list[tuple[str, str]]:
+    named = {
+        "Files": memory.files,
+        "Commit": memory.commits,
+        "Tags": memory.tags,
+        "Superseded by": [memory.successor] if memory.successor else [],
+        "Drawn from": memory.sources,
+    }
+    return [(name, ", ".join(values)) for name, values in named.items() if values]
+
+
+def consequences(written: Written) -> list[str]:
+    """What else a write did, as sentences."""
+    told = (
+        ("It supersedes {}.", written.superseded),
+        ("It may contradict {}; both are kept until `sidecar review`.", written.in_doubt),
+        ("Tasks picked out of it: {}.", written.tasks),
+    )
+    return [sentence.format(", ".join(ids)) for sentence, ids in told if ids]
 
 
 def labels(memory: Memory | Hit, now: datetime) -> list[str]:

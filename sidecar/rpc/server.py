@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 import msgspec
@@ -10,6 +11,7 @@ from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message,
 from sidecar.model import requests
 from sidecar.model.requests import Caller
 from sidecar.service.channel import Channel, explain
+from sidecar.service.curation import Curation
 from sidecar.service.service import Service
 
 _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any], Awaitable[object]]]] = {
@@ -31,6 +33,22 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "status": (requests.Request, Service.status),
     "update": (requests.Update, Service.update),
 }
+_CURATION: dict[str, tuple[type[requests.Request], Callable[[Curation, Caller, Any], Awaitable[object]]]] = {
+    "changes": (requests.Changes, Curation.changes),
+    "consolidate": (requests.Request, Curation.consolidate),
+    "doubts": (requests.Request, Curation.doubts),
+    "erase": (requests.Erase, Curation.erase),
+    "find_project": (requests.OtherProject, Curation.find_project),
+    "link_project": (requests.OtherProject, Curation.link_project),
+    "merge": (requests.Merge, Curation.merge),
+    "move": (requests.Move, Curation.move),
+    "projects": (requests.Request, Curation.projects),
+    "prunable": (requests.Prune, Curation.prunable),
+    "prune": (requests.Retire, Curation.prune),
+    "remove_project": (requests.OtherProject, Curation.remove_project),
+    "settle": (requests.Settle, Curation.settle),
+    "undo": (requests.Undo, Curation.undo),
+}
 
 
 async def serve(channel: Channel, service: Service, caller: Caller) -> None:
@@ -44,11 +62,14 @@ async def _answer(line: bytes, service: Service, caller: Caller) -> Message:
         request_id, method = message["id"], str(message["method"])
     except (ValueError, RecursionError, KeyError, TypeError):
         return error_reply(None, INVALID_REQUEST, "expected a JSON-RPC request with an id and a method")
-    if method not in _METHODS:
+    if method in _METHODS:
+        request_type, handle = _METHODS[method][0], partial(_METHODS[method][1], service)
+    elif method in _CURATION:
+        request_type, handle = _CURATION[method][0], partial(_CURATION[method][1], service.curation)
+    else:
         return error_reply(request_id, METHOD_NOT_FOUND, f"unknown method {method[:40]!r}")
-    request_type, handle = _METHODS[method]
     try:
-        result = await handle(service, caller, requests.decode(message.pop("params", None), request_type))
+        result = await handle(caller, requests.decode(message.pop("params", None), request_type))
     except Exception as error:
         return error_reply(request_id, *explain(error, method))
     return {"jsonrpc": "2.0", "id": request_id, "result": msgspec.to_builtins(result)}

@@ -55,7 +55,9 @@ class Confirmations:
                     bank.write(
                         [replace(confirmed(same, sha), updated=now) for _, same in store.read([key])],
                         Source.GIT,
+                        f"confirmed by commit {sha[:8]}",
                     )
+                store.uses.add([fix.id], now)
         self._read_fixes(store)
 
     def _read_fixes(self, store: Store) -> None:

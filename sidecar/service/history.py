@@ -18,6 +18,7 @@ from sidecar.model.text import valid_unicode
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project, Projects
 from sidecar.service.sieve import Outcome
+from sidecar.service.tasks import close_finished
 
 _CATCH_UP_COMMITS = 2000
 _log = logging.getLogger(__name__)
@@ -67,10 +68,12 @@ class CloneHistory:
                     memories.append(draft(entry, None, now()))
                 except InvalidInput as error:
                     _log.info("left out commit %s: %s", entry.ref, error)
+            catalog = project.bank.store.catalog
             lost = commits.read_lost(self._clone.root, tips, seen, _CATCH_UP_COMMITS)
             # Before the mark moves on, so that a crash in between loses neither step.
             _restate(project.bank, map(commit_memory_id, lost), State.ACTIVE, State.SUPERSEDED, now())
             _restate(project.bank, (memory.id for memory in memories), State.SUPERSEDED, State.ACTIVE, now())
+            close_finished(project.bank, [m for m in memories if not catalog.head(m.id)], now())
             outcomes = project.bank.add([memories], Source.GIT, marks={mark: " ".join(["seen", *tips])})
             _log.info("read %d new commits for %s", outcomes[Outcome.NEW], project.id)
         if self._read_at is None or not seen:
@@ -85,4 +88,5 @@ def _restate(bank: Bank, ids: Iterable[str], old: State, new: State, now: dateti
     with bank.store.lock:
         heads = (bank.store.catalog.head(memory_id) for memory_id in ids)
         if memories := bank.store.get(head.memory for head in heads if head and head.state is old):
-            bank.write([replace(memory, state=new, updated=now) for memory in memories], Source.GIT)
+            reason = "on a branch again" if new is State.ACTIVE else "amended, rebased or dropped"
+            bank.write([replace(memory, state=new, updated=now) for memory in memories], Source.GIT, reason)

@@ -94,6 +94,18 @@ class Inbox:
             with anyio.move_on_after(wait_s):
                 await self._drained.wait()
 
+    async def discard(self, is_doomed: Callable[[Step], bool]) -> None:
+        """Take steps out of the spool unlearned. `is_doomed` may block."""
+
+        def doomed() -> dict[str, Step]:
+            return {
+                name: step for name, step in self._read(spool.names(self._home)).items() if is_doomed(step)
+            }
+
+        for name, step in (await to_thread.run_sync(doomed)).items():
+            self._learned.append(step.id)
+            Path(self._home.spool, name).unlink(missing_ok=True)
+
     async def run(self) -> None:
         cleared_at = -math.inf
         while True:
@@ -112,6 +124,9 @@ class Inbox:
 
     async def _drain(self) -> None:
         names = spool.names(self._home)
+        for name in [name for name, step in list(self._waiting.items()) if step.id in self._learned]:
+            if name not in names:
+                del self._waiting[name]
         if unread := [name for name in names if name not in self._waiting]:
             for name, step in (await to_thread.run_sync(self._read, unread)).items():
                 if name not in self._waiting:
@@ -159,6 +174,8 @@ class Inbox:
             path = Path(self._home.spool, name)
             try:
                 steps[name] = decode_step(json.loads(path.read_bytes()))
+            except FileNotFoundError:
+                continue  # It was learned from, or discarded, a moment ago.
             except (ValueError, RecursionError, InvalidInput):
                 _log.warning("%s is not a step, and was deleted", path)
                 path.unlink(missing_ok=True)

@@ -22,6 +22,7 @@ from sidecar.model.standings import Standings
 from sidecar.service.bank import Bank
 
 _DOUBT_LEFT_BY_A_REPEAT = 0.7
+_UNDONE = "the edit was undone"
 
 
 class _Kept(Struct, eq=False):
@@ -138,7 +139,8 @@ def add_fix(bank: Bank, fix: Memory, standings: Standings) -> tuple[Memory, Memo
             # Words that the user or an agent gave it are never replaced.
             is_spent = standings.apply(repeated).state is State.STALE and repeated.source is fix.source
             fix = _renewed(repeated, fix) if is_spent else _strengthened(repeated, fix)
-            bank.write([fix], fix.source)
+            bank.write([fix], fix.source, "the same fix was made again")
+            bank.store.uses.add([fix.id], fix.updated)
         else:
             bank.add([[fix]], fix.source)
     return fix, repeated
@@ -153,11 +155,13 @@ def _take_back(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> No
             if stored.text != kept.memory.text or stored.source is not Source.EDITOR:
                 return  # Someone has reworded it since.
             if not stored.repeats:
-                bank.store.retract(stored.id, Source.EDITOR)
+                bank.store.retract(stored.id, Source.EDITOR, reason=_UNDONE)
             elif kept.repeated and stored.repeats == kept.memory.repeats:
-                bank.write([replace(kept.repeated, state=stored.state, updated=now)], Source.EDITOR)
+                bank.write([replace(kept.repeated, state=stored.state, updated=now)], Source.EDITOR, _UNDONE)
             else:
-                bank.write([replace(_counted(stored, stored.repeats - 1), updated=now)], Source.EDITOR)
+                bank.write(
+                    [replace(_counted(stored, stored.repeats - 1), updated=now)], Source.EDITOR, _UNDONE
+                )
 
 
 def _memory_of(checkout: Checkout, fix: Fix, files: Mapping[Path, str]) -> Memory | None:
@@ -182,7 +186,7 @@ def _rewrite(bank: Bank, checkout: Checkout, kept: _Kept, now: datetime) -> None
             if new and stored.text == kept.memory.text != new.text and not stored.repeats:
                 said = {name: getattr(new, name) for name in ("title", "text", "files", "events", "grounds")}
                 kept.memory = replace(stored, updated=now, **said)
-                bank.write([kept.memory], Source.EDITOR)
+                bank.write([kept.memory], Source.EDITOR, "the edit cleared more errors")
 
 
 def _repeated_by(bank: Bank, fix: Memory) -> Memory | None:
@@ -204,7 +208,13 @@ def _strengthened(fix: Memory, repeat: Memory) -> Memory:
 
 def _renewed(stale: Memory, repeat: Memory) -> Memory:
     """Its own code or commit is gone, so the repeat takes its place."""
-    return replace(_counted(repeat, stale.repeats + 1), id=stale.id, created=stale.created)
+    return replace(
+        _counted(repeat, stale.repeats + 1),
+        id=stale.id,
+        created=stale.created,
+        tags=stale.tags,
+        pinned=stale.pinned,
+    )
 
 
 def _counted(fix: Memory, repeats: int) -> Memory:

@@ -2,6 +2,7 @@
 
 import logging
 import os
+import shutil
 import threading
 import time
 from collections.abc import Callable, Iterator
@@ -20,6 +21,7 @@ from sidecar.store.projects import Clone, Registry, device_id
 
 USER = "user"
 _CLOSE_AFTER_S = 600
+_REMOVE_WAIT_S = 60
 _log = logging.getLogger(__name__)
 
 
@@ -75,6 +77,28 @@ class Projects:
     def look_again(self, checkout: Checkout) -> None:
         """Take up a first commit, or a root commit that was rewritten."""
         self._place(checkout, identity.observe(checkout, None), create=True)
+
+    def join(self, other_id: str, project_id: str) -> None:
+        """Have the other's folders stand for this project."""
+        with self._identifying:
+            known = self.registry.hints
+            self.registry.save(project_id, known[project_id] | known.get(other_id, {}))
+            self.registry.strike(other_id)
+
+    def remove(self, project_id: str, last_look: Callable[[Project], None] = lambda _: None) -> None:
+        """Delete its files, once whoever is using it has finished."""
+        with self._identifying:
+            self.registry.strike(project_id)
+        with self._gates.setdefault(project_id, threading.Lock()):
+            deadline = time.monotonic() + _REMOVE_WAIT_S
+            while project := self._open.get(project_id):
+                if time.monotonic() > deadline:
+                    raise StoreError("the project is in use; its files go when the daemon next starts")
+                if not project.holders:
+                    last_look(project)
+                    self._close_if(project_id, lambda _: True)
+                time.sleep(0.01)
+            shutil.rmtree(self._folder_of(project_id), ignore_errors=True)
 
     def open_those_erasing(self) -> None:
         """An erasure that a crash cut short must not wait until its project is next used."""
@@ -161,6 +185,8 @@ class Projects:
         _log.info("closed %s", project_id)
 
     def _open_bank(self, project_id: str) -> Project:
+        if project_id != USER and project_id not in self.registry.hints:
+            raise StoreError("the project was removed or linked a moment ago; try again")
         folder = self._folder_of(project_id)
         try:
             bank = Bank(folder, Scope.USER if project_id == USER else Scope.PROJECT, self.device, self._now)

@@ -36,7 +36,7 @@ def recall(
 ) -> list[Hit]:
     if not request.query.strip():
         raise InvalidInput("the query is empty")
-    wanted = _filter(workspace, request, None, now)
+    wanted = filter_of(workspace, request, None, now)
     limit = min(request.limit, requests.MAX_HITS)
     return search_in(workspace, request.scope, request.query, wanted, limit, encoder)
 
@@ -46,7 +46,7 @@ def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> Lis
     commit = (request.commit or "").strip().lower() or None
     if commit and not re.fullmatch("[0-9a-f]{4,64}", commit):
         raise InvalidInput("`commit` must be a commit's hash, or at least its first four digits")
-    wanted = _filter(workspace, request, commit, now)
+    wanted = filter_of(workspace, request, commit, now)
     entities = entities_named(request.entity, workspace) if request.entity else []
     if wanted.file or entities:
         subject = Subject(workspace, request.scope, wanted, entities)
@@ -195,7 +195,7 @@ def search_in(
     )
 
 
-def _filter(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:
+def filter_of(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:
     file = relative_path(request.file.strip(), workspace.root).strip("/") if request.file else "."
     wanted = Filter(
         kinds=frozenset([request.kind] if request.kind else Kind),

@@ -18,7 +18,6 @@ from sidecar.model.memory import (
     Memory,
     Source,
     State,
-    opens_with_title,
 )
 from sidecar.recall.neighbours import neighbours
 from sidecar.service.bank import Bank
@@ -58,7 +57,7 @@ def reconcile(
     if memory.kind not in _JUDGED_KINDS or memory.state not in CURRENT_STATES:
         return outcome
     kinds = frozenset({Kind.TASK}) if memory.kind is Kind.TASK else _JUDGED_KINDS - {Kind.TASK}
-    near = neighbours(bank, _with_title(memory), Filter(kinds=kinds), _NEIGHBOURS + 1)
+    near = neighbours(bank, memory.titled_text, Filter(kinds=kinds), _NEIGHBOURS + 1)
     judged = [(rival, _judge(memory, rival, encoder))] if rival else []
     judged += [
         (other, _judge(*_in_order(other, memory), encoder))
@@ -138,7 +137,7 @@ def _in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
 def _judge(earlier: Memory, later: Memory, encoder: Encoder | None) -> Judgement:
     """By their words, unless their titles or files suggest that they speak of different things."""
     judgement = judge(earlier.text, later.text, encoder)
-    titled = _with_title(earlier), _with_title(later)
+    titled = earlier.titled_text, later.titled_text
     if titled != (earlier.text, later.text) and earlier.title != later.title:
         with_titles = judge(*titled, encoder)
         if judgement.verdict is Verdict.APART:
@@ -153,10 +152,6 @@ def _judge(earlier: Memory, later: Memory, encoder: Encoder | None) -> Judgement
 def _doubted(judgement: Judgement, why: str) -> Judgement:
     is_reversal = judgement.verdict is Verdict.REVERSES
     return Judgement(Verdict.UNSURE, f"{judgement.reason}, but {why}") if is_reversal else _APART
-
-
-def _with_title(memory: Memory) -> str:
-    return memory.text if opens_with_title(memory.text, memory.title) else f"{memory.title}: {memory.text}"
 
 
 def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, now: datetime) -> None:
@@ -177,7 +172,7 @@ def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, n
             bank.store.pairs.put(Pair(earlier.id, later.id, reason, is_settled=False))
             outcome.in_doubt.append(other.id)
         return
-    loser, heir = superseded(earlier, later, now), _as_heir(later, earlier, now)
+    loser, heir = superseded(earlier, later, now), as_heir(later, earlier, now)
     reason = f"reversed by {later.id}: {judgement.reason}"
     bank.write([loser] if heir is later else [loser, heir], Source.SIDECAR, reason)
     if earlier.id == other.id:
@@ -199,7 +194,7 @@ def _obstacle(earlier: Memory, later: Memory) -> str:
     return "the earlier is the user's own word" if is_outranked else ""
 
 
-def _as_heir(later: Memory, earlier: Memory, now: datetime) -> Memory:
+def as_heir(later: Memory, earlier: Memory, now: datetime) -> Memory:
     """What the user says in place of a rule is a rule, though it may be worded as news."""
     heir = inheriting(later, [earlier], now)
     is_rule = earlier.kind in RULE_KINDS and earlier.source is later.source is Source.USER

@@ -10,15 +10,17 @@ from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft
 from sidecar.curate.anchors import Anchorer
+from sidecar.curate.pairs.judge import Verdict, judge
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import WRITTEN_KINDS, Filter, Memory, Scope, Source, State
 from sidecar.model.requests import Entry
 from sidecar.model.statements import Statement
 from sidecar.model.steps import Step
 from sidecar.model.times import utc_now
-from sidecar.recall.search import search
+from sidecar.recall.neighbours import neighbours
 from sidecar.recall.terms import share_held, terms_of
 from sidecar.service.bank import Bank
+from sidecar.service.reconciling import heir_of, is_folded_into, reconcile
 from sidecar.service.workspace import Workspace
 
 _NEIGHBOURS = 5
@@ -65,8 +67,8 @@ def were_forgotten(workspace: Workspace, said: Sequence[Statement]) -> bool:
         with suppress(InvalidInput):
             memory = draft(Entry(text=statement.text), None, utc_now())
             for held in workspace.held:
-                twins = held.bank.store.twins_of(memory)
-                if twins and all(map(held.bank.store.catalog.is_forgotten, twins)):
+                store = held.bank.store
+                if store.was_forgotten(memory) and not any(map(store.catalog.head, store.twins_of(memory))):
                     return True
     return False
 
@@ -93,13 +95,11 @@ def _keep(workspace: Workspace, memory: Memory) -> str:
     # A rule for every project need not be kept again for this one.
     for holder in dict.fromkeys([bank, workspace.user.bank]):
         if known := _known(holder, memory):
-            if memory.source is Source.USER:
-                _restate(holder, known, memory)
-            return known.id
+            return _restate(holder, known, memory) if memory.source is Source.USER else known.id
     if workspace.checkout:
         memory = Anchorer(workspace.checkout, workspace.exclude).ground(memory)
     bank.add([[memory]], memory.source)
-    return memory.id
+    return reconcile(bank, memory, None, memory.updated).memory.id
 
 
 def _known(bank: Bank, said: Memory) -> Memory | None:
@@ -113,8 +113,7 @@ def _known(bank: Bank, said: Memory) -> Memory | None:
 
 
 def _neighbours(bank: Bank, said: Memory) -> list[Memory]:
-    hits = search([bank], said.text, Filter(kinds=WRITTEN_KINDS), _NEIGHBOURS, None)
-    return bank.store.get(hit.id for hit in hits)
+    return neighbours(bank, said.text, Filter(kinds=WRITTEN_KINDS), _NEIGHBOURS)
 
 
 def _echoes(claim: str, known: str) -> bool:
@@ -125,25 +124,43 @@ def _echoes(claim: str, known: str) -> bool:
         return bool(turned_down.intersection(terms_of(_TURNED_DOWN.sub("", text))))
 
     return (
-        share_held(claim, known) >= _ECHO_SHARE and not takes_up(claim, known) and not takes_up(known, claim)
+        share_held(claim, known) >= _ECHO_SHARE
+        and not takes_up(claim, known)
+        and not takes_up(known, claim)
+        and judge(known, claim, None).verdict is not Verdict.REVERSES
     )
 
 
-def _restate(bank: Bank, known: Memory, said: Memory) -> None:
-    """Saying it again brings it back, makes a claim the user's word, and outranks what was said between."""
+def _restate(bank: Bank, known: Memory, said: Memory) -> str:
+    """Saying it again brings it back, makes a claim the user's word, and outranks what was said between.
+
+    Returns the id of the memory that stands for it.
+    """
+    store, now = bank.store, said.updated
+    heir = heir_of(store, known)
+    if heir and heir.source is Source.USER and is_folded_into(known, heir, None):
+        known, heir = heir, None
     is_overtaken = any(
         other.source is Source.USER
         and known.time < other.time < said.time
         and share_held(known.text, other.text) >= 0.5
         for other in _neighbours(bank, known)
     )
-    with bank.store.lock:
-        for memory in bank.store.get([known.id]):
-            is_claim = memory.source is not Source.USER
-            is_active = memory.state is State.ACTIVE
-            # A step from the spool may be older than the choice to archive it.
-            if (is_claim or is_overtaken) if is_active else said.time > memory.updated:
-                # None of a claim's words may stay: its title could say anything.
-                words = replace(said, id=memory.id, scope=memory.scope, created=memory.created)
-                restated = words if is_claim else replace(memory, time=said.time, updated=said.updated)
-                bank.write([replace(restated, state=State.ACTIVE)], Source.USER)
+    store.uses.add([known.id], now)
+    with store.lock:
+        if store.get([known.id]) != [known]:
+            return known.id
+        is_claim = known.source is not Source.USER
+        if known.state is State.ACTIVE:
+            is_news = is_claim or is_overtaken
+        else:
+            # A step from the spool or a transcript may be older than what retired it.
+            is_news = said.time > (heir.time if heir else known.updated)
+        if not is_news:
+            return known.id
+        # None of a claim's words may stay: its title could say anything.
+        own = {name: getattr(known, name) for name in ("id", "scope", "created", "tags", "pinned")}
+        restated = replace(said, **own) if is_claim else replace(known, time=said.time, updated=now)
+        restated = replace(restated, state=State.ACTIVE, successor=None)
+        bank.write([restated], Source.USER, "said again")
+    return reconcile(bank, restated, None, now, heir).memory.id

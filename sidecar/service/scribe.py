@@ -30,14 +30,21 @@ from sidecar.model.statements import Statement
 from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
 from sidecar.recall.guard import rules_in
 from sidecar.service import sayings, summaries
+from sidecar.service.fading import confirm
 from sidecar.service.keeper import add_fix
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
 
+FORGOTTEN = "forgotten"
 _MAX_CONVERSATIONS = 64
 _STEPS_REREAD = 2000
 _RUNS_COMPARED = 30
 _MAX_SAID_CHARS = 20_000
+
+
+def forgetting_mark(conversation: str | None) -> str:
+    """Holds when one conversation was forgotten, or all of them. What they did until then stays out."""
+    return f"{FORGOTTEN} {prefix_of(conversation) if conversation else 'all'}"
 
 
 class Scribe:
@@ -64,7 +71,7 @@ class Scribe:
         try:
             for step in steps:
                 conversation = self._conversation(store, step.conversation)
-                if step.is_private:
+                if step.is_private or _was_forgotten(workspace, step):
                     self._give_up_attempts(store)
                 elif step.is_users_prompt or not conversation.is_hushed:
                     step = conversation.identified(_as_event(workspace, step, names))
@@ -84,6 +91,13 @@ class Scribe:
             for conversation in self._conversations.values():
                 if conversation.name == name and not name.startswith(TERMINAL):  # It has no next prompt.
                     conversation.hush()
+
+    def let_go(self, store: Store) -> None:
+        """Of all that it holds of a store's conversations."""
+        with self._lock:
+            self._conversations = {
+                key: kept for key, kept in self._conversations.items() if key[0] != store.id
+            }
 
     def _conversation(self, store: Store, name: str) -> Conversation:
         known = self._conversations.get((store.id, name))
@@ -168,8 +182,10 @@ class _Lesson:
         habit = habit_of(run.job)
         if habit and keeps_working([*earlier, run]):
             memory = draft(habit if self._is_live else replace(habit, time=run.time), None, self._now)
-            if not bank.store.get(bank.store.twins_of(memory)) and not self._is_forbidden(run.job):
-                bank.add([[memory]], Source.SHELL)
+            if known := [name for name in bank.store.twins_of(memory) if bank.store.catalog.head(name)]:
+                confirm(bank, known if self._is_live else [], self._now)
+            elif not self._is_forbidden(run.job):
+                bank.add([[memory]], Source.SHELL, reason="it passed again and again")
         if ended is None:
             return ()
         if run.follows_edit and (replayed := [other for other in earlier if mark_of(other) == mark_of(run)]):
@@ -188,6 +204,12 @@ class _Lesson:
     def _is_forbidden(self, job: str) -> bool:
         stores = [held.bank.store for held in self._workspace.held]
         return any(breaks(job, bans) for _, bans in rules_in(stores, self._workspace.standings))
+
+
+def _was_forgotten(workspace: Workspace, step: Step) -> bool:
+    store = workspace.held[0].bank.store
+    marks = (store.mark(forgetting_mark(name)) for name in (None, step.conversation))
+    return any(step.time <= datetime.fromisoformat(mark) for mark in marks if mark)
 
 
 def _as_event(workspace: Workspace, step: Step, known: Mapping[tuple[str, str], str]) -> Step:

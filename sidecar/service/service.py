@@ -25,8 +25,10 @@ from sidecar.model.settings import Settings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
-from sidecar.service import checks, graphs, reading, writing
+from sidecar.service import checks, graphs, reading, review, writing
 from sidecar.service.agents import Agents
+from sidecar.service.curation import Curation
+from sidecar.service.curator import Curator
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
 from sidecar.service.projects import Projects
@@ -69,8 +71,9 @@ class Service:
         self._embedder = Embedder(self._settings)
         self._surveys = Surveys(tasks, projects, now)
         snapshots = Snapshots(self._surveys.latest_of, now)
+        curator = Curator(self._settings, self._surveys.latest_of, now)
         self._upkeep = Upkeep(
-            tasks, projects, self._embedder, self._settings, snapshots, now, self._surveys.refresh
+            tasks, projects, self._embedder, self._settings, snapshots, curator, now, self._surveys.refresh
         )
         self.editors = Editors(projects, self._settings, self._surveys, now)
         self._workspaces = Workspaces(
@@ -80,6 +83,7 @@ class Service:
         self._replaying = Replaying(
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
+        self.curation = Curation(self._workspaces, projects, self._agents, curator, self._level_copies, now)
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.
@@ -201,14 +205,7 @@ class Service:
             return await to_thread.run_sync(update, self.now(), limiter=self._writers)
 
     async def forget(self, caller: Caller, request: requests.Forget) -> results.Forgotten:
-        await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
-        async with self._workspaces.writing(caller, request.project) as workspace:
-            forget = partial(writing.forget, workspace, request, caller.source, self._agents.scribe)
-            forgotten = await to_thread.run_sync(forget, self.now(), limiter=self._writers)
-            await to_thread.run_sync(self._upkeep.refresh_snapshots)
-            if request.erase:
-                await to_thread.run_sync(self.views.clear)
-            return forgotten
+        return await self.curation.forget(caller, request)
 
     async def import_entries(self, caller: Caller, request: requests.Import) -> results.Imported:
         self._embedder.retry()
@@ -254,6 +251,10 @@ class Service:
             if commits_read := await self._workspaces.follow(workspace):
                 await commits_read.wait()
             await self._surveys.standings(workspace, wait_s=0)
+
+    async def _level_copies(self, workspace: Workspace) -> None:
+        await to_thread.run_sync(self._upkeep.refresh_snapshots)
+        await to_thread.run_sync(self.views.clear)
 
     async def _set_paused(self, paused: bool) -> results.Paused:
         await self.editors.flush(_CATCH_UP_WAIT_S)
@@ -322,4 +323,5 @@ class Service:
             version=__version__,
             home=str(self._home),
             problems=self._problems(),
+            in_doubt=sum(len(review.waiting_in(held.bank.store)) for held in workspace.held),
         )

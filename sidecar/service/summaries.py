@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from sidecar.capture.conversation import Conversation, prefix_of
+from sidecar.capture.conversation import Conversation
 from sidecar.capture.drafts import draft
 from sidecar.capture.sessions import summarized
 from sidecar.model.ids import summary_memory_id
@@ -22,6 +22,7 @@ _CONFIDENCE = 0.8
 _REPEATS_SHARE = 0.5
 _SAID_AGAIN_SHARE = 0.8
 _MAX_REPEATS = 100
+_QUOTED = "it may have quoted what was forgotten"
 
 
 def update(workspace: Workspace, conversation: Conversation, time: datetime, now: datetime) -> None:
@@ -42,9 +43,9 @@ def update(workspace: Workspace, conversation: Conversation, time: datetime, now
                 if _is_anothers(bank, memory):
                     bank.store.retract(memory_id, Source.CONVERSATION)
                     return  # The steps are kept, should it go on to differ.
-                bank.write(
-                    [replace(memory, created=stored.created) if stored else memory], Source.CONVERSATION
-                )
+                if stored:
+                    memory = replace(memory, created=stored.created, tags=stored.tags, pinned=stored.pinned)
+                bank.write([memory], Source.CONVERSATION)
     conversation.unsummarized.clear()
 
 
@@ -66,24 +67,22 @@ def conversations_of(bank: Bank, forgotten: Sequence[Memory]) -> set[str]:
 
 
 def leave_out(bank: Bank, name: str, forgotten: Sequence[Memory], actor: Source, now: datetime) -> None:
-    """Erase a conversation's steps, and from its summary the lines that repeat these."""
+    """Erase from a conversation's summary the lines that repeat these."""
     texts = [text for memory in forgotten for text in (memory.title, memory.text)]
     with bank.store.lock:
-        if bank.store.steps.of_conversation(prefix_of(name), 1):
-            bank.store.begin_erasure()
-            bank.store.events.delete_conversation(prefix_of(name))
         for stored in bank.store.get([summary_memory_id(name)]):
             summary = {
                 label: [line for line in lines if not any(_repeats(line, text) for text in texts)]
                 for label, lines in read_summary(stored.text).items()
             }
             # Its earlier versions go in any case, since they may have the words.
-            bank.store.retract(stored.id, actor, scrub=True)
+            bank.store.retract(stored.id, actor, scrub=True, reason=_QUOTED)
             if stored.source is not Source.CONVERSATION:
-                bank.write([stored], actor)
+                bank.write([stored], actor, _QUOTED)
             elif summary[Label.AIM] or summary[Label.THEN] or stored.files:
                 memory = _memory(name, summary, stored.files, stored.time, now)
-                bank.write([replace(memory, state=stored.state, created=stored.created)], actor)
+                kept = {name: getattr(stored, name) for name in ("state", "created", "tags", "pinned")}
+                bank.write([replace(memory, **kept)], actor, _QUOTED)
 
 
 def _repeats(line: str, text: str) -> bool:

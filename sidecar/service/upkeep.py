@@ -13,6 +13,7 @@ from sidecar.capture.checkout import Checkout
 from sidecar.client.home import SNAPSHOT
 from sidecar.model.results import ModelState, Work
 from sidecar.service.bank import Bank
+from sidecar.service.curator import Curator
 from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
@@ -32,6 +33,7 @@ class Upkeep:
         embedder: Embedder,
         settings: SettingsFile,
         snapshots: Snapshots,
+        curator: Curator,
         now: Callable[[], datetime],
         on_commits: Callable[[str], None],
     ) -> None:
@@ -40,6 +42,7 @@ class Upkeep:
         self._embedder = embedder
         self._settings = settings
         self._snapshots = snapshots
+        self._curator = curator
         self._now = now
         self._on_commits = on_commits
         self._histories: dict[tuple[Path, str], CloneHistory] = {}
@@ -61,6 +64,7 @@ class Upkeep:
 
     async def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
+        self._curator.note_request()
         if checkout.git_folder is None or not self._settings.captures_commits(checkout.root):
             return None
         history, is_behind = await to_thread.run_sync(self._history_of, checkout, project_id)
@@ -86,15 +90,17 @@ class Upkeep:
             self._projects.release(*projects)
 
     def refresh_snapshots(self) -> None:
-        """Of every open project, without the pause that a run of writes is given. Blocks."""
+        """Of every open project, cards first, without the pause that a run of writes is given. Blocks."""
         for project in self._projects.hold_open():
-            self._snapshot(project, self._snapshots.refresh)
+            self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
+            self._attempt(project, SNAPSHOT, self._snapshots.refresh)
             self._projects.release(project)
 
-    def _snapshot(self, project: Project, refresh: Callable[[Project, Project], None]) -> None:
-        if not project.bank.failed and self.failures.may_try((project.id, SNAPSHOT)):
-            with self.failures.guarding((project.id, SNAPSHOT)), self._projects.using(USER) as user:
-                refresh(project, user)
+    def _attempt(self, project: Project, name: str, job: Callable[[Project, Project], None]) -> None:
+        """The job is given the project and the user scope."""
+        if not project.bank.failed and self.failures.may_try((project.id, name)):
+            with self.failures.guarding((project.id, name)), self._projects.using(USER) as user:
+                job(project, user)
 
     async def _work(self) -> None:
         # One thread does all of it, a short step for each project in turn.
@@ -114,7 +120,10 @@ class Upkeep:
                     with self.failures.guarding((project.id, job)):
                         self._expire_events(project)
                         worked |= job(project.bank, self._embedder.encoder)
-            self._snapshot(project, self._snapshots.refresh_unless_recent)
+            self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
+            if not worked:
+                self._attempt(project, "consolidation", self._curator.consolidate_if_due)
+            self._attempt(project, SNAPSHOT, self._snapshots.refresh_unless_recent)
             self._projects.release(project)
             if project.bank.failed and self.failures.may_try((project.id, "reopen")):
                 with self.failures.guarding((project.id, "reopen")):

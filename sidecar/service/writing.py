@@ -1,6 +1,6 @@
 """The requests that change memories. Every call blocks, and is safe to repeat."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from datetime import datetime
 
 import msgspec
@@ -14,11 +14,8 @@ from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.memory import Kind, Memory, Source, State
-from sidecar.model.results import Forgotten, Imported, Written
-from sidecar.service import summaries
-from sidecar.service.bank import Bank
+from sidecar.model.results import Imported, Written
 from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, outweighs, reconcile
-from sidecar.service.scribe import Scribe
 from sidecar.service.sieve import Outcome, find_twin
 from sidecar.service.workspace import Workspace
 
@@ -112,36 +109,6 @@ def _said_again(twin: Memory, said: Memory) -> Memory:
         tags=checked_tags(twin.tags + said.tags),
         grounds=twin.grounds if _says_the_same(twin.grounds, said.grounds) else said.grounds,
     )
-
-
-def forget(
-    workspace: Workspace, request: requests.Forget, actor: Source, scribe: Scribe, now: datetime
-) -> Forgotten:
-    """If any id is unknown, nothing is forgotten."""
-    places = dict.fromkeys(workspace.require(given, or_forgotten=request.erase) for given in request.ids)
-    by_bank: dict[Bank, list[str]] = defaultdict(list)
-    for bank, memory_id in places:
-        by_bank[bank].append(memory_id)
-    erased: list[Memory] = []
-    for bank, ids in by_bank.items():
-        with bank.store.lock:
-            memories = bank.store.get(ids)
-            if not request.erase:
-                current = [memory for memory in memories if memory.state is not State.ARCHIVED]
-                bank.write([replace(memory, state=State.ARCHIVED, updated=now) for memory in current], actor)
-            elif memories:
-                erased += memories
-                bank.store.erase(ids, actor)
-    for held in workspace.held:
-        for conversation in summaries.conversations_of(held.bank, erased):
-            scribe.hush(conversation)
-            summaries.leave_out(held.bank, conversation, erased, actor, now)
-    notices = (
-        ["Earlier exports, and conversations that recalled it, keep their copies."] if request.erase else []
-    )
-    if any(memory.commits for memory in erased):
-        notices.append("The commit itself stays in git's history.")
-    return Forgotten(ids=[memory_id for _, memory_id in places], erased=request.erase, notices=notices)
 
 
 def import_entries(workspace: Workspace, request: requests.Import, now: datetime) -> Imported:

@@ -36,8 +36,8 @@ class Audit:
                      GROUP BY change ORDER BY max(position) DESC LIMIT ?"""
         return self._revisions(f"change IN ({chosen})", [with_routine, memory_id, changes])
 
-    def gave_reason(self, reason: str) -> bool:
-        return bool(self._revisions("reason = ?", [reason]))
+    def with_reason(self, reason: str) -> list[Revision]:
+        return self._revisions("reason = ?", [reason])
 
     def left_by_upkeep(self, memory_id: str) -> bool:
         """Whether sidecar, and no person or agent, put it in the state that it is in."""

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import Any
 
 import msgspec
+import numpy as np
 
 from sidecar.model.events import Event
 from sidecar.model.grounds import Grounds
@@ -76,6 +77,7 @@ class Store:
         self._version = 0
         self._device = device
         self._now = now
+        self.written_at = now()
         try:
             self._load()
             self.uses = Uses(self.database)
@@ -138,6 +140,7 @@ class Store:
                 insert(cursor, "events", [event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
             self._marks |= marks or {}
+            self.written_at = self._now()
             self.catalog.put(heads)
             self.grounds.put(grounds)
             self._version += len(heads)
@@ -187,6 +190,11 @@ class Store:
 
     def select(self, wanted: Filter) -> Mask:
         return filters.select(self.database, self.catalog, wanted)
+
+    def heads(self, wanted: Filter) -> list[Head]:
+        """Oldest content first."""
+        heads = map(self.catalog.head_at, np.flatnonzero(self.select(wanted)).tolist())
+        return [head for head in heads if head]
 
     def newest(self, wanted: Filter, limit: int) -> tuple[list[Memory], int]:
         """The latest matches, and how many match in all."""

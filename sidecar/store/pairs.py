@@ -11,6 +11,10 @@ class Pair(Struct, frozen=True):
     reason: str
     is_settled: bool
 
+    @property
+    def ids(self) -> tuple[str, str]:
+        return self.earlier, self.later
+
 
 class Pairs:
     """Hold the store's lock to change them."""
@@ -24,8 +28,8 @@ class Pairs:
     def get(self, one: str, other: str) -> Pair | None:
         return self._pairs.get(frozenset((one, other)))
 
-    def waiting(self) -> list[Pair]:
-        return [pair for pair in list(self._pairs.values()) if not pair.is_settled]
+    def all(self) -> list[Pair]:
+        return list(self._pairs.values())
 
     def settle(self, earlier: str, later: str) -> None:
         """Both stand, and are not held against each other again."""
@@ -35,4 +39,4 @@ class Pairs:
         if self.get(pair.earlier, pair.later) != pair:
             with self._database.transaction() as cursor:
                 insert(cursor, "pairs", [pair])
-            self._pairs[frozenset((pair.earlier, pair.later))] = pair
+            self._pairs[frozenset(pair.ids)] = pair

@@ -2,6 +2,7 @@
 
 import json
 import logging
+import shutil
 from pathlib import Path
 
 import msgspec
@@ -11,6 +12,7 @@ from sidecar.client.home import HINTS
 from sidecar.model.ids import new_global_id
 from sidecar.store.files import write_atomically
 
+_REMOVING = "removing"
 _log = logging.getLogger(__name__)
 
 
@@ -35,6 +37,8 @@ class Registry:
         self._folder = home / "projects"
         self.hints: dict[str, Hints] = {}
         self.damaged: list[Path] = []
+        for path in self._folder.glob(f"*/{_REMOVING}"):
+            shutil.rmtree(path.parent, ignore_errors=True)
         for path in sorted(self._folder.glob(f"*/{HINTS}")):
             try:
                 self.hints[path.parent.name] = msgspec.convert(json.loads(path.read_bytes()), Hints)
@@ -54,6 +58,13 @@ class Registry:
             write_atomically(self.folder_of(project_id) / HINTS, content)
             self.hints[project_id] = hints
         return project_id
+
+    def strike(self, project_id: str) -> None:
+        """No folder stands for it any more. If its files are not deleted now, they are at the next start."""
+        if project_id in self.hints:
+            write_atomically(self.folder_of(project_id) / _REMOVING, b"")
+            (self.folder_of(project_id) / HINTS).unlink(missing_ok=True)
+            del self.hints[project_id]
 
 
 def device_id(home: Path) -> str:

@@ -1,0 +1,97 @@
+"""`sidecar projects`."""
+
+import sys
+
+import click
+
+from sidecar.cli import output
+from sidecar.cli.session import call, json_option, project_option
+from sidecar.model import requests, results
+from sidecar.model.errors import InvalidInput
+from sidecar.model.requests import decode
+from sidecar.model.text import plural, visible
+
+_LINK_TIMEOUT_S = 900.0
+_yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+
+
+@click.group(invoke_without_command=True)
+@json_option
+@click.pass_context
+def projects(context: click.Context, as_json: bool) -> None:
+    """List, link or remove the projects that sidecar knows."""
+    if context.invoked_subcommand is None:
+        context.invoke(list_projects, as_json=as_json)
+
+
+@projects.command("list")
+@json_option
+def list_projects(as_json: bool) -> None:
+    """List them, with a star at this one."""
+    known = call("projects", requests.Request(), results.KnownProjects)
+    if as_json:
+        output.print_json(known)
+    elif known.projects:
+        output.table(
+            [
+                "*" if project.is_current else "",
+                output.styled((project.id[:8], "cyan")),
+                plural(project.memories, "memory"),
+                f"{project.bytes / 1e6:.1f} MB",
+                output.styled(_folders(project, "\n")),
+            ]
+            for project in known.projects
+        )
+    else:
+        output.say("No projects yet.")
+
+
+@projects.command()
+@click.argument("other")
+@_yes_option
+@project_option
+@json_option
+def link(other: str, yes: bool, project: str | None, as_json: bool) -> None:
+    """Make another project, named by its folder or id, one with this one.
+
+    This one gains its memories, and its folders stand for this one from now on. Its events and the earlier
+    versions of its memories are dropped.
+    """
+    request = decode({"other": other, "project": project}, requests.OtherProject)
+    _confirm("Join to this project", request, yes)
+    linked = call("link_project", request, results.KnownProject, timeout_s=_LINK_TIMEOUT_S)
+    if as_json:
+        output.print_json(linked)
+    else:
+        output.say(f"One project, with {plural(linked.memories, 'memory')}: {_folders(linked, ', ')}")
+
+
+@projects.command()
+@click.argument("other", metavar="PROJECT")
+@_yes_option
+@json_option
+def remove(other: str, yes: bool, as_json: bool) -> None:
+    """Delete all that sidecar has of a project, named by its folder or id.
+
+    Used again, the folder starts afresh. To keep its words from coming back, use `forget --everything`.
+    """
+    request = decode({"other": other}, requests.OtherProject)
+    _confirm("Delete", request, yes)
+    removed = call("remove_project", request, results.KnownProject)
+    if as_json:
+        output.print_json(removed)
+    else:
+        output.say(f"Removed {_folders(removed, ', ')}, with {plural(removed.memories, 'memory')}.")
+
+
+def _confirm(verb: str, request: requests.OtherProject, yes: bool) -> None:
+    if not yes:
+        other = call("find_project", request, results.KnownProject)
+        if not sys.stdin.isatty():
+            raise InvalidInput("this cannot be undone; add --yes to go ahead")
+        what = f"the {plural(other.memories, 'memory')} of {visible(_folders(other, ', '))}"
+        click.confirm(f"{verb} {what}?", abort=True, err=True)
+
+
+def _folders(project: results.KnownProject, separator: str) -> str:
+    return separator.join(f"{path} (gone)" if path in project.missing else path for path in project.folders)

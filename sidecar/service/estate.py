@@ -1,0 +1,87 @@
+"""The projects as a whole: listing them, linking two, and removing one. Every call blocks."""
+
+import os
+from contextlib import suppress
+from pathlib import Path
+
+import msgspec
+
+from sidecar.client.home import SNAPSHOT
+from sidecar.model.errors import InvalidInput
+from sidecar.model.memory import Filter, Source, State
+from sidecar.model.requests import Caller
+from sidecar.model.results import KnownProject, KnownProjects
+from sidecar.model.text import valid_unicode
+from sidecar.service.projects import Project, Projects, locate
+from sidecar.service.scribe import FORGOTTEN
+
+_MIN_PREFIX_CHARS = 4
+_BATCH = 500
+
+
+class _Counted(msgspec.Struct):
+    total: int
+
+
+def listing(projects: Projects, current: str | None) -> KnownProjects:
+    """Without opening any: a snapshot has the count."""
+    known = [described(projects, project_id, current) for project_id in list(projects.registry.hints)]
+    return KnownProjects(projects=sorted(known, key=lambda project: project.folders))
+
+
+def described(projects: Projects, project_id: str, current: str | None) -> KnownProject:
+    folder, hints = projects.registry.folder_of(project_id), projects.registry.hints.get(project_id, {})
+    memories = size = 0
+    with suppress(OSError, msgspec.DecodeError):
+        size = sum(path.stat().st_size for path in folder.iterdir())
+        memories = msgspec.json.decode((folder / SNAPSHOT).read_bytes(), type=_Counted).total
+    return KnownProject(
+        id=project_id,
+        folders=[valid_unicode(path) for path in hints],
+        missing=[valid_unicode(path) for path in hints if not os.path.isdir(path)],
+        remote=next((clone.remote for clone in hints.values() if clone.remote), None),
+        memories=memories,
+        bytes=size,
+        is_current=project_id == current,
+    )
+
+
+def find(projects: Projects, caller: Caller, given: str) -> str:
+    """By a folder, which may be gone, or by the start of an id."""
+    hints = dict(projects.registry.hints)
+    path = os.path.realpath(Path(caller.folder or "", os.path.expanduser(given)))
+    if given.strip() and os.path.isdir(path) and (checkout := locate(caller, path)):
+        found = [project_id] if (project_id := projects.identify(checkout, create=False)) else []
+    else:
+        is_id = len(given) >= _MIN_PREFIX_CHARS
+        found = [name for name in hints if path in hints[name] or (is_id and name.startswith(given.lower()))]
+    if len(found) != 1:
+        problem = "several projects match" if found else "no project has the folder or id"
+        raise InvalidInput(f"{problem} {given[:200]!r}; `sidecar projects` lists them")
+    return found[0]
+
+
+def link(projects: Projects, other_id: str, project: Project, actor: Source) -> None:
+    """The other's folders come to stand for this project, which gains its memories and what it forgot."""
+    if other_id == project.id:
+        return
+    with projects.using(other_id) as other:
+        _copy(other, project, actor)
+        projects.join(other_id, project.id)
+    projects.remove(other_id, lambda last: _copy(last, project, actor))
+
+
+def _copy(other: Project, project: Project, actor: Source) -> None:
+    source, store = other.bank.store, project.bank.store
+    ids = [head.memory for head in source.heads(Filter(states=frozenset(State)))]
+    batches = (source.get(ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
+    marks = {
+        name: max(time, store.mark(name))
+        for name, time in source.read_marks().items()
+        if name.startswith(FORGOTTEN)
+    }
+    project.bank.add(batches, actor, restored=set(ids), marks=marks, reason=f"came with project {other.id}")
+    store.inherit_tombstones(source)
+    with store.lock:
+        for pair in source.pairs.all():
+            store.pairs.put(pair)

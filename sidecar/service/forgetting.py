@@ -1,0 +1,221 @@
+"""Archiving memories, and erasing them with every trace of their words. Blocks, and is safe to repeat."""
+
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+from datetime import datetime
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sidecar.capture.conversation import prefix_of
+from sidecar.capture.drafts import revise
+from sidecar.model import requests
+from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
+from sidecar.model.ids import summary_memory_id
+from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, Scope, Source, State, opens_with_title
+from sidecar.model.results import Forgotten
+from sidecar.service import summaries
+from sidecar.service.bank import Bank
+from sidecar.service.projects import Projects
+from sidecar.service.reconciling import is_folded_into
+from sidecar.service.scribe import Scribe, forgetting_mark
+from sidecar.service.workspace import Workspace
+from sidecar.store.memories import Store
+
+# Anything shorter is in other texts by chance.
+_MIN_PHRASE_CHARS = 8
+# A step keeps only the start of a long text.
+_PHRASE_CHARS = 300
+_MAX_STEPS = 1000
+_IDS_NAMED = 10
+_EVERY_STATE = frozenset(State)
+
+
+class Erasure(Struct, frozen=True, kw_only=True):
+    """What is to go. It is worked out first, so that the spool can be cleared before the stores."""
+
+    ids: list[str]
+    memories: list[Memory]
+    phrases: list[str] = []
+    conversation: str | None = None
+    is_whole_project: bool = False
+
+
+def archive(
+    workspace: Workspace, ids: Iterable[str], actor: Source, now: datetime, why: str = ""
+) -> Forgotten:
+    """If any id is unknown, nothing is archived."""
+    whole = list(dict.fromkeys(workspace.require(given)[1] for given in ids))
+    for bank in (held.bank for held in workspace.held):
+        with bank.store.lock:
+            current = [memory for memory in bank.store.get(whole) if memory.state is not State.ARCHIVED]
+            if current:
+                bank.write([replace(m, state=State.ARCHIVED, updated=now) for m in current], actor, why)
+    return Forgotten(ids=whole, erased=False, notices=[])
+
+
+def plan_for_ids(workspace: Workspace, ids: Iterable[str]) -> Erasure:
+    whole = list(dict.fromkeys(workspace.require(given, or_forgotten=True)[1] for given in ids))
+    memories, phrases = [], []
+    for store in (held.bank.store for held in workspace.held):
+        here = _with_copies(store, store.get(whole))
+        memories += here
+        for title, text in store.versions.words_of(memory.id for memory in here):
+            phrases += [text] if opens_with_title(text, title) else [text, title]
+    return Erasure(
+        ids=list(dict.fromkeys([*whole, *(memory.id for memory in memories)])),
+        memories=memories,
+        phrases=sorted({one.strip()[:_PHRASE_CHARS] for one in phrases if len(one) >= _MIN_PHRASE_CHARS}),
+    )
+
+
+def plan(workspace: Workspace, request: requests.Erase) -> Erasure:
+    if request.everything == (request.conversation is not None):
+        raise InvalidInput("name either a conversation or everything")
+    if request.conversation is None:
+        banks = workspace.banks(Scope.PROJECT)
+        ids = [head.memory for bank in banks for head in bank.store.heads(Filter(states=_EVERY_STATE))]
+        return Erasure(ids=ids, memories=[], is_whole_project=True)
+    name = _conversation_named(workspace, request.conversation.strip())
+    return replace(plan_for_ids(workspace, _ids_from(workspace, name)), conversation=name)
+
+
+def erase(
+    workspace: Workspace, erasure: Erasure, actor: Source, scribe: Scribe, projects: Projects, now: datetime
+) -> Forgotten:
+    """The memories themselves go last: after a crash, their words are needed to find the other traces."""
+    notices = ["Earlier exports, and agents' own transcripts, keep their copies."]
+    holders: list[str] = []
+    if erasure.is_whole_project:
+        for bank in workspace.banks(Scope.PROJECT):
+            _erase_project(bank, erasure, actor, scribe, now)
+        notices.append("Memories of the user scope stay.")
+    else:
+        if any(memory.scope is Scope.USER for memory in erasure.memories):
+            for project_id in projects.registry.hints.keys() - {held.id for held in workspace.held}:
+                try:
+                    with projects.using(project_id) as project:
+                        _erase_in(project.bank, erasure, actor, scribe, now)
+                except StoreError as error:
+                    notices.append(f"Another project may have its words, and could not be searched: {error}")
+        for held in workspace.held:
+            holders += _erase_in(held.bank, erasure, actor, scribe, now)
+    if holders:
+        notices.append(f"These say it too, and were left: {', '.join(sorted(holders)[:_IDS_NAMED])}.")
+    if erasure.is_whole_project or any(memory.kind is Kind.COMMIT for memory in erasure.memories):
+        notices.append("A commit itself stays in git's history.")
+    return Forgotten(ids=erasure.ids, erased=True, notices=notices)
+
+
+def _conversation_named(workspace: Workspace, given: str) -> str:
+    """By the agent's name for it, or by the id of any memory that came from it."""
+    stores = [held.bank.store for held in workspace.held]
+    prefix = prefix_of(given)
+    if _ids_from(workspace, given) or any(
+        store.steps.of_conversation(prefix, 1) or store.mark(forgetting_mark(given)) for store in stores
+    ):
+        return given
+    if found := workspace.find(given):
+        if name := workspace.stored(*found).session:
+            return name
+        raise InvalidInput(f"the memory {found[1]} came from no conversation")
+    raise UnknownMemory(f"no conversation here is named {given[:60]!r}; see `sidecar list --kind session`")
+
+
+def _ids_from(workspace: Workspace, conversation: str) -> list[str]:
+    wanted = Filter(states=_EVERY_STATE, session=conversation)
+    return [m.id for held in workspace.held for m in held.bank.store.newest(wanted, _MAX_STEPS * 100)[0]]
+
+
+def _with_copies(store: Store, memories: Sequence[Memory]) -> list[Memory]:
+    """And those that were folded into them, picked out of them, or drawn from them by sidecar."""
+    found = {memory.id: memory for memory in memories}
+    replaced = store.heads(Filter(states=frozenset({State.SUPERSEDED}))) if memories else []
+    while memories:
+        ids = {memory.id for memory in memories}
+        copies = [
+            memory
+            for memory in store.get(head.memory for head in replaced if head.successor in ids)
+            if memory.successor and is_folded_into(memory, found[memory.successor], None)
+        ] + [
+            memory
+            for memory in store.get(store.versions.citing(ids))
+            if memory.kind in WRITTEN_KINDS
+            and (memory.source is Source.SIDECAR or any(memory.text in other.text for other in memories))
+        ]
+        memories = [memory for memory in copies if memory.id not in found]
+        found |= {memory.id: memory for memory in memories}
+    return list(found.values())
+
+
+def _erase_project(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, now: datetime) -> None:
+    scribe.let_go(bank.store)
+    with bank.store.lock:
+        bank.store.write([], actor, marks={forgetting_mark(None): now.isoformat()})
+        bank.store.erase(erasure.ids, actor)
+        bank.store.events.delete_all()
+
+
+def _erase_in(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, now: datetime) -> list[str]:
+    """Returns the memories that stay although they have the words."""
+    store = bank.store
+    conversations = summaries.conversations_of(bank, erasure.memories)
+    conversations |= {
+        s.conversation for phrase in erasure.phrases for s in store.steps.holding(phrase, _MAX_STEPS)
+    }
+    conversations |= {erasure.conversation} if erasure.conversation else set()
+    for name in conversations:
+        scribe.hush(name)
+    with store.lock:
+        if erasure.conversation:
+            store.write([], actor, marks={forgetting_mark(erasure.conversation): now.isoformat()})
+        # Deleted rows, such as events that have expired, may have the words too.
+        if store.scope is Scope.PROJECT and erasure.memories:
+            store.begin_erasure()
+        for name in conversations:
+            if summary_memory_id(name) not in erasure.ids:
+                summaries.leave_out(bank, name, erasure.memories, actor, now)
+        events = [store.events.delete_conversation(prefix_of(name)) for name in conversations]
+        if any([*events, *map(store.events.delete_holding, erasure.phrases)]):
+            store.begin_erasure()
+        citing = store.versions.citing(erasure.ids)
+        holding = citing.union(*map(store.versions.holding, erasure.phrases)).difference(erasure.ids)
+        left = [
+            m.id for m in store.get(holding) if not _take_out(bank, m, erasure, m.id in citing, actor, now)
+        ]
+        if any(map(store.catalog.head, erasure.ids)):
+            store.erase(erasure.ids, actor)
+    return left
+
+
+def _take_out(
+    bank: Bank, memory: Memory, erasure: Erasure, cites: bool, actor: Source, now: datetime
+) -> bool:
+    """Clear a memory of the erased words, unless they are its own. Says whether it is clear."""
+    store = bank.store
+    if memory.kind is Kind.COMMIT:
+        return True
+    store.begin_erasure()
+    if memory.kind is Kind.CARD and memory.source is Source.SIDECAR and memory.state is State.ACTIVE:
+        store.retract(memory.id, actor, reason="it cited what was forgotten")
+        return True
+    if not cites and memory.kind in WRITTEN_KINDS:
+        for phrase in erasure.phrases:
+            store.versions.drop_earlier(memory.id, phrase)
+        return not any(phrase in f"{memory.title}\n{memory.text}" for phrase in erasure.phrases)
+    text = memory.text
+    for other in erasure.memories:
+        text = text.replace(other.text, "") if other.id in memory.sources and "\n" in other.text else text
+    marks = [*erasure.phrases, *erasure.ids, *(m.title for m in erasure.memories if m.id in memory.sources)]
+    text = "\n".join(line for line in text.split("\n") if not any(mark in line for mark in marks))
+    title = "" if any(mark in memory.title for mark in marks) else None
+    with suppress(InvalidInput):  # Nothing is left of it.
+        cleared = revise(
+            memory, requests.Update(id=memory.id, text=text, title=title), memory.source, None, now
+        )
+        sources = tuple(name for name in memory.sources if name not in erasure.ids)
+        bank.write([replace(cleared, sources=sources)], actor, "it quoted what was forgotten")
+        store.versions.drop_earlier(memory.id)
+        return True
+    store.retract(memory.id, actor, reason="it only quoted what was forgotten")
+    return True
