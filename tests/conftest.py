@@ -1,4 +1,5 @@
 import os
+from contextlib import asynccontextmanager
 from pathlib import Path
 from unittest.mock import patch
 
@@ -81,6 +82,18 @@ async def api(home, repo, request):
         request.getfixturevalue("model")
     async with open_service(home, Clock()) as service:
         yield Api(service, repo.path)
+
+
+@pytest.fixture
+def session(home, repo):
+    """Opens the service for the length of a block, as one life of the daemon would."""
+
+    @asynccontextmanager
+    async def opened(**options):
+        async with open_service(home, **options) as service:
+            yield Api(service, repo.path)
+
+    return opened
 
 
 @pytest.fixture

@@ -16,9 +16,10 @@ from sidecar.cli.peer import SIDECAR, Agent, Editor
 from sidecar.client.home import Home
 from sidecar.client.rpc import Client
 from sidecar.model import requests
-from sidecar.model.memory import Source
+from sidecar.model.memory import Source, State
 from sidecar.model.requests import Caller, Entry, decode
 from sidecar.model.times import utc_now
+from sidecar.rpc.server import _CURATION
 
 PATIENCE_S = 90
 
@@ -116,6 +117,19 @@ class Api:
     async def load(self, lines):
         entries = {number: decode(line, Entry) for number, line in enumerate(lines, start=1)}
         return await self.service.import_entries(self.caller, requests.import_of(entries))
+
+    async def curate(self, method, **arguments):
+        """One of the requests that the commands for tidying make."""
+        request_type, handle = _CURATION[method]
+        return await handle(self.service.curation, self.caller, decode(arguments, request_type))
+
+    async def states(self, *ids):
+        """Without fetching them, which would strengthen them."""
+        found = {memory.id: state for state in State for memory in await self.memories(state=state)}
+        return [found.get(memory_id) for memory_id in ids]
+
+    async def last_change(self):
+        return (await self.curate("changes")).changes[0]
 
     async def status(self):
         return await self.service.status(self.caller, requests.Request())

@@ -18,18 +18,6 @@ from tests.helpers import Api, everything_stored
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture
-def session(home, repo):
-    """Opens the service for the length of a block, as one life of the daemon would."""
-
-    @asynccontextmanager
-    async def opened(**options):
-        async with open_service(home, **options) as service:
-            yield Api(service, repo.path)
-
-    return opened
-
-
 def project_file(home, name):
     [path] = Path(home.path).glob(f"projects/*/{name}")
     return path

@@ -1,0 +1,135 @@
+"""Restatements, reversals and review; history and undo; tidying by hand."""
+
+import pytest
+
+from sidecar.model.errors import InvalidInput
+from sidecar.model.requests import Record
+from tests.talk import Talk
+
+pytestmark = pytest.mark.anyio
+
+REDIS, POSTGRES = "Jobs are queued in Redis", "Jobs are now queued in Postgres instead of Redis"
+ALWAYS, NEVER = "Always squash commits before merging", "Never squash commits before merging"
+PORT = "The billing service listens on port {}"
+
+
+async def test_a_reversal_supersedes_at_once_and_can_be_undone_for_good(api):
+    old = await api.record(REDIS, tags=["Queue"])
+    await api.update(old, pinned=True)
+    written = await api.service.record(api.caller, Record(text=POSTGRES))
+    new = written.id
+    assert written.superseded == [old]
+    assert await api.found("where are jobs queued") == [new]
+    earlier, later = await api.get(old), await api.get(new)
+    assert (earlier.state, earlier.successor, earlier.text) == ("superseded", new, REDIS)
+    assert (later.pinned, later.tags) == (True, ("queue",))
+
+    change = await api.last_change()
+    assert (change.actor, change.reason.startswith(f"reversed by {new}")) == ("sidecar", True)
+    assert change.id in [one.id for one in (await api.curate("changes", id=new)).changes]
+    for _ in range(2):
+        assert set((await api.curate("undo", change=change.id[:5])).restored) == {old, new}
+    earlier = await api.get(old)
+    assert (earlier.state, earlier.successor, earlier.pinned) == ("active", None, True)
+    await api.record(POSTGRES)
+    assert await api.states(old, new) == ["active", "active"]
+
+
+async def test_going_back_to_the_old_way_reverses_the_reversal(api):
+    old, new = await api.record(ALWAYS), await api.record(NEVER)
+    assert await api.record(ALWAYS) == old
+    assert await api.states(old, new) == ["active", "superseded"]
+    # An agent cannot bring the user's old rule back in the user's name.
+    await api.as_agent().record(NEVER)
+    assert ((await api.get(old)).state, (await api.get(new)).source) == ("active", "agent")
+    assert NEVER not in (await api.context()).text.partition("## Conventions")[0]
+
+
+async def test_a_restatement_strengthens_and_adds_nothing_however_often_it_is_made(api):
+    first = await api.record("Always run the linter before you commit")
+    [before] = await api.memories()
+    assert await api.record("always run the linter before committing!") == first
+    changes = len((await api.curate("changes")).changes)
+    assert await api.record("always run the linter before committing!") == first
+    [after] = await api.memories()
+    assert (after.text, after.strength > before.strength) == (before.text, True)
+    assert len((await api.curate("changes")).changes) == changes
+
+    claim = await api.as_agent().record(PORT.format(8081))
+    stated = await api.record(PORT.format(8081).lower() + ".")
+    assert await api.states(claim, stated) == ["superseded", "active"]
+
+
+async def test_what_is_told_apart_by_ref_file_title_or_scope_stays(api):
+    await api.load([{"text": PORT.format(port), "ref": str(port)} for port in (1, 2)])
+    for number, more in enumerate([{"files": ["a.py"]}, {"files": ["b.py"]}, {"scope": "user"}], start=3):
+        await api.record(f"The timeout is {number}0 seconds", **more)
+    for title, count in (("Mailer", 4), ("Indexer", 9)):
+        await api.record(f"It runs with {count} workers", title=title)
+    assert len(await api.memories()) == 7
+
+    await api.load([{"text": text, "time": f"2026-0{n}-01T00:00:00Z"} for n, text in ((2, POSTGRES), (1, REDIS))])
+    assert await api.titles(state="superseded") == [REDIS]
+
+
+async def test_an_agent_does_not_retire_the_users_word_but_the_user_is_asked(api):
+    stated = await api.record(PORT.format(8081))
+    claimed = await api.as_agent().record(PORT.format(9090))
+    [doubt] = (await api.curate("doubts")).pairs
+    assert (doubt.earlier.id, doubt.later.id, (await api.status()).in_doubt) == (stated, claimed, 1)
+    assert "the user's own word" in doubt.reason
+    for _ in range(2):
+        assert (await api.curate("settle", ids=[claimed, stated], keep="later")).pairs == []
+    assert await api.states(stated, claimed) == ["superseded", "active"]
+
+    rule, claim = await api.record(ALWAYS), await api.as_agent().record(NEVER)
+    await api.curate("settle", ids=[rule, claim], keep="both")
+    await api.as_agent().record(NEVER)
+    assert ((await api.curate("doubts")).pairs, await api.states(rule, claim)) == ([], ["active", "active"])
+
+
+async def test_a_rule_reversed_in_conversation_leaves_the_brief(api):
+    await Talk(api, "one").tell("From now on, always squash commits before merging.")
+    await Talk(api, "two").tell("From now on, never squash commits before merging.")
+    rules = (await Talk(api, "three").start()).partition("## Where")[0]
+    assert ("never squash" in rules, "always squash" in rules) == (True, False)
+
+
+async def test_undo_puts_back_only_what_has_not_changed_again(api):
+    memory = await api.record("The cache lives in front of the catalogue", kind="fact")
+    made = await api.last_change()
+    await api.update(memory, text="The cache lives behind the gateway", tags=["edge"])
+    edit = await api.last_change()
+    await api.as_agent().update(memory, text="An agent's own words")
+    await api.curate("undo", change=edit.id)
+    now = await api.get(memory)
+    assert (now.text, now.source, now.tags) == ("An agent's own words", "agent", ())
+    await api.curate("undo", change=made.id)
+    assert await api.states(memory) == ["archived"]
+    await api.forget(memory, erase=True)
+    with pytest.raises(InvalidInput, match="nothing to put back"):
+        await api.curate("undo", change=(await api.last_change()).id)
+    with pytest.raises(InvalidInput, match="no change has the id"):
+        await api.curate("undo", change="zzzzzz")
+
+
+async def test_tags_pins_merging_and_moving(api, tmp_path):
+    one = await api.record("Invoices are numbered by year", kind="note", tags=["#Billing", "month end"])
+    other = await api.record("Credit notes have a series of their own", kind="note", files=["credit.py"])
+    assert (await api.get(one)).tags == ("billing", "month-end")
+    assert await api.found("invoices credit", tag="BILLING") == [one]
+
+    await api.update(other, pinned=True)
+    assert (await api.context()).text.split("\n")[1] == "## Pinned"
+    for _ in range(2):
+        [merged] = (await api.curate("merge", ids=[one, other])).memories
+    assert merged.text == "Invoices are numbered by year\n\nCredit notes have a series of their own"
+    assert (merged.files, merged.pinned, await api.states(other)) == (("credit.py",), True, ["superseded"])
+    await api.curate("undo", change=(await api.last_change()).id)
+    assert len(await api.memories()) == 2
+
+    (tmp_path / "elsewhere").mkdir()
+    for scope, seen_elsewhere in (("user", [one]), ("user", [one]), ("project", [])):
+        await api.curate("move", ids=[one], scope=scope)
+        assert await api.at(tmp_path / "elsewhere").found("invoices") == seen_elsewhere
+        assert (await api.get(one)).scope == scope
