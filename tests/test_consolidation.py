@@ -31,7 +31,11 @@ DAY_S = 86400
         ("待办：给导出接口加上分页", "task", []),
         ("Decision: keep the monolith. TODO: split the config.", "decision", ["split the config."]),
         ("Meeting\n- [ ] fix CI\n- [x] ship it\n- [ ] bump node", "note", ["fix CI", "bump node"]),
-        ("Moved auth.\n\nNext steps:\n- drop the table\n- tell mobile", "note", ["drop the table", "tell mobile"]),
+        (
+            "Moved auth.\n\nNext steps:\n- drop the table\n- tell mobile",
+            "note",
+            ["drop the table", "tell mobile"],
+        ),
     ],
 )
 def test_text_without_a_kind_is_classified(text, kind, tasks):
@@ -111,7 +115,9 @@ async def test_what_recurs_across_conversations_becomes_a_fact_or_a_procedure(ap
         await talk.say(f"Why is the {subject} page slow?")
         for command in ("pnpm generate", "pnpm build"):
             await talk.run(command)
-        await talk.stop(f"I looked at {subject}. The reporting database is a read-only replica. All tests pass now.")
+        await talk.stop(
+            f"I looked at {subject}. The reporting database is a read-only replica. All tests pass now."
+        )
 
     for session in "abc":
         await converse(session, "orders")
@@ -165,7 +171,10 @@ async def test_memories_fade_unless_fetched_pinned_or_stated(api):
     listed, fetched, pinned = [
         await agent.record(text, kind="note") for text in ("Ran the audit", "Met the vendor", "Drew the plan")
     ]
-    decision, stated = await agent.record("Ship weekly", kind="decision"), await api.record("Saw it", kind="note")
+    decision, stated = (
+        await agent.record("Ship weekly", kind="decision"),
+        await api.record("Saw it", kind="note"),
+    )
     await api.update(pinned, pinned=True)
     await api.load([{"text": "An import from long ago", "time": "2001-01-01T00:00:00Z"}])
     assert (await api.curate("consolidate")).faded == 0

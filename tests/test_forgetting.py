@@ -21,17 +21,28 @@ async def test_an_erased_memory_goes_from_all_that_was_made_of_it(session, home)
         secret = "Payouts by Stripe go through the zebrafish ledger"
         memory = await api.record(f"{secret}\n- [ ] audit the zebrafish ledger", kind=None)
         await api.update(memory, text=f"{secret} first\n- [ ] audit the zebrafish ledger", kind="decision")
-        assert await api.record(f"{secret.lower()} first.\n- [ ] audit the zebrafish ledger", kind="note") == memory
-        for text in ("Refunds by Stripe take a week", "Disputes at Stripe cost a fee", "We test Stripe offline"):
+        assert (
+            await api.record(f"{secret.lower()} first.\n- [ ] audit the zebrafish ledger", kind="note")
+            == memory
+        )
+        for text in (
+            "Refunds by Stripe take a week",
+            "Disputes at Stripe cost a fee",
+            "We test Stripe offline",
+        ):
             await api.record(text, kind="risk")
         assert (await api.curate("consolidate")).cards == 1
 
-        merged = [await api.record(text) for text in ("Invoices are kept ten years", "The okapi vault has them")]
+        merged = [
+            await api.record(text) for text in ("Invoices are kept ten years", "The okapi vault has them")
+        ]
         await api.curate("merge", ids=merged)
         edited = await api.record("Backups go to the quokka bucket, said the vendor", kind="note")
         await api.update(edited, text="Backups are taken by the vendor")
         quoting = await api.record("Never mind that 'Lemur keys rotate' business", kind="note")
-        plain = [await api.record(text, kind="fact") for text in ("go to the quokka bucket", "Lemur keys rotate")]
+        plain = [
+            await api.record(text, kind="fact") for text in ("go to the quokka bucket", "Lemur keys rotate")
+        ]
 
         forgotten = await api.forget(memory, merged[1], *plain, erase=True)
         assert f"These say it too, and were left: {quoting}." in forgotten.notices

@@ -1,6 +1,5 @@
 """Recording, changing, forgetting and importing, and what is on disk afterwards."""
 
-from contextlib import asynccontextmanager
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -11,9 +10,8 @@ import pytest
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.service import failures
-from sidecar.service.service import open_service
 from sidecar.store import migrations
-from tests.helpers import Api, everything_stored
+from tests.helpers import everything_stored
 
 pytestmark = pytest.mark.anyio
 

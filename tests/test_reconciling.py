@@ -68,7 +68,9 @@ async def test_what_is_told_apart_by_ref_file_title_or_scope_stays(api):
         await api.record(f"It runs with {count} workers", title=title)
     assert len(await api.memories()) == 7
 
-    await api.load([{"text": text, "time": f"2026-0{n}-01T00:00:00Z"} for n, text in ((2, POSTGRES), (1, REDIS))])
+    await api.load(
+        [{"text": text, "time": f"2026-0{n}-01T00:00:00Z"} for n, text in ((2, POSTGRES), (1, REDIS))]
+    )
     assert await api.titles(state="superseded") == [REDIS]
 
 
