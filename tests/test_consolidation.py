@@ -69,7 +69,7 @@ def test_which_commits_finish_a_task(task, message, is_finished):
 async def test_tasks_are_picked_out_and_closed_by_hand_or_by_a_commit(api, repo):
     repo.commit("Add retries to the webhook sender")
     await api.settle()
-    text = "We chose webhooks because polling is slow.\n- [ ] add retries to the webhook sender\n- [ ] sign payloads"
+    text = "We chose hooks because polls are slow.\n- [ ] add retries to the webhook sender\n- [ ] sign them"
     written = await api.service.record(api.caller, Record(text=text))
     retries, signing = written.tasks
     assert (written.kind, await api.states(retries, signing)) == ("decision", ["active", "active"])

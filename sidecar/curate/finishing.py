@@ -49,7 +49,9 @@ def why_it_finishes(commit: Memory, task: Memory) -> str:
     asked -= undoing
     numbers = {term for term in asked if term.isdigit()} - set(terms_of(" ".join(issues)))
     asked -= set(terms_of(" ".join(issues)))
-    is_done = len(asked & said) >= min(2, len(asked)) and len(asked & done) >= _SHARE * len(asked)
+    # A subject may be terser than the task, unless it speaks of something else in the place of the rest.
+    share = _SHARE if said - undoing <= asked else 1
+    is_done = len(asked & said) >= min(2, len(asked)) and len(asked & done) >= share * len(asked)
     is_telling = len(asked) >= 2 or asked == said - undoing
     return "it says the same" if asked and is_done and is_telling and numbers <= done else ""
 

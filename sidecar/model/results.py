@@ -130,7 +130,7 @@ class Prunable(Struct, frozen=True, kw_only=True):
     """Those that match, but are pinned or the user's own word."""
 
 
-class Consolidated(Struct, kw_only=True):
+class Consolidated(Struct):
     episodes: int = 0
     facts: int = 0
     procedures: int = 0
