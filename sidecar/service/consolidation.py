@@ -95,7 +95,7 @@ def _fold_editing(bank: Bank, now: datetime) -> int:
     with store.lock:
         cut = stretches(store.events.from_editors(_marked(store, _FOLDED), _MAX_EVENTS))
         for events in cut:
-            since, until = events[0].time, events[-1].time + BREAK
+            since, until = events[0].time.replace(microsecond=0), events[-1].time + BREAK
             wanted = Filter(kinds=frozenset({Kind.SESSION, Kind.FIX, Kind.COMMIT}), since=since, until=until)
             if entry := episode_of(events, store.newest(wanted, _MAX_MEANWHILE)[0]):
                 made += _put_episode(bank, draft(entry, None, now))
