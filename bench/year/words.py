@@ -68,7 +68,8 @@ class Words:
 
     def request(self, file: str) -> str:
         verb = self._chance.choice(["Fix", "Refactor", "Implement", "Rewrite"])
-        return f"{verb} the {self.some(3)} in {file}. Can you check the {self.some(self._chance.randint(3, 30))}?"
+        detail = self.some(self._chance.randint(3, 30))
+        return f"{verb} the {self.some(3)} in {file}. Can you check the {detail}?"
 
     def closing(self, file: str) -> str:
         lines = [f"I updated `{self.name()}` in {file}."]
