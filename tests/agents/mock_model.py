@@ -17,6 +17,8 @@ class Call:
     arguments: dict | str
     tokens: int = FEW_TOKENS
     """The size of the conversation, as the model reports it. A large one has the agent compact."""
+    namespace: str | None = None
+    """In Codex, that of an MCP server's tools."""
 
 
 class MockModel(ThreadingHTTPServer):
@@ -94,6 +96,7 @@ def responses(move, call_id, tokens):
     else:
         arguments = json.dumps(move.arguments)
         item = {"type": "function_call", "call_id": call_id, "name": move.tool, "arguments": arguments}
+        item |= {"namespace": move.namespace} if move.namespace else {}
     usage = {"input_tokens": tokens, "output_tokens": 1, "total_tokens": tokens + 1}
     yield {"type": "response.created", "response": {"id": call_id}}
     yield {"type": "response.output_item.done", "item": item}

@@ -7,6 +7,9 @@ from functools import cache
 
 import pytest
 
+from sidecar.capture.checkout import find_checkout
+from sidecar.capture.transcripts import find_transcripts
+from sidecar.capture.transcripts.transcript import Transcript
 from tests.agents.drivers import Codex, Gemini, OpenCode, require_program
 from tests.agents.mock_model import Call, serving
 from tests.helpers import wait_for
@@ -77,6 +80,44 @@ def test_fix_is_learned_and_memories_arrive_with_a_prompt_a_file_and_a_failure(c
         [words in request for request in requests].index(True) for words in ("5544", "A cron job", "6 * 7")
     ]
     assert arrivals == [0, 1, 2]
+
+
+@pytest.mark.parametrize("driver", [Gemini, Codex])
+def test_transcript_teaches_another_install_what_the_hooks_taught_and_adds_nothing_here(
+    connect, install, repo, driver
+):
+    agent = connect(driver)
+    repo.write(f"{'GEMINI' if driver is Gemini else 'AGENTS'}.md", "Always indent with tabs, never spaces.\n")
+    check = agent.run("python report.py")
+    mend = agent.edit("report.py", "print(totl)", "print(6 * 7)")
+    agent.converse(f"Make the report run. {RULE}", check, mend, check, "The report prints its total now.")
+    [path] = find_transcripts(repo.path)
+    [replay] = Transcript(path).replays(find_checkout(repo.path), dry_run=False)
+
+    assert agent.sidecar.call("replay", steps=replay.steps)["known"] == 1
+    other = install("other")
+    assert other.call("replay", steps=replay.steps)["memories"] == 3
+    for kind in ("preference", "fix", "session"):
+        [heard], [read] = memories(agent, kind), other.memories(kind=kind)
+        assert (read["title"], read["session"], read["files"]) == (
+            heard["title"],
+            heard["session"],
+            heard["files"],
+        )
+    assert "+print(6 * 7)" in other.memories(kind="fix")[0]["text"]
+
+
+@pytest.mark.parametrize(
+    ("driver", "file"), [(Gemini, "GEMINI.md"), (Codex, "AGENTS.md"), (OpenCode, "AGENTS.md")]
+)
+def test_rule_in_the_instruction_file_is_sent_once(connect, repo, driver, file):
+    agent = connect(driver)
+    agent.sidecar.call("record", text=RULE, kind="preference")
+    agent.sidecar.call("record", text="Staging listens on port 5544.", kind="fact")
+    repo.write(file, f"- {RULE}\n")
+    opening, asked = agent.converse("Hello", agent.ask("memory_context"), "Done.")
+    assert (opening.count(RULE), asked.count(RULE)) == (1, 1)
+    assert 0 < opening.count("5544") < asked.count("5544")
 
 
 @pytest.mark.parametrize("driver", [Codex, OpenCode])

@@ -62,13 +62,14 @@ def _steps(record: Payload, calls: dict[str, Payload]) -> Iterator[Step | None]:
         yield _prompt(attachment, prose(attachment.get("prompt")))
 
 
-def _prompt(record: Payload, said: str) -> Step | None:
+def _prompt(record: Payload, said: str) -> Step:
+    """Work in the background wakes the agent as a prompt would."""
     if record.get("isMeta") or table(record.get("origin")).get("kind", "human") != "human":
-        return None
+        return {"type": "notification"}
     if said.lstrip().startswith("<command-"):  # The template that it stands for is in a record of its own.
         parts = dict(_COMMAND_PART.findall(said))
         said = f"{parts.get('name', '')} {parts.get('args', '')}"
-    return claude_code.read({"prompt": said}, "UserPromptSubmit")
+    return claude_code.read({"prompt": said}, "UserPromptSubmit") or {"type": "notification"}
 
 
 def _result(call: Payload, result: Payload, detail: Payload) -> Step | None:

@@ -18,6 +18,7 @@ from sidecar.client.runs import job_of
 from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import Replay
 
+_OPENINGS = ("prompt", "notification")
 _TICK_S = 1e-5
 _PAGE_CHARS = 2 * 2**20
 _MAX_TEXT_CHARS = 100_000
@@ -85,7 +86,7 @@ def _in_order(steps: list[Step], start: float) -> list[Step]:
 def _without_asides(steps: list[Step]) -> Iterator[Step]:
     """Of the agent's messages, a hook hears only the one that ends a turn."""
     for step, following in zip(steps, [*steps[1:], None], strict=False):
-        is_closing = step["type"] == "stop" and (following is None or following["type"] == "prompt")
+        is_closing = step["type"] == "stop" and (following is None or following["type"] in _OPENINGS)
         if is_closing or step["type"] in ("prompt", "after_tool") or step.get("is_private"):
             yield step
 
