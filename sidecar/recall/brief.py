@@ -186,17 +186,19 @@ def _unknown(store: Store, wanted: Filter, most: int, situation: Situation) -> l
 
 
 def _stopped_items(summaries: Sequence[Memory], now: datetime) -> list[Item]:
-    """The last conversation, and of those before it first the ones that changed files."""
-    latest = [*summaries[:1], *sorted(summaries[1:], key=lambda summary: not summary.files)]
-    # The most room goes to the latest that changed files.
-    widths = dict(
-        zip(sorted(latest[:3], key=lambda summary: not summary.files), _STOPPED_WIDTHS, strict=False)
-    )
+    """Any editing since, the last conversation, and of those before it first the ones that changed files."""
+    editing = [summary for summary in summaries[:1] if summary.source is Source.EDITOR]
+    talks = [summary for summary in summaries if summary.source is not Source.EDITOR]
+    latest = [*talks[:1], *sorted(talks[1:], key=lambda summary: not summary.files)][: 3 - len(editing)]
+    # The most room goes to the latest conversation that changed files.
+    by_room = [*sorted(latest, key=lambda summary: not summary.files), *editing]
+    widths = dict(zip(by_room, _STOPPED_WIDTHS, strict=False))
     return [
         _item(_STOPPED.heading, summary, now, where_work_stopped(summary, widths[summary]))
-        for summary in latest[:3]
+        for summary in editing + latest
     ]
 
 
 def _item(heading: str, memory: Memory, now: datetime, words: str = "") -> Item:
+    words = memory.title if memory.kind is Kind.CARD else words  # Its lines are memories of their own.
     return Item(heading, memory.id, memory_line(memory, now, words), memory, words)
