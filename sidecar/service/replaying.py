@@ -1,8 +1,11 @@
 """Learning from the part of a past conversation that neither hooks nor an earlier import have told."""
 
 import json
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
 from datetime import UTC, datetime, timedelta
+from functools import partial
 from pathlib import Path
 
 import anyio
@@ -21,7 +24,7 @@ from sidecar.model.steps import Step
 from sidecar.service import summaries
 from sidecar.service.embedder import Embedder
 from sidecar.service.inbox import Inbox, decode_step
-from sidecar.service.scribe import Scribe
+from sidecar.service.scribe import Scribe, forgetting_mark
 from sidecar.service.settings import SettingsFile
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
@@ -31,6 +34,7 @@ _NEVER = datetime.min.replace(tzinfo=UTC)
 _LAG = timedelta(seconds=1)  # Between a hook and the transcript's record of the same step.
 _SPOOLED_FOR = timedelta(minutes=10)
 _INBOX_WAIT_S = 5.0
+_HOOK_WAIT_S = 0.5
 _EVENTS_COMPARED = 100_000
 _EXCLUDED = "What was done in a folder named in `capture.exclude_projects` was left out."
 
@@ -52,6 +56,21 @@ class Replaying:
         self._settings = settings
         self._now = now
         self._one_at_a_time = anyio.CapacityLimiter(1)
+        self._hooks = 0
+        self._no_hooks = threading.Event()
+        self._no_hooks.set()
+
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """While a hook is answered, which would otherwise queue for the interpreter's lock at every turn."""
+        self._hooks += 1
+        self._no_hooks.clear()
+        try:
+            yield
+        finally:
+            self._hooks -= 1
+            if not self._hooks:
+                self._no_hooks.set()
 
     async def replay(self, caller: Caller, request: requests.Replay) -> Replayed:
         if problem := self._settings.problem:
@@ -92,10 +111,11 @@ class Replaying:
     def _learn(self, workspace: Workspace, earlier: Sequence[Step], later: Sequence[Step]) -> None:
         """What came before the hooks' part stays out of the summary, which says where work stopped."""
         settings = replace(self._settings.current, llm=Settings().llm)
+        give_way = partial(self._no_hooks.wait, _HOOK_WAIT_S)
         for steps in filter(None, (earlier, later)):
             # One of its own, so that hooks never wait for it.
             scribe = Scribe(self._home, self._now, is_live=False)
-            events = scribe.learn(workspace, steps, settings, self._embedder.encoder)
+            events = scribe.learn(workspace, steps, settings, self._embedder.encoder, give_way)
             if steps is later and events:
                 conversation, texts = Conversation(events[0].session, events), {s.time: s.text for s in steps}
                 conversation.unsummarized = [replace(event, text=texts[event.time]) for event in events]
@@ -121,7 +141,8 @@ def _untold(store: Store, steps: Sequence[Step]) -> tuple[list[Step], list[Step]
     summary_id, mark = summary_memory_id(name), store.mark(_mark_of(name))
     if store.catalog.is_forgotten(summary_id):
         return [], []
-    imported = datetime.fromisoformat(mark) if mark else _NEVER
+    marks = [mark, store.mark(forgetting_mark(name)), store.mark(forgetting_mark(None))]
+    imported = max(map(datetime.fromisoformat, filter(None, marks)), default=_NEVER)
     if imported >= steps[-1].time:
         return [], []
     events = store.steps.of_conversation(prefix_of(name), _EVENTS_COMPARED)

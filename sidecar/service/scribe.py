@@ -59,7 +59,12 @@ class Scribe:
         self._conversations: dict[tuple[str, str], Conversation] = {}
 
     def learn(
-        self, workspace: Workspace, steps: Sequence[Step], settings: Settings, encoder: Encoder | None
+        self,
+        workspace: Workspace,
+        steps: Sequence[Step],
+        settings: Settings,
+        encoder: Encoder | None,
+        give_way: Callable[[], object] = lambda: None,
     ) -> list[Step]:
         """Returns the events that it stored. After a failure, the same steps may be given again."""
         store = workspace.held[0].bank.store
@@ -70,6 +75,7 @@ class Scribe:
             workspace = replace(workspace, checkout=Checkout(workspace.root))
         try:
             for step in steps:
+                give_way()
                 conversation = self._conversation(store, step.conversation)
                 if step.is_private or _was_forgotten(workspace, step):
                     self._give_up_attempts(store)

@@ -19,6 +19,7 @@ from sidecar.client.home import Home
 from sidecar.model import requests, results
 from sidecar.model.graph import Graph
 from sidecar.model.memory import Kind, Scope
+from sidecar.model.mirror import MirrorRequest, MirrorStatus
 from sidecar.model.requests import Caller
 from sidecar.model.results import ModelState
 from sidecar.model.settings import Settings
@@ -31,6 +32,7 @@ from sidecar.service.curation import Curation
 from sidecar.service.curator import Curator
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
+from sidecar.service.mirrors import Mirrors
 from sidecar.service.projects import Projects
 from sidecar.service.replaying import Replaying
 from sidecar.service.settings import SettingsFile
@@ -76,8 +78,17 @@ class Service:
             tasks, projects, self._embedder, self._settings, snapshots, curator, now, self._surveys.refresh
         )
         self.editors = Editors(projects, self._settings, self._surveys, now)
+        self._mirrors = Mirrors(tasks, self._home, projects, self._settings, self._embedder, now)
+        self._mirrors.on_change = self.editors.memories_changed
         self._workspaces = Workspaces(
-            projects, self._settings, self._upkeep, self._surveys, self.editors, self._problems, now
+            projects,
+            self._settings,
+            self._upkeep,
+            self._surveys,
+            self.editors,
+            self._mirrors,
+            self._problems,
+            now,
         )
         self._agents = Agents(home, self._workspaces, self._embedder, self._settings, now)
         self._replaying = Replaying(
@@ -163,7 +174,8 @@ class Service:
             )
 
     async def hook(self, caller: Caller, request: requests.Hook) -> results.Answer:
-        return await self._agents.answer(request)
+        with self._replaying.held_back():
+            return await self._agents.answer(request)
 
     async def replay(self, caller: Caller, request: requests.Replay) -> results.Replayed:
         return await self._replaying.replay(caller, request)
@@ -188,6 +200,7 @@ class Service:
         async with self._workspaces.opening(caller, request.project) as workspace:
             if commits_read := await self._workspaces.follow(workspace):
                 await commits_read.wait()
+            await self._mirrors.level(workspace)
             # A fix gets its commit from the survey.
             await self._surveys.standings(workspace, _CATCH_UP_WAIT_S)
             return await to_thread.run_sync(reading.export, workspace, request, limiter=self._readers)
@@ -216,7 +229,15 @@ class Service:
                 writing.import_entries, workspace, request, self.now(), limiter=self._writers
             )
 
+    async def mirror(self, caller: Caller, request: MirrorRequest) -> MirrorStatus:
+        create = request.action in ("on", "trust")
+        async with self._workspaces.opening(caller, request.project, create=create) as workspace:
+            status = await self._mirrors.act(workspace, request.action)
+            await self._level_copies(workspace)
+            return status
+
     async def status(self, caller: Caller, request: requests.Request) -> results.Status:
+        self._mirrors.look_closely()
         self._surveys.look_closely()
         async with self._reading(caller, request) as (workspace, _):
             await self._embedder.wait_for_local_model()
@@ -224,6 +245,7 @@ class Service:
             work = results.Work(
                 events=self.editors.pending, steps=self._agents.inbox.pending, staleness=self._surveys.pending
             )
+            work = replace(work, mirror=self._mirrors.pending)
             return await to_thread.run_sync(self._status, workspace, work, limiter=self._readers)
 
     async def check(self, caller: Caller, request: requests.Request) -> list[results.Check]:
@@ -253,6 +275,7 @@ class Service:
             await self._surveys.standings(workspace, wait_s=0)
 
     async def _level_copies(self, workspace: Workspace) -> None:
+        await self._mirrors.level(workspace)
         await to_thread.run_sync(self._upkeep.refresh_snapshots)
         await to_thread.run_sync(self.views.clear)
 
@@ -287,7 +310,7 @@ class Service:
     def _problems(self) -> list[str]:
         settings = [problem] if (problem := self._settings.problem) else []
         damaged = [f"cannot read {path}" for path in self._projects.registry.damaged]
-        workers = (self._upkeep, self._surveys, self.editors, self._agents.inbox)
+        workers = (self._upkeep, self._surveys, self.editors, self._agents.inbox, self._mirrors)
         return settings + damaged + [problem for worker in workers for problem in worker.failures.problems]
 
     def _status(self, workspace: Workspace, early: results.Work) -> results.Status:
@@ -296,6 +319,7 @@ class Service:
         work = replace(
             self._upkeep.outstanding(), events=early.events, steps=early.steps, staleness=early.staleness
         )
+        work = replace(work, mirror=early.mirror)
         kinds: Counter[Kind] = sum(
             (held.bank.store.catalog.count_kinds() for held in workspace.held), Counter()
         )
@@ -322,6 +346,6 @@ class Service:
             paused=self._settings.is_paused,
             version=__version__,
             home=str(self._home),
-            problems=self._problems(),
+            problems=self._problems() + self._mirrors.problems(workspace),
             in_doubt=sum(len(review.waiting_in(held.bank.store)) for held in workspace.held),
         )
