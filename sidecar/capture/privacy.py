@@ -8,6 +8,9 @@ from pathlib import PurePosixPath
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.git import git
 
+MIRROR = ".sidecar"
+"""The names of its files hold memories' words, which must stay forgettable."""
+
 _SECRET_NAMES = (
     ".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".flaskenv", ".dev.vars*",
     ".netrc", "_netrc", ".npmrc", ".pypirc", ".pgpass", ".htpasswd", ".git-credentials",
@@ -15,7 +18,7 @@ _SECRET_NAMES = (
     "id_rsa*", "id_dsa*", "id_ecdsa*", "id_ed25519*", "credentials", "credentials.json",
     "secrets.json", "secrets.toml", "secrets.yaml", "secrets.yml",
 )  # fmt: skip
-_SECRET_FOLDERS = frozenset({".git", ".ssh", ".aws", ".gnupg", ".env"})
+_SECRET_FOLDERS = frozenset({".git", ".ssh", ".aws", ".gnupg", ".env", MIRROR})
 
 
 def is_private(file: str, exclude: Sequence[str]) -> bool:

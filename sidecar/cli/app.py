@@ -19,6 +19,7 @@ from sidecar.cli import (
     forgetting,
     graph,
     memories,
+    mirror,
     output,
     projects,
     setup,
@@ -42,6 +43,7 @@ SECTIONS: dict[str, list[click.Command]] = {
         tidying.tasks,
         transfer.import_file,
         transfer.export,
+        mirror.mirror,
     ],
     "Keep it true and tidy": [
         curation.review,

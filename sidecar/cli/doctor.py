@@ -10,6 +10,7 @@ from pathlib import Path
 import click
 from rich.text import Text
 
+from sidecar.capture.privacy import MIRROR
 from sidecar.cli import output, progress
 from sidecar.cli.connect import make_planner
 from sidecar.cli.daemon import describe_capture, describe_model
@@ -88,9 +89,12 @@ def _checks(project: str | None) -> Iterator[Check]:
     free = shutil.disk_usage(home.path).free
     yield Check(name="home", ok=free > _LOW_DISK_BYTES, detail=f"{home.path}, {free / 1e9:.1f} GB free")
     for problem in status.problems:
-        yield Check(
-            name="settings" if problem.startswith(home.settings) else "upkeep", ok=False, detail=problem
-        )
+        if problem.startswith(home.settings):
+            yield Check(name="settings", ok=False, detail=problem)
+        elif status.project and problem.startswith(os.path.join(status.project.root, MIRROR)):
+            yield Check(name="mirror", ok=False, detail=problem, essential=False)
+        else:
+            yield Check(name="upkeep", ok=False, detail=problem)
     if not any(problem.startswith(home.settings) for problem in status.problems):
         detail = (
             home.settings if os.path.exists(home.settings) else f"the defaults; there is no {home.settings}"

@@ -234,6 +234,7 @@ class Work(Struct, frozen=True, kw_only=True):
     vectors: int = 0
     index: int = 0
     erasure: int = 0
+    mirror: int = 0
 
 
 class Status(Struct, frozen=True, kw_only=True):

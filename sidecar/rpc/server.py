@@ -9,6 +9,7 @@ import msgspec
 
 from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message, encode, error_reply
 from sidecar.model import requests
+from sidecar.model.mirror import MirrorRequest
 from sidecar.model.requests import Caller
 from sidecar.service.channel import Channel, explain
 from sidecar.service.curation import Curation
@@ -25,6 +26,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "hook": (requests.Hook, Service.hook),
     "import": (requests.Import, Service.import_entries),
     "lookup": (requests.Lookup, Service.lookup),
+    "mirror": (MirrorRequest, Service.mirror),
     "pause": (requests.Request, Service.pause),
     "recall": (requests.Recall, Service.recall),
     "record": (requests.Record, Service.record),

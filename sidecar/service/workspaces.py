@@ -11,11 +11,14 @@ from msgspec.structs import replace
 from sidecar.model.requests import Caller
 from sidecar.model.text import plural
 from sidecar.service.editors import Editors
+from sidecar.service.mirrors import Mirrors
 from sidecar.service.projects import USER, Projects, locate
 from sidecar.service.settings import SettingsFile
 from sidecar.service.surveys import Surveys
 from sidecar.service.upkeep import Upkeep
 from sidecar.service.workspace import Workspace
+
+_MIRROR_WAIT_S = 2.0
 
 
 class Workspaces:
@@ -28,6 +31,7 @@ class Workspaces:
         upkeep: Upkeep,
         surveys: Surveys,
         editors: Editors,
+        mirrors: Mirrors,
         problems: Callable[[], list[str]],
         now: Callable[[], datetime],
     ) -> None:
@@ -36,6 +40,7 @@ class Workspaces:
         self._upkeep = upkeep
         self._surveys = surveys
         self._editors = editors
+        self._mirrors = mirrors
         self._problems = problems
         self._now = now
 
@@ -54,7 +59,9 @@ class Workspaces:
         self, caller: Caller, project: str | None, *, create: bool = False
     ) -> AsyncIterator[Workspace]:
         async with self.opening(caller, project, create=create) as workspace:
+            await self._mirrors.caught_up(workspace, _MIRROR_WAIT_S)
             yield workspace
+            self._mirrors.written(workspace)
             await self.follow(workspace)
             self._upkeep.wake()
             self._editors.memories_changed()
@@ -80,6 +87,10 @@ class Workspaces:
                     await commits_read.wait()
                 if not commits_read.is_set():
                     notices.append("This repository's history is still loading.")
+            if not await self._mirrors.caught_up(workspace, max(wait_s / 8, deadline - anyio.current_time())):
+                notices.append("The files in .sidecar are still being read.")
+            elif count := len(self._mirrors.problems(workspace)):
+                notices.append(f"The mirror has {plural(count, 'problem')}; run `sidecar mirror`.")
             left_s = max(wait_s / 8, deadline - anyio.current_time())
             standings, are_level = await self._surveys.standings(workspace, left_s)
             if not are_level and not notices:
@@ -99,6 +110,7 @@ class Workspaces:
 
     def _acquire(self, caller: Caller, project: str | None, create: bool) -> Workspace:
         checkout = locate(caller, project)
+        create = create or (checkout is not None and self._mirrors.is_in(checkout))
         project_id = self._projects.identify(checkout, create=create) if checkout else None
         user = self._projects.acquire(USER)
         try:

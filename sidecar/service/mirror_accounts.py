@@ -1,0 +1,74 @@
+"""Keeping the mirror's account of each memory up with the store, and granting trust. Every call blocks."""
+
+from datetime import datetime
+from itertools import takewhile
+
+from msgspec.structs import replace
+
+from sidecar.model.memory import WRITTEN_KINDS, Filter, Memory, Source, State
+from sidecar.service.bank import Bank
+from sidecar.store.memories import Store
+from sidecar.sync.ledger import Account, Claim, Ledger
+from sidecar.sync.versions import WORDING, changed_parts, remembering, version_of
+
+_MIRRORED = Filter(kinds=WRITTEN_KINDS, states=frozenset(State))
+
+
+def update_accounts(store: Store, ledger: Ledger) -> None:
+    accounts = ledger.accounts
+    clocks = {
+        head.memory: head.clock
+        for head in store.catalog.heads(_MIRRORED)
+        if head.memory not in accounts or accounts[head.memory].clock != head.clock
+    }
+    for memory in store.get(clocks):
+        account = accounts.setdefault(memory.id, Account())
+        account.clock = clocks[memory.id]
+        account.current = version_of(as_mirrored(store, memory, account))
+        account.past = remembering(account.past, account.current)
+        is_adopted = not ledger.is_trusted and memory.source is not Source.REPOSITORY
+        if is_adopted or WORDING & changed_parts(account.inherited, account.current):
+            account.inherited = b""
+
+
+def is_mirrored(store: Store, memory_id: str) -> bool:
+    head = store.catalog.head(memory_id)
+    return head is not None and head.kind in WRITTEN_KINDS
+
+
+def as_mirrored(store: Store, memory: Memory, account: Account) -> Memory:
+    """Without what holds only on this device: that it has faded, or is not trusted."""
+    if memory.source is Source.REPOSITORY and account.claim:
+        memory = replace(memory, source=account.claim.source, pinned=memory.pinned or account.claim.pinned)
+    return unfaded(store, memory)
+
+
+def unfaded(store: Store, memory: Memory) -> Memory:
+    if memory.state is not State.ARCHIVED:
+        return memory
+    latest = store.audit.of_memory(memory.id)[::-1]
+    archived = list(takewhile(lambda revision: revision.state is State.ARCHIVED, latest))
+    if 0 < len(archived) < len(latest) and archived[-1].actor is Source.SIDECAR:
+        return replace(memory, state=latest[len(archived)].state)
+    return memory
+
+
+def distrusted(memory: Memory, account: Account) -> Memory:
+    account.claim = Claim(memory.source, memory.pinned)
+    return replace(memory, source=Source.REPOSITORY, pinned=False)
+
+
+def set_trust(bank: Bank, ledger: Ledger, is_trusted: bool, now: datetime) -> None:
+    """What the user has reworded since it came is their own, and stays so."""
+    with bank.store.lock:
+        update_accounts(bank.store, ledger)
+        changed = []
+        for memory in bank.store.get(name for name, account in ledger.accounts.items() if account.inherited):
+            account = ledger.accounts[memory.id]
+            if is_trusted and memory.source is Source.REPOSITORY and (claim := account.claim):
+                changed.append(replace(memory, source=claim.source, pinned=memory.pinned or claim.pinned))
+            elif not is_trusted and memory.source is not Source.REPOSITORY:
+                changed.append(distrusted(memory, account))
+        reason = "the repository is trusted" if is_trusted else "the repository is no longer trusted"
+        bank.write([replace(memory, updated=now) for memory in changed], Source.USER, reason)
+        ledger.is_trusted = is_trusted
