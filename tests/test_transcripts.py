@@ -294,6 +294,23 @@ def test_a_transcript_saved_on_windows_reads_the_same(repo, encoding):
     assert replays_of(past.path, repo.path) == clean != []
 
 
+@pytest.mark.parametrize("agent", [Claude, Codex, Gemini])
+def test_a_transcript_that_has_lost_its_first_line_gives_the_rest(repo, agent):
+    past = agent(repo.path)
+    if agent is Codex:
+        past.add(type="turn_context", payload={"cwd": str(repo.path)})
+    past.tell(RULE).path.write_bytes(past.path.read_bytes()[10:])
+    assert find_transcripts(repo.path) == [past.path]
+    assert RULE in str(replays_of(past.path, repo.path))
+
+
+async def test_a_conversation_begun_above_the_project_keeps_its_paths(api, repo):
+    past = Claude(repo.path.parent).tell("Get the order tests passing")
+    past.edit(str(repo.path / "src/order.ts"), BEFORE, AFTER)
+    await replay(api, past)
+    assert [summary.files for summary in await api.memories()] == [("src/order.ts",)]
+
+
 def test_a_damaged_request_for_privacy_still_holds(repo):
     past = Claude(repo.path).tell(RULE)
     with past.path.open("a") as file:

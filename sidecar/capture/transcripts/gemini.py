@@ -32,6 +32,8 @@ def usual_files() -> Iterator[Path]:
 def header_in(record: Payload, path: Path) -> Header | None:
     if text(record, "session_id") and "projectHash" in record:
         return Header(_folder_of(path), time_of(record, "startTime"), record.get("kind") == "subagent")
+    if record.get("type") == "gemini" and text(record, "id"):  # The first line is damaged.
+        return Header(_folder_of(path), time_of(record), is_subagents=False)
     return None
 
 
@@ -59,6 +61,7 @@ def steps_in(records: Iterator[Payload], path: Path) -> Iterator[Step]:
             may_be_copy = compacted_at and time_of(message) - compacted_at < _COPIED_WITHIN_S
             if not (may_be_copy and any(_words(steps) == _words(other) for other in messages.values())):
                 messages[name] = [{"time": time_of(message)} | step for step in steps]
+    session = session or path.stem
     for steps in messages.values():
         for step in steps:
             yield step | {"session": session, "folder": os.path.join(folder, step.get("folder", ""))}

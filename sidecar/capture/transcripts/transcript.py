@@ -111,9 +111,11 @@ def _moved(steps: Iterable[Step], start: str, checkout: Checkout) -> Iterator[St
     def locate(folder: str) -> tuple[str, str, str] | None:
         """The folder as it was, its top as the agent spelled it, and the folder here."""
         folder = os.path.normpath(os.path.join(start, folder) if start else checkout.root / folder)
-        top = top_of(folder, home) or top_of(folder, checkout)
+        top = top_of(folder, checkout) or top_of(folder, home)
         if top is None:
             return None if _is_folder(start) or not start else (folder, start, str(checkout.root))
+        if top in checkout.root.parents and not top_of(folder, checkout):
+            return folder, str(checkout.root), folder  # Begun above the project, so its paths hold.
         within = Path(os.path.realpath(folder)).relative_to(top)
         spelled = folder.removesuffix(f"{os.sep}{within}") if within.parts else folder
         return folder, spelled, str(checkout.root / within)
