@@ -43,26 +43,45 @@ _PHRASES = (
 
 
 class Instructions:
+    """A hook has little time, so a passage is worked through only once it has all of a point's words."""
+
     def __init__(self, files: Iterable[tuple[str, str]] = ()) -> None:
         self._files = list(files)
-        self._points: set[str] = set()
+        self._folded = _folded("\n".join(text for _, text in self._files))
+        self._passages: list[tuple[str, list[str], str]] | None = None
+        self._points: dict[int, set[str]] = {}
         self._pieces: dict[str, set[str]] = {}
-        for _, text in self._files:
-            self._points.update(_points_in(text))
 
     def __bool__(self) -> bool:
         return bool(self._files)
 
     def say(self, wording: Wording) -> bool:
         """What was imported may be lines from several places, such as a heading and an item under it."""
-        if any(points and self._points.issuperset(points) for points in map(wording.get, ("whole", "each"))):
+        if any(points and all(map(self._make, points)) for points in map(wording.get, ("whole", "each"))):
             return True
         pieces = wording.get("pieces", [])
-        return bool(pieces) and any(
+        if not pieces or not all(_has_words(self._folded, piece) for piece in pieces):
+            return False
+        return any(
             self._pieces_of(path, text).issuperset(pieces)
             for path, text in self._files
             if len(pieces) > 1 or os.path.basename(path) in wording["origin"]
         )
+
+    def _make(self, point: str) -> bool:
+        if not _has_words(self._folded, point):
+            return False
+        if self._passages is None:
+            passages = (passage for _, text in self._files for passage in _passages_in(text))
+            self._passages = [(_folded(block), contexts, block) for contexts, block in passages]
+        longest = max(point.lower().split(), key=lambda word: (word != _NOT, len(word)))
+        for index, (folded, contexts, block) in enumerate(self._passages):
+            if longest in folded and _has_words(folded, point):
+                if index not in self._points:
+                    self._points[index] = set(_points_under(contexts, block))
+                if point in self._points[index]:
+                    return True
+        return False
 
     def _pieces_of(self, path: str, text: str) -> set[str]:
         if path not in self._pieces:
@@ -82,7 +101,16 @@ def wording_of(text: str, origin: str | None) -> Wording:
     return wording
 
 
-def _points_in(text: str) -> Iterator[str]:
+def _folded(text: str) -> str:
+    return text.lower().replace("’", "'")
+
+
+def _has_words(folded: str, point: str) -> bool:
+    return all(word in folded or word == _NOT for word in point.lower().split())
+
+
+def _passages_in(text: str) -> Iterator[tuple[list[str], str]]:
+    """Each with the label, lead-in and headings that it stands under."""
     text = re.sub(r"(?s)```.*?(?:```|\Z)", "\n", _without_comments(text))
     headings: list[tuple[int, str]] = []
     lead = ""
@@ -95,10 +123,10 @@ def _points_in(text: str) -> Iterator[str]:
         else:
             lead = lead if is_item else ""
             contexts = [lead, *(heading for _, heading in headings)]
-            yield from _points_under(contexts, block)
+            yield contexts, block
             label, _, rest = block.partition(":")
             if rest[:1] in (" ", "*") and len(label.split()) <= _MAX_LABEL_WORDS and "/" not in label:
-                yield from _points_under([label, *contexts], rest)
+                yield [label, *contexts], rest
 
 
 def _points_under(contexts: Sequence[str], block: str) -> Iterator[str]:
