@@ -143,8 +143,7 @@ class Mirror:
         self._version, self.is_settled = None if unsettled else store.version, not unsettled
         for tree in settled:
             tree.failures = {}
-        update_accounts(store, ledger)
-        remove_gone(store, ledger, settled)
+        remove_gone(store, ledger, update_accounts(store, ledger), settled)
         for tree in changed:
             if tree in settled and (tree.record.is_on or not self._settings.excludes(tree.checkout.root)):
                 new = self._intake(around, tree).run(around.now)

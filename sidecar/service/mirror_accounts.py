@@ -14,11 +14,12 @@ from sidecar.sync.versions import WORDING, changed_parts, remembering, version_o
 _MIRRORED = Filter(kinds=WRITTEN_KINDS, states=frozenset(State))
 
 
-def update_accounts(store: Store, ledger: Ledger) -> None:
-    accounts = ledger.accounts
+def update_accounts(store: Store, ledger: Ledger) -> set[str]:
+    """Returns the ids of all the memories that are mirrored."""
+    accounts, heads = ledger.accounts, store.catalog.heads(_MIRRORED)
     clocks = {
         head.memory: head.clock
-        for head in store.catalog.heads(_MIRRORED)
+        for head in heads
         if head.memory not in accounts or accounts[head.memory].clock != head.clock
     }
     for memory in store.get(clocks):
@@ -29,6 +30,7 @@ def update_accounts(store: Store, ledger: Ledger) -> None:
         is_adopted = not ledger.is_trusted and memory.source is not Source.REPOSITORY
         if is_adopted or WORDING & changed_parts(account.inherited, account.current):
             account.inherited = b""
+    return {head.memory for head in heads}
 
 
 def is_mirrored(store: Store, memory_id: str) -> bool:

@@ -127,7 +127,9 @@ class Intake:
             way = self._way_of(edit.file) if parts or revived else Way.REVISITED
             if way is Way.UNDER_WAY:
                 return
-            if way is Way.REVISITED:
+            if way is Way.HAND and self._carries_refused(edit.version, parts, account):
+                way = Way.FOREIGN
+            elif way is Way.REVISITED:
                 parts = set()
             elif way is not Way.HAND or seen is None:
                 parts -= self._outdated(edit.version, account, seen)
@@ -147,6 +149,13 @@ class Intake:
             self._refusals[edit.file.path] = (
                 "was edited, but the mirror is off; `sidecar mirror on` takes it up"
             )
+
+    def _carries_refused(self, version: bytes, parts: set[str], account: Account) -> bool:
+        """Tagging a file, or popping a stash into it, does not accept what the repository put there."""
+        if account.refused in (b"", DELETION):
+            return False
+        rewritten = set() if self.provenance.has_moved else changed_parts(account.refused, version)
+        return bool(parts.intersection(account.refused_parts) - rewritten)
 
     def _outdated(self, version: bytes, account: Account, seen: Seen | None) -> set[str]:
         """A rebase or a squash makes new commits of old versions. A revert is made over the current one."""
@@ -216,7 +225,7 @@ class Intake:
         for edit in edits:
             account = self._ledger.accounts[edit.sheet.memory.id]
             account.level, account.file = account.level or account.current, account.file or edit.version
-            if account.refused in (edit.version, DELETION):
+            if account.refused in (edit.version, DELETION) or edit.parts.intersection(account.refused_parts):
                 account.refused = b""
             self._note(edit)
 

@@ -4,11 +4,11 @@ A file is written when its memory changes, and never because git took it away or
 a file that git did not expect would stand in the way of the next switch, merge or `stash pop`.
 """
 
-from collections.abc import Sequence
+from collections.abc import Sequence, Set
 
 from sidecar.capture.sources import read_head
 from sidecar.model.memory import Memory, State
-from sidecar.service.mirror_accounts import as_mirrored, is_mirrored
+from sidecar.service.mirror_accounts import as_mirrored
 from sidecar.service.mirror_tree import WorkingTree
 from sidecar.store.memories import Store
 from sidecar.sync.folder import MAX_FILES
@@ -18,15 +18,15 @@ from sidecar.sync.sheets import path_for, write_sheet
 from sidecar.sync.versions import is_same, version_of
 
 
-def remove_gone(store: Store, ledger: Ledger, trees: Sequence[WorkingTree]) -> None:
+def remove_gone(store: Store, ledger: Ledger, mirrored: Set[str], trees: Sequence[WorkingTree]) -> None:
     """Those erased, retracted, or of a kind that is not mirrored."""
-    gone = {name for name in ledger.accounts if not is_mirrored(store, name)}
+    gone = ledger.accounts.keys() - mirrored
     for record in ledger.trees:
         # Their ids alone stay, for a working tree that cannot be reached now.
         record.seen |= dict.fromkeys(gone, Seen())
     for tree in trees:
         seen = tree.record.seen
-        unknown = [file for file in tree.files.values() if not is_mirrored(store, file.memory_id or "")]
+        unknown = [file for file in tree.files.values() if file.memory_id not in mirrored]
         # Where the mirror is off, a file that git has restored since is the repository's to keep.
         is_swept = bool(unknown) and tree.record.is_on and not is_under_way(tree.checkout)
         ever = set(store.catalog.ids_starting("", or_forgotten=True)) if is_swept else set()
@@ -37,7 +37,7 @@ def remove_gone(store: Store, ledger: Ledger, trees: Sequence[WorkingTree]) -> N
             if not tree.remove(file)
         }
         for name in [name for name, was in seen.items() if not was.place and name not in left]:
-            if not tree.listing.problems or is_mirrored(store, name):
+            if not tree.listing.problems or name in mirrored:
                 del seen[name]
     for name in gone:
         del ledger.accounts[name]
@@ -90,7 +90,7 @@ def behind_in(store: Store, ledger: Ledger, tree: WorkingTree) -> list[str]:
 
 
 def _is_owed(account: Account) -> bool:
-    return not is_same(account.level, account.current)
+    return account.level != account.current and not is_same(account.level, account.current)
 
 
 def _stays_deleted(memory: Memory, account: Account) -> bool:

@@ -1,6 +1,5 @@
 """The mirror's files in one working tree, as last read, and which memory each is for."""
 
-import math
 import os
 import re
 import time
@@ -54,10 +53,12 @@ class WorkingTree:
         self.failures: dict[str, str] = {}
         """By path, what could not be written or removed."""
         self._git: object = self
-        self._checked_at = 0.0
+        self._checked_at: float | None = None
 
     @property
     def problems(self) -> list[str]:
+        if not (self.record.is_on or self.files):
+            return []
         broken = {path: file.problem for path, file in self.files.items() if file.problem}
         found = self.listing.problems | broken | self.refusals | self.failures
         return [f"{os.path.join(self.folder.path, path)}: {found[path]}" for path in sorted(found)]
@@ -70,16 +71,19 @@ class WorkingTree:
         stamp, files = self.folder.stamp, self.listing.files
         if self.has_git_moved or any(stamp(path) != was for path, was in self.listing.folders.items()):
             return True
-        is_due = time.monotonic() >= self._checked_at + len(files) / _FILES_CHECKED_A_SECOND
-        if not (is_due or len(files) <= _FILES_CHECKED_EACH_TIME):
+        checked_at = self._checked_at
+        if checked_at is None or len(files) <= _FILES_CHECKED_EACH_TIME:
+            if self.folder.list() != self.listing:
+                return True
+        elif time.monotonic() < checked_at + len(files) / _FILES_CHECKED_A_SECOND:
             return False
-        if any(stamp(path) != was for path, was in files.items()):
+        elif any(stamp(path) != was for path, was in files.items()):
             return True
         self._checked_at = time.monotonic()
         return False
 
     def look_closely(self) -> None:
-        self._checked_at = -math.inf
+        self._checked_at = None
 
     def look_again(self) -> None:
         self._git = self
@@ -102,16 +106,21 @@ class WorkingTree:
 
     def write(self, memory_id: str, path: str, content: bytes, version: bytes) -> bool:
         """False if that would overwrite something that has not been read, or if it failed."""
-        old = self.holders.get(memory_id)
+        old, folder = self.holders.get(memory_id), path.rpartition("/")[0]
         if (old and self.folder.stamp(old.path) != old.stamp) or (
             self.folder.stamp(path) and not (old and old.path == path)
         ):
             return False
+        folders = self.listing.folders
+        unchanged = [name for name in ("", folder) if folders.get(name) == self.folder.stamp(name)]
         try:
             self.folder.write(path, content)
         except (OSError, InvalidInput) as error:
-            self.failures[path.rpartition("/")[0]] = f"cannot be written to: {cause_of(error)}"
+            self.failures[folder] = f"cannot be written to: {cause_of(error)}"
             return False
+        folders |= {
+            name: self.folder.stamp(name) for name in unchanged
+        }  # Or each write would cost a listing.
         if old and old.path != path:
             self.remove(old)
         stamp = self.listing.files[path] = self.folder.stamp(path) or (0, 0, 0, 0)

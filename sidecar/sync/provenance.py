@@ -121,10 +121,14 @@ class Provenance:
             names.add(staged.blob)
         if staged and staged.blob in names and self.is_under_way:
             return Way.UNDER_WAY
-        if (committed := self._head.get(place)) in names:
-            if (place, committed) in self._news:
-                is_own = committed in self._own_blobs and committed not in self._foreign_blobs
-                return Way.OWN_COMMIT if is_own else Way.FOREIGN
+        committed = self._head.get(place)
+        if (place, committed) in self._news and not self.is_under_way:
+            # Even if the file differs from it: a stash may have been merged into what was pulled.
+            if committed not in self._own_blobs or committed in self._foreign_blobs:
+                return Way.FOREIGN
+            if committed in names:
+                return Way.OWN_COMMIT
+        if committed in names:
             return Way.REVISITED if is_checked_out or self.has_moved else Way.HAND
         is_squashed = staged is not None and staged.blob in names and self._is_squashing
         return Way.FOREIGN if is_squashed or names & self._foreign_blobs else Way.HAND
