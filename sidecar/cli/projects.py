@@ -20,7 +20,9 @@ _yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first."
 @click.pass_context
 def projects(context: click.Context, as_json: bool) -> None:
     """List, link or remove the projects that sidecar knows."""
-    if context.invoked_subcommand is None:
+    if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
+    else:
         context.invoke(list_projects, as_json=as_json)
 
 

@@ -29,7 +29,9 @@ def tasks(context: click.Context, closed: bool, project: str | None, as_json: bo
 
     A commit that finishes a task closes it. To add one: sidecar record TEXT --kind task
     """
-    if context.invoked_subcommand is None:
+    if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: {"project": project, "as_json": as_json}}
+    else:
         state = State.CLOSED if closed else None
         request = requests.Lookup(kind=Kind.TASK, state=state, limit=_MOST_TASKS, project=project)
         listed = call("lookup", request, results.Listed)
