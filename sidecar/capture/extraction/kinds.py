@@ -30,8 +30,8 @@ _OWED = re.compile(
     _FLAGS,
 )
 _INTENDS = re.compile(
-    r"\b(?:(?:needs?|ha(?:s|ve)|remember|forget|remind me|plan|ought) to|should|revisit|come back to|let['’]s)\b"
-    r"|记得|回头|别忘",
+    r"\b(?:(?:needs?|ha(?:s|ve)|remember|forget|remind me|plan|ought) to|should|revisit|come back to)\b"
+    r"|\blet['’]s |记得|回头|别忘",
     _FLAGS,
 )
 _WORK = re.compile(
