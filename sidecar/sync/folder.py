@@ -77,19 +77,19 @@ class Folder:
 
     def write(self, path: str, content: bytes) -> None:
         self._reach(path, create=True)
-        self.discard_draft()
+        self._discard_draft()
         try:
             with open(self._whole(_DRAFT), "xb") as draft:
                 draft.write(content)
             os.replace(self._whole(_DRAFT), self._whole(path))
         finally:
-            self.discard_draft()
+            self._discard_draft()
 
     def remove(self, path: str) -> None:
         self._reach(path, create=False)
         Path(self._whole(path)).unlink(missing_ok=True)
 
-    def discard_draft(self) -> None:
+    def _discard_draft(self) -> None:
         """A crash may have left one, with a memory's words in it."""
         if self.stamp(_DRAFT):
             self.remove(_DRAFT)

@@ -72,7 +72,8 @@ def is_under_way(checkout: Checkout) -> bool:
 
 def is_locked(checkout: Checkout) -> bool:
     """Whether git may be writing the working tree at this moment."""
-    lock = (folder := checkout.worktree_folder) and stamp_of(folder / "index.lock")
+    folder = checkout.worktree_folder
+    lock = stamp_of(folder / "index.lock") if folder else None
     return lock is not None and abs(time.time_ns() - lock[0]) < _LOCK_IS_STALE_NS
 
 
