@@ -17,9 +17,9 @@ pytestmark = pytest.mark.anyio
 
 
 @pytest.fixture(autouse=True)
-def no_waiting(monkeypatch):
+def little_waiting(monkeypatch):
     """Here, whatever changes the files has finished before the service is asked."""
-    monkeypatch.setattr(mirror_tree, "_QUIET_S", 0)
+    monkeypatch.setattr(mirror_tree, "_QUIET_S", 0.01)
 
 
 async def mirror(api, action="status"):
@@ -90,6 +90,7 @@ async def test_files_follow_memories_and_memories_follow_files(api, repo):
     await api.service.curation.undo(api.caller, requests.Undo(change=last.change))
     assert named in files_in(repo)
 
+    await api.settle()
     shutil.rmtree(repo.path / ".sidecar")
     assert (await mirror(api)).behind == 3
     assert (await mirror(api, "on")).files == 3

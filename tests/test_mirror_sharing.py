@@ -19,7 +19,7 @@ from sidecar.model.requests import Entry, Fetch
 from sidecar.service.service import open_service
 from sidecar.sync.sheets import path_for, read_sheet, write_sheet
 from tests.helpers import Api, Clock, Repo
-from tests.test_mirror import file_of, files_in, is_clean, mirror, no_waiting, reword  # noqa: F401
+from tests.test_mirror import file_of, files_in, is_clean, little_waiting, mirror, reword  # noqa: F401
 
 pytestmark = pytest.mark.anyio
 

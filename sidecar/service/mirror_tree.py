@@ -92,12 +92,9 @@ class WorkingTree:
         """False, having read nothing, while the files are still being changed."""
         signature, listing = git_signature(self.checkout), self.folder.list()
         if listing.files != self.listing.files:
-            stamps = filter(None, [*listing.files.values(), *listing.folders.values()])
-            quiet_s = time.time() - max((stamp[1] for stamp in stamps), default=0) / 1e9
-            if 0 <= quiet_s < _QUIET_S or listing.is_removed:
-                time.sleep(_QUIET_S)
-                if self.folder.list() != listing:
-                    return False
+            time.sleep(_QUIET_S)
+            if self.folder.list() != listing:
+                return False
             if is_locked(self.checkout) or git_signature(self.checkout) != signature:
                 return False
             self._read_files(listing, store, ledger, now)
