@@ -1,15 +1,25 @@
-"""The verdict on a pair of memories."""
+"""The verdict on a pair of memories. `bench.pairs.train` fits the weights of the signs."""
 
+import json
+import math
+from collections.abc import Iterator, Mapping
 from enum import StrEnum, auto
+from functools import cache
+from pathlib import Path
 
 from msgspec import Struct
 
+from sidecar.curate.pairs.conflicts import Conflict, are_rivals, conflicts_between
+from sidecar.curate.pairs.evidence import Signs, signs_of
+from sidecar.curate.pairs.reading import MAX_CHARS, Reading, read
+from sidecar.curate.pairs.restatement import restates
+from sidecar.curate.pairs.words import Form
 from sidecar.embed.encoder import Encoder
-from sidecar.recall.terms import terms_of
 
-_FILLERS = frozenset({"a", "an", "the", "is", "are", "we", "our", "now", "alway", "do"})
-_DENIALS = frozenset({"never", "not", "don", "t"})
-_REPLACEMENTS = frozenset({"instead", "replac", "longer"})
+WEIGHTS_FILE = Path(__file__).with_name("weights.json")
+SURE = 0.75
+DOUBTFUL = 0.3
+_MAX_CLAUSES = 6
 
 
 class Verdict(StrEnum):
@@ -26,16 +36,62 @@ class Judgement(Struct, frozen=True):
 
 
 def judge(earlier: str, later: str, encoder: Encoder | None) -> Judgement:
-    old, new = ([term for term in terms_of(text) if term not in _FILLERS] for text in (earlier, later))
-    lost, gained = set(old) - set(new), set(new) - set(old)
-    if old == new:
+    """The verdict rests on the words alone, and so is the same with any encoder or none."""
+    old, new = read(earlier[:MAX_CHARS]), read(later[:MAX_CHARS])
+    is_whole = max(len(earlier), len(later)) <= MAX_CHARS
+    if earlier.split() == later.split() or (is_whole and restates(old, new)):
         return Judgement(Verdict.RESTATES, "says the same")
-    if lost ^ gained and lost ^ gained <= _DENIALS:
-        return Judgement(Verdict.REVERSES, "one forbids what the other asks")
-    if len(old) > 2 and lost == {old[-1]} and gained == {new[-1]}:
-        if old[-1].isdigit() and new[-1].isdigit():
-            return Judgement(Verdict.REVERSES, "a number changed")
-        return Judgement(Verdict.UNSURE, "a value differs")
-    if gained & _REPLACEMENTS and len(lost) < len(old) / 3:
-        return Judgement(Verdict.REVERSES, "names what it replaces")
-    return Judgement(Verdict.APART)
+    scored = [(chance_of(signs, _weights()), conflict) for conflict, signs in candidates(old, new)]
+    chance, conflict = max(scored, key=lambda one: one[0], default=(0.0, None))
+    if not conflict or chance < DOUBTFUL:
+        return Judgement(Verdict.APART)
+    if chance < SURE:
+        return Judgement(Verdict.UNSURE, conflict.ground.value)
+    if not is_whole or _says_more(old, new, conflict):
+        return Judgement(Verdict.UNSURE, "contradicts only a part")
+    return Judgement(Verdict.REVERSES, conflict.ground.value)
+
+
+def candidates(earlier: Reading, later: Reading) -> Iterator[tuple[Conflict, Signs]]:
+    """Members of a series never conflict, and nor do texts with no term in common."""
+    pairs = ((earlier, later), (later, earlier))
+    if earlier.keys.isdisjoint(later.keys) or all(
+        any(term.form is Form.LABEL and term.key not in other.keys for term in one.terms)
+        for one, other in pairs
+    ):
+        return
+    for old in earlier.clauses[:_MAX_CLAUSES]:
+        for new in later.clauses[:_MAX_CLAUSES]:
+            for conflict in conflicts_between(earlier, later, old, new):
+                yield conflict, signs_of(conflict, earlier, later)
+
+
+def chance_of(signs: Signs, weights: Mapping[str, float]) -> float:
+    return 1 / (1 + math.exp(-sum(weights.get(name, 0) * value for name, value in signs.items())))
+
+
+def _says_more(earlier: Reading, later: Reading, conflict: Conflict) -> bool:
+    """Whether retiring the earlier would lose a claim that the later leaves alone."""
+    for clause in earlier.clauses:
+        left = [
+            term
+            for term in clause.terms
+            if term.key not in later.keys and not term.is_denied and term not in conflict.old
+        ]
+        if clause is conflict.earlier:
+            if any(
+                term.form is not Form.NUMBER and are_rivals(term, one)
+                for term in left
+                for one in conflict.old
+            ):
+                return True
+        elif (
+            not clause.is_aside and len(left) > 1 and (clause.is_order or any(term.is_value for term in left))
+        ):
+            return True
+    return False
+
+
+@cache
+def _weights() -> dict[str, float]:
+    return dict(json.loads(WEIGHTS_FILE.read_bytes()))

@@ -1,0 +1,1 @@
+"""How well restatements and reversals are told from memories that are both true."""
