@@ -28,9 +28,17 @@ def main() -> None:
 
         forward(arguments[0])
 
+    import gc
+
+    # Imports make many objects and little garbage, and what is left at the exit needs no collecting.
+    gc.set_threshold(100_000)
+
     from sidecar.cli.app import app
 
-    app(prog_name="sidecar")
+    try:
+        app(prog_name="sidecar")
+    finally:
+        gc.freeze()
 
 
 if __name__ == "__main__":

@@ -24,7 +24,7 @@ def commands():
         "when it fails and 2 when it is called wrongly.",
     ]
     parent = click.Context(app, info_name="sidecar", terminal_width=100, max_content_width=100)
-    for command in (command for section in SECTIONS.values() for command in section):
+    for command in (app.commands[name] for section in SECTIONS.values() for name in section):
         context = click.Context(command, parent, command.name)
         lines += ["", f"## {command.name}", "", "```text", command.get_help(context), "```"]
     return lines

@@ -3,67 +3,91 @@
 import io
 import os
 import sys
+from collections.abc import Iterator, Mapping
+from pkgutil import resolve_name
 from typing import Any
 
 import click
 
 from sidecar import __version__
-from sidecar.cli import (
-    bench,
-    capture,
-    connect,
-    curation,
-    daemon,
-    demo,
-    doctor,
-    forgetting,
-    graph,
-    memories,
-    mirror,
-    output,
-    projects,
-    setup,
-    tidying,
-    transfer,
-)
+from sidecar.cli import output
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.model.errors import SidecarError
 
-SECTIONS: dict[str, list[click.Command]] = {
-    "Set it up": [setup.setup, connect.connect, connect.disconnect],
-    "Remember and recall": [
-        memories.record,
-        memories.recall,
-        memories.show,
-        memories.list_memories,
-        graph.graph,
-        memories.context,
-        memories.edit,
-        tidying.tasks,
-        transfer.import_file,
-        transfer.export,
-        mirror.mirror,
-    ],
-    "Keep it true and tidy": [
-        curation.review,
-        curation.history,
-        curation.undo,
-        curation.consolidate,
-        tidying.pin,
-        tidying.unpin,
-        tidying.tag,
-        tidying.merge,
-        tidying.move,
-        forgetting.prune,
-        forgetting.forget,
-        projects.projects,
-    ],
-    "Serve agents, editors and terminals": [daemon.mcp, capture.hook, daemon.lsp, daemon.tap, capture.run],
-    "Keep things out": [capture.pause, capture.resume, capture.exclude, capture.include],
-    "Look after it": [daemon.status, doctor.doctor, daemon.logs, daemon.stop],
-    "Try it": [demo.demo, bench.bench],
+# Each command's module in this package, and its name there. Only the one that is run is imported.
+SECTIONS = {
+    "Set it up": {
+        "setup": "setup:setup",
+        "connect": "connect:connect",
+        "disconnect": "connect:disconnect",
+    },
+    "Remember and recall": {
+        "record": "memories:record",
+        "recall": "memories:recall",
+        "show": "memories:show",
+        "list": "memories:list_memories",
+        "graph": "graph:graph",
+        "context": "memories:context",
+        "edit": "memories:edit",
+        "tasks": "tidying:tasks",
+        "import": "transfer:import_file",
+        "export": "transfer:export",
+        "mirror": "mirror:mirror",
+    },
+    "Keep it true and tidy": {
+        "review": "curation:review",
+        "history": "curation:history",
+        "undo": "curation:undo",
+        "consolidate": "curation:consolidate",
+        "pin": "tidying:pin",
+        "unpin": "tidying:unpin",
+        "tag": "tidying:tag",
+        "merge": "tidying:merge",
+        "move": "tidying:move",
+        "prune": "forgetting:prune",
+        "forget": "forgetting:forget",
+        "projects": "projects:projects",
+    },
+    "Serve agents, editors and terminals": {
+        "mcp": "daemon:mcp",
+        "hook": "capture:hook",
+        "lsp": "daemon:lsp",
+        "tap": "daemon:tap",
+        "run": "capture:run",
+    },
+    "Keep things out": {
+        "pause": "capture:pause",
+        "resume": "capture:resume",
+        "exclude": "capture:exclude",
+        "include": "capture:include",
+    },
+    "Look after it": {
+        "status": "daemon:status",
+        "doctor": "doctor:doctor",
+        "logs": "daemon:logs",
+        "stop": "daemon:stop",
+    },
+    "Try it": {
+        "demo": "demo:demo",
+        "bench": "bench:bench",
+    },
 }
+_PLACES = {name: place for commands in SECTIONS.values() for name, place in commands.items()}
+
+
+class _Commands(Mapping[str, click.Command]):
+    """Click goes by these names alone to suggest a command for a misspelt one."""
+
+    def __getitem__(self, name: str) -> click.Command:
+        command: click.Command = resolve_name(f"sidecar.cli.{_PLACES[name]}")
+        return command
+
+    def __iter__(self) -> Iterator[str]:
+        return iter(_PLACES)
+
+    def __len__(self) -> int:
+        return len(_PLACES)
 
 
 class _App(click.Group):
@@ -81,16 +105,16 @@ class _App(click.Group):
             ctx.exit(1)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
-        for heading, commands in SECTIONS.items():
+        for heading, names in SECTIONS.items():
             with formatter.section(heading):
                 formatter.write_dl(
-                    [(f"{command.name:12}", command.get_short_help_str(68)) for command in commands]
+                    [(f"{name:12}", self.commands[name].get_short_help_str(68)) for name in names]
                 )
 
 
 @click.group(
     cls=_App,
-    commands=[command for commands in SECTIONS.values() for command in commands],
+    commands=_Commands(),
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 @click.version_option(__version__, message="sidecar %(version)s")

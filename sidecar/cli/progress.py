@@ -4,8 +4,6 @@ import time
 from collections.abc import Callable
 from contextlib import suppress
 
-from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
-
 from sidecar.cli import output
 from sidecar.model.results import ModelState, Status
 from sidecar.model.text import plural
@@ -21,6 +19,8 @@ def wait_until(done: Callable[[Status], bool], read_status: Callable[[], Status]
     status = read_status()
     if done(status):
         return status
+    from rich.progress import BarColumn, Progress, TaskID, TextColumn, TimeRemainingColumn
+
     console = output.console(stderr=True)
     columns = [
         TextColumn("{task.description}"),
