@@ -5,7 +5,7 @@ from datetime import UTC, datetime
 
 import msgspec
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
@@ -98,7 +98,7 @@ def entries():
     @given(ENTRIES)
     def survives_its_file(entry):
         memory = draft(entry, None, NOW)
-        assume(draft(replace(entry, text=memory.text, tags=memory.tags), None, NOW) == memory)
+        assert draft(replace(entry, text=memory.text, tags=memory.tags), None, NOW) == memory
         path = path_for(memory, None)
         assert kept(read_sheet(write_sheet(memory, path), path, NOW).memory) == kept(memory)
         name = commit_memory_id(str(len(found)))

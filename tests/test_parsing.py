@@ -9,7 +9,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.capture.identity import normalise_remote
-from sidecar.capture.jsonl import read_entries
+from sidecar.capture.importers.jsonl import read_entries
 from sidecar.client import framing
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Kind, Scope, Source

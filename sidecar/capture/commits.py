@@ -8,7 +8,7 @@ from datetime import datetime
 from pathlib import Path
 
 from sidecar.capture.git import git
-from sidecar.capture.privacy import is_private
+from sidecar.capture.privacy import MIRROR, is_private
 from sidecar.client.redaction import redact
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import commit_memory_id
@@ -98,6 +98,7 @@ def read_commits(
         message = _TRAILER.sub("", redact(message))[:_MAX_MESSAGE_CHARS].strip()
         if " " in parents and _BARE_MERGE.fullmatch(message):
             continue
+        paths = [path for path in paths if not path.lstrip("\n").startswith(f"{MIRROR}/")]
         files = [
             path.lstrip("\n") for path in paths[: MAX_FILES * 2] if 0 < len(path.strip()) <= MAX_NAME_CHARS
         ]

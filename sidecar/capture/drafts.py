@@ -30,7 +30,7 @@ from sidecar.model.text import map_strings, shorten, storable, valid_unicode
 _DERIVED_TITLE_WIDTH = 100
 _MAX_TAG_CHARS = 60
 _MAX_ORIGIN_CHARS = 60
-_NOT_IN_A_TAG = re.compile(r"(?:^#|[^\w.+#/:@])+")
+_NOT_IN_A_TAG = re.compile(r"[^\w.+#/:@]+")
 _NOT_IN_AN_ORIGIN = re.compile(r"[^\w./-]")
 _FIRST_SENTENCE = re.compile(r".{15,}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？])")
 
@@ -126,7 +126,7 @@ def checked_grounds(grounds: Grounds) -> Grounds:
 def checked_tags(tags: Iterable[str]) -> tuple[str, ...]:
     """In lower case, with a dash for each space, sorted."""
     words = (_NOT_IN_A_TAG.sub("-", _name(part, "tag").lower()) for tag in tags for part in tag.split(","))
-    checked = sorted({tag for word in words if (tag := word[:_MAX_TAG_CHARS].strip("-"))})
+    checked = sorted({tag for word in words if (tag := word.lstrip("#-")[:_MAX_TAG_CHARS].rstrip("-"))})
     if len(checked) > MAX_TAGS:
         raise InvalidInput(f"a memory can have at most {MAX_TAGS} tags, and this has {len(checked):,}")
     return tuple(checked)
@@ -146,7 +146,7 @@ def _origin(origin: str) -> str:
 
 def _text(text: str) -> str:
     _check_length(text, MAX_TEXT_CHARS, "the text", "; split it into several memories")
-    text = valid_unicode(text).replace("\r\n", "\n").lstrip("\ufeff")
+    text = re.sub(r"(?<!\r)\r+\n", "\n", valid_unicode(text)).lstrip("\ufeff\n")
     # Indentation of the first line is kept, since the text may be code.
     text = redact(text.strip("\n").rstrip())
     if not text.replace(PRIVATE, "").strip():

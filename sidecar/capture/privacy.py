@@ -10,6 +10,7 @@ from sidecar.capture.git import git
 
 MIRROR = ".sidecar"
 """The names of its files hold memories' words, which must stay forgettable."""
+NOT_THE_MIRROR = ("--", f":(exclude){MIRROR}")
 
 _SECRET_NAMES = (
     ".env", ".env.*", ".env-*", ".env_*", "*.env", ".envrc", ".flaskenv", ".dev.vars*",

@@ -14,6 +14,7 @@ from msgspec import Struct
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.commits import refs_signature
 from sidecar.capture.git import git
+from sidecar.capture.privacy import NOT_THE_MIRROR
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import decode_file, valid_unicode
 
@@ -77,7 +78,9 @@ def list_files(checkout: Checkout) -> list[str]:
     """Tracked and untracked ones, without those that git ignores."""
     if checkout.git_folder is None:
         return list(islice(_walk(checkout.root), _MAX_LISTED_FILES))
-    listed = git(checkout.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard")
+    listed = git(
+        checkout.root, "ls-files", "-z", "--cached", "--others", "--exclude-standard", *NOT_THE_MIRROR
+    )
     return [os.fsdecode(name) for name in listed.split(b"\0", _MAX_LISTED_FILES)[:-1]]
 
 

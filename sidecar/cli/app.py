@@ -31,7 +31,7 @@ SECTIONS = {
         "context": "memories:context",
         "edit": "memories:edit",
         "tasks": "tidying:tasks",
-        "import": "transfer:import_file",
+        "import": "importing:import_files",
         "export": "transfer:export",
         "mirror": "mirror:mirror",
     },

@@ -6,7 +6,7 @@ from functools import partial
 
 import click
 
-from sidecar.cli import doctor, output, progress
+from sidecar.cli import doctor, importing, output, progress
 from sidecar.cli.connect import Outcome, carry_out, installed, make_planner, parts, print_files, shown
 from sidecar.cli.daemon import describe_model
 from sidecar.cli.session import json_option, project_option, read_status
@@ -22,13 +22,15 @@ from sidecar.model.text import plural
 @click.command()
 @click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
 @click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@click.option("--no-import", is_flag=True, help="Do not offer to import what the project already has.")
 @project_option
 @json_option
-def setup(dry_run: bool, yes: bool, project: str | None, as_json: bool) -> None:
+def setup(dry_run: bool, yes: bool, no_import: bool, project: str | None, as_json: bool) -> None:
     """Connect your agents and editors, and load this project.
 
     Finds the tools that are installed, shows what it will change in your settings, and asks once. Then
-    it connects them, fetches the model, reads the project's commits and runs `doctor`. It is safe to repeat.
+    it connects them, fetches the model, reads the project's commits, offers what `import` finds, and runs
+    `doctor`. It is safe to repeat.
     """
     planner = make_planner(None)
     found = installed(planner)
@@ -36,12 +38,15 @@ def setup(dry_run: bool, yes: bool, project: str | None, as_json: bool) -> None:
     outcomes = [carry_out(planner, planner.connect, tool, dry_run=True) for tool in tools]
     if not as_json:
         _print_plan(planner, found, outcomes, with_diffs=dry_run)
-    status, checks = None, []
+    status, checks, imported = None, [], 0
     if not dry_run:
         if not yes:
             _ask(as_json)
         outcomes = [carry_out(planner, planner.connect, tool, dry_run=False) for tool in tools]
         status = _load(project)
+        if status and status.project and not status.project.excluded and not no_import:
+            imported = _import(project, yes, as_json)
+            status = _load(project)
         checks = doctor.examine(project)
     steps = [f"{outcome.title}: {note}" for outcome in outcomes for note in outcome.notes]
     steps += [f"{tool.title}: {tool.step}" for tool in found if tool not in tools]
@@ -54,7 +59,7 @@ def setup(dry_run: bool, yes: bool, project: str | None, as_json: bool) -> None:
         output.error(f"{outcome.title} was left as it is: {outcome.error}")
     if as_json:
         report = {"ok": ok, "dry_run": dry_run, "tools": outcomes, "steps": steps}
-        output.print_json(report | {"status": status, "checks": checks})
+        output.print_json(report | {"status": status, "checks": checks, "imported": imported})
     elif dry_run:
         output.say("\nThis was a dry run: nothing was changed.")
     else:
@@ -75,6 +80,20 @@ def _load(project: str | None) -> Status | None:
         return progress.wait_until(progress.is_settled, partial(read_status, project))
     except (DaemonUnavailable, RequestFailed):
         return None  # The checks that follow say why.
+
+
+def _import(project: str | None, yes: bool, as_json: bool) -> int:
+    importer = importing.Importer(project)
+    importer.discover()
+    rows = []
+    if not importer.is_empty:
+        if not as_json:
+            output.say("\nThis project already has things to remember.\n")
+        rows = importer.run(dry_run=False) if yes or importing.offer(importer) else []
+        if rows and not as_json:
+            importing.print_imported(rows)
+    output.notices(importer.notices)
+    return sum(row.counts.imported for row in rows)
 
 
 def _print_plan(
@@ -99,6 +118,7 @@ def _print_plan(
             print_files(outcome.files, with_diffs=with_diffs)
     output.say()
     output.say("Then it fetches the embedding model, if need be, and reads this project's commits.")
+    output.say("It offers to import the project's instruction files, transcripts and the like.")
     if any(outcome.files for outcome in outcomes):
         output.say(f"Backups go to {shown(planner.ledger.folder)}; `sidecar disconnect --all` undoes it.")
 

@@ -13,7 +13,7 @@ from sidecar.capture.checkout import Checkout, find_checkout
 from sidecar.capture.drafts import checked_grounds
 from sidecar.capture.edits import words_of
 from sidecar.capture.git import git
-from sidecar.capture.privacy import capturable
+from sidecar.capture.privacy import NOT_THE_MIRROR, capturable
 from sidecar.capture.sources import list_files, read_head, read_source
 from sidecar.capture.syntax import LOCAL, Outline, Symbol
 from sidecar.curate.shapes import shape_of, sketch_of
@@ -78,7 +78,15 @@ def files_defining(checkout: Checkout, names: Collection[str]) -> list[str]:
     scope = ["--untracked"] if checkout.git_folder else ["--no-index", "--exclude-standard"]
     options = ["-I", "-w", "-F", "-z", "--no-color", "--no-line-number", "--no-column", *scope]
     try:
-        found = git(checkout.root, "grep", *options, *patterns, ok=(0, 1), timeout_s=_SEARCH_TIMEOUT_S)
+        found = git(
+            checkout.root,
+            "grep",
+            *options,
+            *patterns,
+            *NOT_THE_MIRROR,
+            ok=(0, 1),
+            timeout_s=_SEARCH_TIMEOUT_S,
+        )
     except GitError:
         return []
     lines = (line.partition(b"\0") for line in found.split(b"\n", 20_000))

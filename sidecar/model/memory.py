@@ -168,6 +168,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     tag: str | None = None
     session: str | None = None
     only_pinned: bool = False
+    ref_start: str | None = None
     without_ref: bool = False
     title: str | None = None
     """Some part of it, in any case."""

@@ -206,6 +206,10 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 class Import(Request, frozen=True, kw_only=True):
     pages: dict[Scope, list[str]]
     """Entries stay encoded until their turn: as objects, a large import would bloat the daemon for good."""
+    key: str | None = None
+    """What every entry's ref starts with, if they are of a source that is followed as it changes."""
+    is_whole: bool = False
+    """Whether what that source said before, and does not say here, is withdrawn."""
 
 
 def import_of(entries: Mapping[int, Entry], project: str | None = None) -> Import:

@@ -177,10 +177,12 @@ class Answer(Struct, frozen=True, kw_only=True):
 
 
 class Imported(Struct, frozen=True, kw_only=True):
-    imported: int
-    known: int
-    forgotten: int
+    imported: int = 0
+    known: int = 0
+    forgotten: int = 0
     """Left out because they were erased earlier."""
+    updated: int = 0
+    withdrawn: int = 0
 
 
 class Replayed(Struct, frozen=True, kw_only=True):

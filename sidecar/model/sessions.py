@@ -1,6 +1,6 @@
 """The text of a conversation's summary: lines that each begin with a label."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
 _FILES_NAMED = 12
@@ -31,6 +31,13 @@ def read_summary(text: str) -> Summary:
 def name_files(files: Sequence[str]) -> str:
     more = f" and {len(files) - _FILES_NAMED} more" if len(files) > _FILES_NAMED else ""
     return ", ".join(files[:_FILES_NAMED]) + more
+
+
+def summary_of(parts: Mapping[Label, str]) -> str:
+    """With one line for each label, from another tool's summary."""
+    return write_summary(
+        {label: [line] if (line := " ".join(parts.get(label, "").split())) else [] for label in Label}
+    )
 
 
 def write_summary(summary: Summary) -> str:

@@ -68,4 +68,4 @@ def _is_outdated(store: Store, stored: Memory, fresh: Memory) -> bool:
         return False
     if stored.state is State.ACTIVE:
         return (stored.title, stored.text) != (fresh.title, fresh.text)
-    return store.audit.left_by_upkeep(stored.id)
+    return store.audit.last_actor(stored.id) is Source.SIDECAR

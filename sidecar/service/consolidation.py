@@ -125,7 +125,7 @@ def _add_recurring(workspace: Workspace, entries: Sequence[Entry], now: datetime
             if is_attested and not any(_is_known(held.bank, memory) for held in workspace.held):
                 reason = f"it recurred in {CONVERSATIONS} conversations or more"
                 added += bank.add([[memory]], Source.SIDECAR, reason=reason)[Outcome.NEW]
-                reconcile(bank, memory, None, now)
+                reconcile(bank, memory, now)
     return added
 
 

@@ -41,6 +41,6 @@ def confirm(bank: Bank, ids: Iterable[str], now: datetime) -> None:
         heads = [head for head in map(store.catalog.head, ids) if head]
         store.uses.add((head.memory for head in heads), now)
         archived = (head.memory for head in heads if head.state is State.ARCHIVED)
-        if faded := store.get(filter(store.audit.left_by_upkeep, archived)):
+        if faded := store.get(name for name in archived if store.audit.last_actor(name) is Source.SIDECAR):
             revived = [replace(memory, state=State.ACTIVE, updated=now) for memory in faded]
             bank.write(revived, Source.SIDECAR, "confirmed again")

@@ -84,7 +84,7 @@ def erase(
     workspace: Workspace, erasure: Erasure, actor: Source, scribe: Scribe, projects: Projects, now: datetime
 ) -> Forgotten:
     """The memories themselves go last: after a crash, their words are needed to find the other traces."""
-    notices = ["Earlier exports, and agents' own transcripts, keep their copies."]
+    notices = ["Earlier exports, agents' own transcripts and a committed mirror's history keep their copies."]
     holders: list[str] = []
     if erasure.is_whole_project:
         for bank in workspace.banks(Scope.PROJECT):
@@ -136,7 +136,7 @@ def _with_copies(store: Store, memories: Sequence[Memory]) -> list[Memory]:
         copies = [
             memory
             for memory in store.get(head.memory for head in replaced if head.successor in ids)
-            if memory.successor and is_folded_into(memory, found[memory.successor], None)
+            if memory.successor and is_folded_into(memory, found[memory.successor])
         ] + [
             memory
             for memory in store.get(store.versions.citing(ids))

@@ -10,7 +10,6 @@ import msgspec
 from msgspec import Struct
 
 from sidecar.capture.checkout import Checkout, find_checkout
-from sidecar.embed.encoder import Encoder
 from sidecar.model.errors import InvalidInput
 from sidecar.model.mirror import MirrorAction, MirrorStatus
 from sidecar.service.bank import Bank
@@ -34,7 +33,6 @@ class Surroundings(Struct, frozen=True):
     user: Store
     is_ours: Callable[[Checkout], bool]
     """Whether a checkout belongs to this project."""
-    encoder: Encoder | None
     now: datetime
 
 
@@ -160,7 +158,7 @@ class Mirror:
         # Inherited memories are not held against one another, so a fresh clone is spared the search.
         if new and not all(account.inherited for account in self._ledger.accounts.values()):
             for memory in around.bank.store.get(new[-_MAX_RECONCILED:]):
-                reconcile(around.bank, memory, around.encoder, around.now)
+                reconcile(around.bank, memory, around.now)
 
     def _find_trees(self, is_ours: Callable[[Checkout], bool]) -> None:
         roots = set(self._trees)

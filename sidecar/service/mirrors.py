@@ -16,7 +16,6 @@ from sidecar.capture.checkout import Checkout
 from sidecar.capture.privacy import MIRROR
 from sidecar.model.errors import InvalidInput
 from sidecar.model.mirror import MirrorAction, MirrorStatus
-from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
 from sidecar.service.mirror import Mirror, Surroundings
 from sidecar.service.projects import USER, Project, Projects
@@ -35,7 +34,6 @@ class Mirrors:
         home: Path,
         projects: Projects,
         settings: SettingsFile,
-        embedder: Embedder,
         now: Callable[[], datetime],
     ) -> None:
         self.failures = Failures()
@@ -44,7 +42,6 @@ class Mirrors:
         self._home = home
         self._projects = projects
         self._settings = settings
-        self._embedder = embedder
         self._now = now
         self._mirrors: weakref.WeakKeyDictionary[Project, Mirror] = weakref.WeakKeyDictionary()
         self._opening = threading.Lock()
@@ -150,7 +147,7 @@ class Mirrors:
                 if project not in self._mirrors:
                     folder = self._projects.registry.folder_of(project_id)
                     self._mirrors[project] = Mirror(folder, self._home, self._settings)
-            around = Surroundings(project.bank, user.bank.store, is_ours, self._embedder.encoder, self._now())
+            around = Surroundings(project.bank, user.bank.store, is_ours, self._now())
             yield self._mirrors[project], around
 
     async def _watch(self) -> None:

@@ -7,7 +7,6 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.curate.pairs.judge import Judgement, Verdict, judge
-from sidecar.embed.encoder import Encoder
 from sidecar.model.memory import (
     CURRENT_STATES,
     MAX_TAGS,
@@ -43,7 +42,6 @@ class Reconciled(Struct, kw_only=True):
 def reconcile(
     bank: Bank,
     memory: Memory,
-    encoder: Encoder | None,
     now: datetime,
     rival: Memory | None = None,
     *,
@@ -58,9 +56,9 @@ def reconcile(
         return outcome
     kinds = frozenset({Kind.TASK}) if memory.kind is Kind.TASK else _JUDGED_KINDS - {Kind.TASK}
     near = neighbours(bank, memory.titled_text, Filter(kinds=kinds), _NEIGHBOURS + 1)
-    judged = [(rival, _judge(memory, rival, encoder))] if rival else []
+    judged = [(rival, _judge(memory, rival))] if rival else []
     judged += [
-        (other, _judge(*_in_order(other, memory), encoder))
+        (other, _judge(*_in_order(other, memory)))
         for other in near
         if _are_comparable(bank.store, memory, other) and not (rival and other.id == rival.id)
     ]
@@ -74,13 +72,13 @@ def reconcile(
     return outcome
 
 
-def reconcile_imported(bank: Bank, ids: Sequence[str], encoder: Encoder | None, now: datetime) -> None:
+def reconcile_imported(bank: Bank, ids: Sequence[str], now: datetime) -> None:
     """The last of a large import alone. Lines with refs never touch one another, and so cost little."""
     store = bank.store
     memories = [memory for memory in store.get(ids[-_MAX_IMPORTED:]) if memory.kind in _JUDGED_KINDS]
     if store.select(Filter(kinds=_JUDGED_KINDS, without_ref=True)).any():
         for memory in memories:
-            reconcile(bank, memory, encoder, now)
+            reconcile(bank, memory, now)
 
 
 def heir_of(store: Store, memory: Memory) -> Memory | None:
@@ -94,10 +92,10 @@ def heir_of(store: Store, memory: Memory) -> Memory | None:
     return None
 
 
-def is_folded_into(memory: Memory, heir: Memory, encoder: Encoder | None) -> bool:
+def is_folded_into(memory: Memory, heir: Memory) -> bool:
     """Whether it was superseded for saying what the other says, and not for saying otherwise."""
     return memory.id in heir.sources or any(
-        _judge(*pair, encoder).verdict is Verdict.RESTATES for pair in ((heir, memory), (memory, heir))
+        _judge(*pair).verdict is Verdict.RESTATES for pair in ((heir, memory), (memory, heir))
     )
 
 
@@ -134,12 +132,12 @@ def _in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
     return (known, new) if known.time <= new.time else (new, known)
 
 
-def _judge(earlier: Memory, later: Memory, encoder: Encoder | None) -> Judgement:
+def _judge(earlier: Memory, later: Memory) -> Judgement:
     """By their words, unless their titles or files suggest that they speak of different things."""
-    judgement = judge(earlier.text, later.text, encoder)
+    judgement = judge(earlier.text, later.text, None)
     titled = earlier.titled_text, later.titled_text
     if titled != (earlier.text, later.text) and earlier.title != later.title:
-        with_titles = judge(*titled, encoder)
+        with_titles = judge(*titled, None)
         if judgement.verdict is Verdict.APART:
             judgement = with_titles
         elif with_titles.verdict is not judgement.verdict:
@@ -196,9 +194,12 @@ def _obstacle(earlier: Memory, later: Memory) -> str:
 
 def as_heir(later: Memory, earlier: Memory, now: datetime) -> Memory:
     """What the user says in place of a rule is a rule, though it may be worded as news."""
+    if earlier.source is Source.REPOSITORY:
+        return later
     heir = inheriting(later, [earlier], now)
     is_rule = earlier.kind in RULE_KINDS and earlier.source is later.source is Source.USER
-    if later.kind is Kind.NOTE != earlier.kind or (is_rule and later.kind not in RULE_KINDS):
+    is_vague = later.kind is Kind.NOTE != earlier.kind and earlier.kind not in RULE_KINDS
+    if is_vague or (is_rule and later.kind not in RULE_KINDS):
         return replace(heir, kind=earlier.kind, updated=now)
     return heir
 

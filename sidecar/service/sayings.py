@@ -99,7 +99,7 @@ def _keep(workspace: Workspace, memory: Memory) -> str:
     if workspace.checkout:
         memory = Anchorer(workspace.checkout, workspace.exclude).ground(memory)
     bank.add([[memory]], memory.source)
-    return reconcile(bank, memory, None, memory.updated).memory.id
+    return reconcile(bank, memory, memory.updated).memory.id
 
 
 def _known(bank: Bank, said: Memory) -> Memory | None:
@@ -138,7 +138,7 @@ def _restate(bank: Bank, known: Memory, said: Memory) -> str:
     """
     store, now = bank.store, said.updated
     heir = heir_of(store, known)
-    if heir and heir.source is Source.USER and is_folded_into(known, heir, None):
+    if heir and heir.source is Source.USER and is_folded_into(known, heir):
         known, heir = heir, None
     is_overtaken = any(
         other.source is Source.USER
@@ -163,4 +163,4 @@ def _restate(bank: Bank, known: Memory, said: Memory) -> str:
         restated = replace(said, **own) if is_claim else replace(known, time=said.time, updated=now)
         restated = replace(restated, state=State.ACTIVE, successor=None)
         bank.write([restated], Source.USER, "said again")
-    return reconcile(bank, restated, None, now, heir).memory.id
+    return reconcile(bank, restated, now, heir).memory.id

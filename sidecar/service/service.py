@@ -26,7 +26,7 @@ from sidecar.model.settings import Settings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
-from sidecar.service import checks, graphs, reading, review, writing
+from sidecar.service import checks, graphs, importing, reading, review, writing
 from sidecar.service.agents import Agents
 from sidecar.service.curation import Curation
 from sidecar.service.curator import Curator
@@ -78,7 +78,7 @@ class Service:
             tasks, projects, self._embedder, self._settings, snapshots, curator, now, self._surveys.refresh
         )
         self.editors = Editors(projects, self._settings, self._surveys, now)
-        self._mirrors = Mirrors(tasks, self._home, projects, self._settings, self._embedder, now)
+        self._mirrors = Mirrors(tasks, self._home, projects, self._settings, now)
         self._mirrors.on_change = self.editors.memories_changed
         self._workspaces = Workspaces(
             projects,
@@ -209,12 +209,12 @@ class Service:
         async with self._workspaces.writing(
             caller, request.project, create=request.scope is Scope.PROJECT
         ) as workspace:
-            record = partial(writing.record, workspace, request, caller.source, self._embedder.encoder)
+            record = partial(writing.record, workspace, request, caller.source)
             return await to_thread.run_sync(record, self.now(), limiter=self._writers)
 
     async def update(self, caller: Caller, request: requests.Update) -> results.Written:
         async with self._workspaces.writing(caller, request.project) as workspace:
-            update = partial(writing.update, workspace, request, caller.source, self._embedder.encoder)
+            update = partial(writing.update, workspace, request, caller.source)
             return await to_thread.run_sync(update, self.now(), limiter=self._writers)
 
     async def forget(self, caller: Caller, request: requests.Forget) -> results.Forgotten:
@@ -226,7 +226,7 @@ class Service:
             caller, request.project, create=Scope.PROJECT in request.pages
         ) as workspace:
             return await to_thread.run_sync(
-                writing.import_entries, workspace, request, self.now(), limiter=self._writers
+                importing.import_entries, workspace, request, self.now(), limiter=self._writers
             )
 
     async def mirror(self, caller: Caller, request: MirrorRequest) -> MirrorStatus:

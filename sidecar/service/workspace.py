@@ -8,6 +8,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
+from sidecar.curate.anchors import Anchorer
 from sidecar.curate.strength import strength_of
 from sidecar.model.errors import InvalidInput, NoProject, UnknownMemory
 from sidecar.model.focus import Focus
@@ -42,6 +43,9 @@ class Workspace(Struct, frozen=True):
         if scope is not Scope.USER and self.checkout is None:
             raise no_project()
         return [held.bank for held in self.held if scope in (None, held.bank.store.scope)]
+
+    def anchorer(self) -> Anchorer | None:
+        return Anchorer(self.checkout, self.exclude) if self.checkout else None
 
     def among(self, wanted: Filter) -> Filter:
         """The filter, taking states and files to be what they are in this working tree."""

@@ -1,28 +1,22 @@
-"""The requests that change memories. Every call blocks, and is safe to repeat."""
+"""Recording a memory, and changing one. Every call blocks, and is safe to repeat."""
 
-from collections import Counter
 from datetime import datetime
 
-import msgspec
 from msgspec.structs import replace
 
 from sidecar.capture.drafts import checked_tags, draft, revise, was_redacted
 from sidecar.capture.extraction.kinds import classify
-from sidecar.curate.anchors import Anchorer
-from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.memory import Kind, Memory, Source, State
-from sidecar.model.results import Imported, Written
+from sidecar.model.results import Written
 from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, outweighs, reconcile
-from sidecar.service.sieve import Outcome, find_twin
+from sidecar.service.sieve import find_twin
 from sidecar.service.workspace import Workspace
 
 
-def record(
-    workspace: Workspace, request: requests.Record, actor: Source, encoder: Encoder | None, now: datetime
-) -> Written:
+def record(workspace: Workspace, request: requests.Record, actor: Source, now: datetime) -> Written:
     """Unlike capture and import, this stores a text even if it was once forgotten."""
     entry = requests.Entry(
         text=request.text,
@@ -34,19 +28,17 @@ def record(
     )
     memory = draft(entry, workspace.root, now)
     kind, tasks = (request.kind, []) if request.kind else classify(memory.text)
-    outcome, changed = _say(workspace, replace(memory, kind=kind), encoder, now)
+    outcome, changed = _say(workspace, replace(memory, kind=kind), now)
     task = replace(entry, title=None, kind=Kind.TASK, sources=(outcome.memory.id,))
     picked = [
-        _say(workspace, draft(replace(task, text=text), workspace.root, now), encoder, now)[0].memory.id
+        _say(workspace, draft(replace(task, text=text), workspace.root, now), now)[0].memory.id
         for text in tasks
         if changed
     ]
     return replace(_written(outcome, changed, f"{request.title} {request.text}"), tasks=picked)
 
 
-def update(
-    workspace: Workspace, request: requests.Update, actor: Source, encoder: Encoder | None, now: datetime
-) -> Written:
+def update(workspace: Workspace, request: requests.Update, actor: Source, now: datetime) -> Written:
     if request == requests.Update(id=request.id, project=request.project):
         raise InvalidInput("nothing to change: give a text, title, kind, files, state, tags or pinned")
     bank, memory_id = workspace.require(request.id)
@@ -71,20 +63,18 @@ def update(
         bank.store.uses.add([memory_id], now)
     outcome = Reconciled(memory=revised)
     if revised.text != memory.text:
-        outcome = reconcile(bank, revised, encoder, now, is_edit=True)
+        outcome = reconcile(bank, revised, now, is_edit=True)
     return _written(outcome, revised is not memory, f"{memory.text} {request.title} {request.text}")
 
 
-def _say(
-    workspace: Workspace, said: Memory, encoder: Encoder | None, now: datetime
-) -> tuple[Reconciled, bool]:
+def _say(workspace: Workspace, said: Memory, now: datetime) -> tuple[Reconciled, bool]:
     """Also returns whether the store now says something that it did not."""
     [bank] = workspace.banks(said.scope)
     memory = said = _grounded(workspace, said)
     with bank.store.lock:
         twin = find_twin(bank.store, said)
         heir = twin and heir_of(bank.store, twin)
-        if twin and heir and is_folded_into(twin, heir, encoder) and not outweighs(said, heir):
+        if twin and heir and is_folded_into(twin, heir) and not outweighs(said, heir):
             bank.store.uses.add([heir.id], now)
             return Reconciled(memory=heir), False
         if twin:
@@ -92,7 +82,7 @@ def _say(
             bank.store.uses.add([twin.id], now)
         if memory != twin:
             bank.write([memory := replace(memory, updated=now)], said.source)
-    outcome = reconcile(bank, memory, encoder, now, heir)
+    outcome = reconcile(bank, memory, now, heir)
     return outcome, (memory != twin and outcome.memory.id == memory.id) or bool(outcome.superseded)
 
 
@@ -111,40 +101,8 @@ def _said_again(twin: Memory, said: Memory) -> Memory:
     )
 
 
-def import_entries(workspace: Workspace, request: requests.Import, now: datetime) -> Imported:
-    """Every entry is checked before any is stored."""
-    banks = {scope: bank for scope in request.pages for bank in workspace.banks(scope)}
-    restored: set[str] = set()
-    anchorer = _anchorer(workspace)
-
-    def checked(page: str) -> bytes:
-        memories = []
-        for line, entry in requests.read_page(page).items():
-            try:
-                memory = draft(entry, None if entry.id else workspace.root, now)
-            except InvalidInput as error:
-                raise InvalidInput(f"line {line}: {error}") from None
-            memories.append(anchorer.ground_imported(memory) if anchorer and not entry.id else memory)
-            if entry.id:
-                restored.add(entry.id)
-        return msgspec.msgpack.encode(memories)
-
-    drafted = {scope: [checked(page) for page in pages] for scope, pages in request.pages.items()}
-    outcomes: Counter[Outcome] = Counter()
-    for scope, pages in drafted.items():
-        batches = (msgspec.msgpack.decode(page, type=list[Memory]) for page in pages)
-        outcomes += banks[scope].add(batches, Source.IMPORT, restored=restored)
-    return Imported(
-        imported=outcomes[Outcome.NEW], known=outcomes[Outcome.KNOWN], forgotten=outcomes[Outcome.FORGOTTEN]
-    )
-
-
-def _anchorer(workspace: Workspace) -> Anchorer | None:
-    return Anchorer(workspace.checkout, workspace.exclude) if workspace.checkout else None
-
-
 def _grounded(workspace: Workspace, memory: Memory) -> Memory:
-    anchorer = _anchorer(workspace)
+    anchorer = workspace.anchorer()
     return anchorer.ground(memory) if anchorer else memory
 
 

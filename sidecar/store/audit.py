@@ -39,10 +39,8 @@ class Audit:
     def with_reason(self, reason: str) -> list[Revision]:
         return self._revisions("reason = ?", [reason])
 
-    def left_by_upkeep(self, memory_id: str) -> bool:
-        """Whether sidecar, and no person or agent, put it in the state that it is in."""
-        last = self.of_memory(memory_id)[-1:]
-        return bool(last) and last[0].actor is Source.SIDECAR
+    def last_actor(self, memory_id: str) -> Source | None:
+        return next((record.actor for record in reversed(self.of_memory(memory_id))), None)
 
     def heads_of(self, memory_id: str) -> list[tuple[str, Head]]:
         """What each of its records said, with the change that wrote it."""

@@ -59,6 +59,21 @@ def loaded_by(agent: str, folder: str) -> list[Loaded]:
     return []
 
 
+def claude_memory_folder(clone: str) -> str:
+    slug = "".join(char if char.isascii() and char.isalnum() else "-" for char in clone)
+    return os.path.join(_home("CLAUDE_CONFIG_DIR", "~/.claude"), "projects", slug, "memory")
+
+
+def users_own() -> list[str]:
+    """The instruction files that hold in every project."""
+    folders = {
+        "CLAUDE.md": _home("CLAUDE_CONFIG_DIR", "~/.claude"),
+        "AGENTS.md": _home("CODEX_HOME", "~/.codex"),
+        "GEMINI.md": os.path.join(_home("GEMINI_CLI_HOME", "~"), ".gemini"),
+    }
+    return [os.path.join(os.path.realpath(folder), name) for name, folder in folders.items()]
+
+
 def _claude_code(above: list[str], root: str, clone: str) -> list[Loaded]:
     home = _home("CLAUDE_CONFIG_DIR", "~/.claude")
     names = ("CLAUDE.md", "CLAUDE.local.md", ".claude/CLAUDE.md")
@@ -66,10 +81,9 @@ def _claude_code(above: list[str], root: str, clone: str) -> list[Loaded]:
     paths = (f"{place}/{name}" for place in above for name in names[: 2 if places.is_catch_all(place) else 3])
     projects = _read(*paths) + _rules(f"{root}/.claude/rules", ".md", "paths", "")
     users = _read(f"{home}/CLAUDE.md") + _rules(f"{home}/rules", ".md", "paths", "")
-    slug = "".join(char if char.isascii() and char.isalnum() else "-" for char in clone)
     memory = [
         (path, _cut("\n".join(text.split("\n")[:_CLAUDE_MEMORY_LINES]), _CLAUDE_MEMORY_BYTES))
-        for path, text in _read(f"{home}/projects/{slug}/memory/MEMORY.md")
+        for path, text in _read(f"{claude_memory_folder(clone)}/MEMORY.md")
     ]
     # An import from outside the project is loaded only if the user has allowed it.
     return _with_imports(projects, root) + _with_imports(users, "") + memory

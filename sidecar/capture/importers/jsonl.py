@@ -4,6 +4,7 @@ import json
 import re
 from typing import Any
 
+from sidecar.capture.importers.haul import MAX_FILE_BYTES
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import is_memory_id
 from sidecar.model.memory import MAX_TAGS, Scope, Source
@@ -11,7 +12,6 @@ from sidecar.model.requests import Entry, decode
 from sidecar.model.text import decode_file, valid_unicode
 from sidecar.model.times import parse_time
 
-MAX_FILE_BYTES = 200 * 2**20
 _PROBLEMS_SHOWN = 5
 _TIMES = ("time", "created", "updated")
 

@@ -1,0 +1,38 @@
+"""Reading another program's SQLite file without leaving a trace beside it."""
+
+import shutil
+import sqlite3
+import tempfile
+from collections.abc import Sequence
+from contextlib import closing
+from pathlib import Path
+
+from sidecar.capture.importers.haul import Row
+from sidecar.model.errors import InvalidInput
+
+MAGIC = b"SQLite format 3\0"
+
+
+def read_tables(path: Path, tables: Sequence[str]) -> dict[str, list[Row]]:
+    """Those of them that it has. Even a reader writes beside a file that has a log, so that is read in a copy."""
+    log = path.with_name(f"{path.name}-wal")
+    with tempfile.TemporaryDirectory(prefix="sidecar-") as folder:
+        address = f"{path.absolute().as_uri()}?immutable=1"
+        if log.is_file() and log.stat().st_size:
+            shutil.copyfile(log, Path(folder, "copy-wal"))
+            address = shutil.copyfile(path, Path(folder, "copy")).as_uri()
+        try:
+            with closing(sqlite3.connect(address, uri=True)) as connection:
+                connection.row_factory = sqlite3.Row
+                connection.text_factory = lambda raw: raw.decode(errors="replace")
+                there = {
+                    row[0]
+                    for row in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
+                }
+                return {
+                    table: list(map(dict, connection.execute(f"SELECT * FROM {table}")))
+                    for table in tables
+                    if table in there
+                }
+        except sqlite3.Error as error:
+            raise InvalidInput(f"its database cannot be read: {error}") from None

@@ -1,0 +1,255 @@
+"""`sidecar import`."""
+
+import sys
+from collections.abc import Sequence
+from contextlib import nullcontext
+from functools import partial
+from pathlib import Path
+
+import click
+from msgspec import Struct
+from msgspec.structs import asdict
+
+from sidecar.capture.checkout import Checkout, find_checkout
+from sidecar.capture.importers import sources
+from sidecar.capture.importers.haul import MAX_FILE_BYTES, Haul, Place
+from sidecar.capture.importers.jsonl import read_entries
+from sidecar.capture.transcripts import find_transcripts, is_transcript
+from sidecar.cli import output, progress
+from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.cli.transcripts import import_transcripts
+from sidecar.client.rpc import RequestFailed
+from sidecar.model import requests, results
+from sidecar.model.errors import InvalidInput, NoProject
+from sidecar.model.memory import Scope
+from sidecar.model.results import ModelState
+from sidecar.model.text import plural, shorten
+
+_TIMEOUT_S = 1800.0
+_COUNTS = ("imported", "known", "forgotten", "updated", "withdrawn")
+_ROWS_SHOWN = 15
+
+
+class Row(Struct, kw_only=True):
+    """What came of one source."""
+
+    source: str
+    found: int
+    counts: results.Imported = results.Imported()
+    entries: list[requests.Entry] = []
+    """In a dry run."""
+
+
+class Importer:
+    """Reads its sources when they are added, and stores nothing until it is run."""
+
+    def __init__(self, project: str | None, names: Sequence[str] = ()) -> None:
+        status = read_status(project)
+        self.checkout: Checkout | None = find_checkout(Path(status.project.root)) if status.project else None
+        self.notices: list[str] = []
+        self.has_failed = False
+        self._project = project
+        self._names = names
+        self._sources: list[tuple[str, dict[int, requests.Entry], Haul | None]] = []
+        self._transcripts: list[Path] = []
+
+    @property
+    def is_empty(self) -> bool:
+        return not self._transcripts and not any(entries for _, entries, _ in self._sources)
+
+    def discover(self) -> None:
+        if self.checkout is None:
+            raise NoProject("there is no project here to look in; name the files, or give --project")
+        for path in sources.discover(self.checkout):
+            self._add_noting(path, is_named=False)
+        self._transcripts += find_transcripts(self.checkout.root)
+        self.has_failed = False
+        self.notices += [
+            f"{path} does not say which project it is of. If this one: sidecar import {path}"
+            for path in sources.of_no_project()
+        ]
+
+    def add(self, given: str) -> None:
+        """A file that is named and cannot be read is an error. In a folder it is reported, and the rest go on."""
+        path = Path(given).absolute()
+        path = path.parent.resolve() / path.name if path.name != ".." else path.resolve()
+        if given == "-":
+            self._add_lines("standard input", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+        elif path.is_dir():
+            found = sources.within(path)
+            transcripts = [one for one in sorted(path.glob("*.json*")) if is_transcript(one)]
+            if not found and not transcripts:
+                raise InvalidInput(f"{given} has nothing in a format that sidecar imports")
+            self._transcripts += transcripts
+            for one in found:
+                self._add_noting(one, is_named=True)
+        else:
+            try:
+                self._add_file(path, is_named=True)
+            except InvalidInput as error:
+                raise InvalidInput(f"nothing was imported from {given}\n{error}") from None
+
+    def run(self, *, dry_run: bool) -> list[Row]:
+        rows = []
+        for name, entries, haul in self._sources:
+            if dry_run:
+                rows.append(Row(source=name, found=len(entries), entries=list(entries.values())))
+            else:
+                rows.append(Row(source=name, found=len(entries), counts=self._store(name, entries, haul)))
+        if self._transcripts:
+            replayed = import_transcripts(self._transcripts, self._project, dry_run=dry_run)
+            self.notices += [notice for notice in replayed.notices if notice not in self.notices]
+            name = f"{plural(len(self._transcripts), 'transcript')}, {replayed.conversations:,} new"
+            counts = results.Imported(imported=replayed.memories, known=replayed.known)
+            rows.append(Row(source=name, found=replayed.conversations, counts=counts))
+        if not dry_run:
+            status = progress.wait_until(progress.is_settled, partial(read_status, self._project))
+            self.notices += status.problems
+            if status.model.state is not ModelState.READY:
+                self.notices.append(
+                    f"Searchable by keyword only, until the model can be had: {status.model.problem}"
+                )
+        return [row for row in rows if row.found or row.counts != results.Imported()]
+
+    def _add_noting(self, path: Path, *, is_named: bool) -> None:
+        try:
+            self._add_file(path, is_named=is_named)
+        except (InvalidInput, OSError) as error:
+            self.notices.append(f"{path}: {error.strerror if isinstance(error, OSError) else error}")
+            self.has_failed = True
+
+    def _add_file(self, path: Path, *, is_named: bool) -> None:
+        root = self.checkout.root if self.checkout else Path.cwd()
+        own = [root.name, self.checkout.clone.name] if self.checkout else []
+        names = frozenset(name.lower() for name in self._names or own)
+        if path.is_file() and is_transcript(path):
+            self._transcripts.append(path)
+        elif haul := sources.read(path, Place(root, names, is_named)):
+            self._sources.append((haul.origin, dict(enumerate(haul.entries, start=1)), haul))
+            self.notices += haul.problems
+            if haul.elsewhere and (is_named or haul.entries):
+                others = shorten(", ".join(sorted(name or "(none)" for name in haul.elsewhere)), 200)
+                rows = plural(sum(haul.elsewhere.values()), "row")
+                self.notices.append(
+                    f"{haul.origin}: {rows} of other projects left out ({others}); see --from-project."
+                )
+        else:
+            with path.open("rb") as file:
+                self._add_lines(path.name, file.read(MAX_FILE_BYTES + 1))
+
+    def _add_lines(self, name: str, content: bytes) -> None:
+        self._sources.append((name, read_entries(content), None))
+
+    def _store(self, name: str, entries: dict[int, requests.Entry], haul: Haul | None) -> results.Imported:
+        request = requests.import_of(entries, self._project)
+        if haul:
+            # A file that has been emptied still has something to withdraw.
+            pages = request.pages or ({Scope.PROJECT: []} if self.checkout else {})
+            is_whole = haul.is_document and not haul.problems
+            request = requests.Import(pages=pages, project=self._project, key=haul.key, is_whole=is_whole)
+        try:
+            return call("import", request, results.Imported, timeout_s=_TIMEOUT_S)
+        except RequestFailed as error:
+            if not str(error).startswith("line "):
+                raise
+            raise InvalidInput(f"nothing was imported from {name}\n{error}") from None
+
+
+@click.command("import")
+@click.argument("paths", metavar="[PATH]...", nargs=-1, type=click.Path(exists=True, allow_dash=True))
+@click.option(
+    "--from-project", "names", metavar="NAME", multiple=True, help="This project's name in another tool."
+)
+@click.option("--dry-run", is_flag=True, help="Show what is there, and store nothing.")
+@click.option("--yes", "-y", is_flag=True, help="With no PATH, import what is found without asking.")
+@project_option
+@json_option
+def import_files(
+    paths: tuple[str, ...],
+    names: tuple[str, ...],
+    dry_run: bool,
+    yes: bool,
+    project: str | None,
+    as_json: bool,
+) -> None:
+    """Load what other files and tools already know.
+
+    Reads agents' instruction files, rules and transcripts, ADRs, manifests, other memory tools' stores,
+    Markdown, and JSON Lines with a "text" on each line. With no PATH, it looks for them. Returns when all is
+    searchable. Importing twice adds nothing.
+
+    \b
+    sidecar import
+    sidecar import CLAUDE.md docs/adr
+    """
+    importer, console = Importer(project, names), output.console(stderr=True)
+    with console.status("Reading") if console.is_terminal else nullcontext():
+        for given in paths:
+            importer.add(given)
+        if not paths:
+            importer.discover()
+    may_ask = not as_json and sys.stdin.isatty()
+    if not (paths or yes or dry_run):
+        dry_run = not (may_ask and offer(importer))
+        if may_ask and dry_run and not importer.is_empty:
+            return
+    rows = importer.run(dry_run=dry_run)
+    if as_json:
+        totals = {name: sum(getattr(row.counts, name) for row in rows) for name in _COUNTS}
+        each = [{"source": r.source, "found": r.found, "entries": r.entries} | asdict(r.counts) for r in rows]
+        output.print_json(totals | {"notices": importer.notices, "dry_run": dry_run, "sources": each})
+    elif dry_run:
+        _print_found(rows, with_entries=bool(paths))
+        if rows:
+            output.say("Nothing was stored." + ("" if paths else " To import these: sidecar import --yes"))
+    else:
+        print_imported(rows)
+    output.notices(importer.notices)
+    click.get_current_context().exit(1 if importer.has_failed else 0)
+
+
+def offer(importer: Importer) -> bool:
+    """Show what was found, and ask."""
+    if importer.is_empty:
+        return False
+    _print_found(importer.run(dry_run=True), with_entries=False)
+    return click.confirm("Import these?", default=True, err=True)
+
+
+def print_imported(rows: Sequence[Row]) -> None:
+    if len(rows) > 1:
+        _print_rows([(row.source, _counted(row.counts)) for row in rows])
+    total = results.Imported(**{name: sum(getattr(row.counts, name) for row in rows) for name in _COUNTS})
+    output.say(_counted(total))
+
+
+def _counted(counts: results.Imported) -> str:
+    also = {
+        "already here": counts.known,
+        "updated": counts.updated,
+        "archived, as no longer said": counts.withdrawn,
+        "left out as forgotten": counts.forgotten,
+    }
+    return " ".join(
+        [
+            f"Imported {plural(counts.imported, 'memory')}.",
+            *(f"{n:,} {what}." for what, n in also.items() if n),
+        ]
+    )
+
+
+def _print_found(rows: Sequence[Row], *, with_entries: bool) -> None:
+    if not rows:
+        output.say("Nothing was found to import.")
+    _print_rows(
+        [(row.source, plural(row.found, "memory" if row.entries else "conversation")) for row in rows]
+    )
+    for entry in (entry for row in rows for entry in row.entries if with_entries):
+        output.line((f"  {entry.kind:10}  ", "dim"), shorten(entry.title or entry.text, 300))
+
+
+def _print_rows(rows: Sequence[tuple[str, str]]) -> None:
+    if rows:
+        output.table([output.styled(name), output.styled((what, "dim"))] for name, what in rows[:_ROWS_SHOWN])
+    if len(rows) > _ROWS_SHOWN:
+        output.say((f"and {len(rows) - _ROWS_SHOWN:,} more; --json lists all", "dim"))
