@@ -70,7 +70,7 @@ class Importer:
         ]
 
     def add(self, given: str) -> None:
-        """A file that is named and cannot be read is an error. In a folder it is reported, and the rest go on."""
+        """A named file that cannot be read is an error. One in a folder is reported, and the rest go on."""
         path = Path(given).absolute()
         path = path.parent.resolve() / path.name if path.name != ".." else path.resolve()
         if given == "-":

@@ -1,4 +1,4 @@
-"""Awareness Local's folder. The words come from its files, and titles and states from its index if it has one."""
+"""Awareness Local's folder. Words come from its files, and titles and states from its index."""
 
 import re
 from pathlib import Path

@@ -112,10 +112,10 @@ def text_of(value: object) -> str:
 def list_of(value: object) -> list[str]:
     """A list, a list as JSON text, or values between commas."""
     if isinstance(value, str):
-        try:
-            value = list(json.loads(value)) if value.lstrip().startswith("[") else value.split(",")
-        except (ValueError, RecursionError):
-            value = value.strip("[] ").split(",")
+        with suppress(ValueError, RecursionError):
+            if isinstance(listed := json.loads(value), list):
+                return list_of(listed)
+        value = value.strip("[] ").split(",")
     items = value if isinstance(value, list | tuple) else ()
     return [text for item in items if (text := text_of(item))]
 

@@ -25,7 +25,8 @@ _NODE_LOCKS = {
 _PYTHON_LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 _LIFECYCLE = re.compile(r"(?:pre|post)(?:install|pack|publish|version)|prepare|prepublishOnly")
 _TARGET = re.compile(
-    r"(?m)^(?:#+ *(?P<above>.*)\n)?@?(?P<name>[A-Za-z][\w-]*)(?: [^:=\n]*)?:(?![:=])(?P<rest>.*)\n?(?P<body>[ \t].*)?"
+    r"(?m)^(?:#+ *(?P<above>.*)\n)?@?(?P<name>[A-Za-z][\w-]*)(?: [^:=\n]*)?"
+    r":(?![:=])(?P<rest>.*)\n?(?P<body>[ \t].*)?"
 )
 
 _Facts = tuple[str, dict[str, str]]

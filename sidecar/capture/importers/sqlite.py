@@ -14,7 +14,7 @@ MAGIC = b"SQLite format 3\0"
 
 
 def read_tables(path: Path, tables: Sequence[str]) -> dict[str, list[Row]]:
-    """Those of them that it has. Even a reader writes beside a file that has a log, so that is read in a copy."""
+    """Those that it has. Even a reader writes beside a file with a log, so that is read in a copy."""
     log = path.with_name(f"{path.name}-wal")
     with tempfile.TemporaryDirectory(prefix="sidecar-") as folder:
         address = f"{path.absolute().as_uri()}?immutable=1"
