@@ -38,7 +38,7 @@ def spans_of(words: Sequence[Word]) -> list[Span]:
 def verb_place(words: Sequence[Word]) -> int | None:
     """Where the subject ends. Most verbs of the trade are nouns too, so the surest signs are tried first."""
     start = _after_opening(words)
-    places = []
+    places: list[int] = []
     for place in range(start, len(words)):
         if words[place].tag is Tag.CONDITION and places:
             break

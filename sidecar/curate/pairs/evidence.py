@@ -13,6 +13,7 @@ Signs = dict[str, float]
 
 _CHANGES = frozenset({Tag.CHANGE, Tag.NOW, Tag.GONE, Tag.REPLACE})
 _SPELLINGS = frozenset({"code", "path", "identifier", "flag", "address"})
+_SETTING_SHARE = 0.7
 _TOPICAL = (Role.SUBJECT, Role.LIMIT, Role.PLACE)
 
 
@@ -43,6 +44,8 @@ def signs_of(conflict: Conflict, earlier: Reading, later: Reading) -> Signs:
         "nothing lost": not lost,
         "nothing gained": not gained,
         "nothing else differs": not lost and not gained,
+        "one side differs": bool(lost) != bool(gained),
+        "a fragment": len(shared) < 2 and (old.is_aside or new.is_aside or len(later.clauses) > 1),
         "lost and gained": bool(lost and gained),
         "same subject": bool(subject) and all(term.key in later.keys for term in subject),
         "other subject": _has(lost, Role.SUBJECT) and _has(gained, Role.SUBJECT),
@@ -77,7 +80,7 @@ def signs_of(conflict: Conflict, earlier: Reading, later: Reading) -> Signs:
         "cue for a loose match": is_cued and conflict.ground in (Ground.NAME, Ground.WORDING),
         "also": Tag.ALSO in later.tags,
         "except": Tag.EXCEPT in later.tags,
-        "maybe": Tag.MAYBE in new.tags,
+        "maybe": Tag.MAYBE in later.tags,
         "formerly": Tag.FORMERLY in new.tags,
         "earlier is an event": old.is_event,
         "later is an event": new.is_event,
@@ -112,7 +115,15 @@ def signs_of(conflict: Conflict, earlier: Reading, later: Reading) -> Signs:
     for role in Role:
         signs[f"{role.name.lower()} lost"] = _amount((term for term in lost if term.role is role), 2)
         signs[f"{role.name.lower()} gained"] = _amount((term for term in gained if term.role is role), 2)
-    return {name: float(value) for name, value in signs.items() if value}
+    # A sign counts for more or less by the kind of conflict, and by whether a change is announced.
+    kind = "flip" if is_flip else "loose" if conflict.ground in (Ground.NAME, Ground.WORDING) else "value"
+    settings = {"": 1.0, f"{kind}: ": _SETTING_SHARE, "cued: " if is_cued else "uncued: ": _SETTING_SHARE}
+    return {
+        setting + name: value * share
+        for name, value in signs.items()
+        if value
+        for setting, share in settings.items()
+    }
 
 
 def _unshared(clause: Clause, other: Reading, values: Sequence[Term]) -> list[Term]:

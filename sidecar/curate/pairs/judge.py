@@ -17,9 +17,23 @@ from sidecar.curate.pairs.words import Form
 from sidecar.embed.encoder import Encoder
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-SURE = 0.75
+SURE = 0.78
 DOUBTFUL = 0.3
 _MAX_CLAUSES = 6
+_FIRM_GROUNDS = frozenset({"number", "rival", "denied", "replaced", "order"})
+# With one of these a person decides, however the rest add up.
+_WARNINGS = frozenset({"also", "maybe", "except", "other scope", "old value is kept"})
+_CAVEATS = _WARNINGS | {
+    *("no context", "one of many", "value is the subject", "value is a limit", "value is only spelled alike"),
+    *(
+        "several values",
+        "earlier is an event",
+        "later is an event",
+        "earlier is an aside",
+        "later is an aside",
+    ),
+    *("earlier says more", "later says more", "formerly", "other preposition"),
+}
 
 
 class Verdict(StrEnum):
@@ -41,7 +55,7 @@ def judge(earlier: str, later: str, encoder: Encoder | None) -> Judgement:
     is_whole = max(len(earlier), len(later)) <= MAX_CHARS
     if earlier.split() == later.split() or (is_whole and restates(old, new)):
         return Judgement(Verdict.RESTATES, "says the same")
-    scored = [(chance_of(signs, _weights()), conflict) for conflict, signs in candidates(old, new)]
+    scored = [(_bounded_chance(signs), conflict) for conflict, signs in candidates(old, new)]
     chance, conflict = max(scored, key=lambda one: one[0], default=(0.0, None))
     if not conflict or chance < DOUBTFUL:
         return Judgement(Verdict.APART)
@@ -68,6 +82,14 @@ def candidates(earlier: Reading, later: Reading) -> Iterator[tuple[Conflict, Sig
 
 def chance_of(signs: Signs, weights: Mapping[str, float]) -> float:
     return 1 / (1 + math.exp(-sum(weights.get(name, 0) * value for name, value in signs.items())))
+
+
+def _bounded_chance(signs: Signs) -> float:
+    """Texts that differ in one value or one denial, and in nothing else, need no weighing."""
+    if "nothing else differs" in signs and signs.keys() & _FIRM_GROUNDS and not signs.keys() & _CAVEATS:
+        return 1.0
+    chance = chance_of(signs, _weights())
+    return min(chance, DOUBTFUL) if signs.keys() & _WARNINGS else chance
 
 
 def _says_more(earlier: Reading, later: Reading, conflict: Conflict) -> bool:

@@ -9,18 +9,20 @@ _QUALIFYING = frozenset({Tag.MAYBE, Tag.FORMERLY, Tag.EXCEPT, Tag.ONCE, Tag.UNLE
 
 
 def restates(earlier: Reading, later: Reading) -> bool:
+    denied = earlier.keys - earlier.asserted
     return bool(later.clauses) and all(
-        any(_repeats(old, new) for old in earlier.clauses) for new in later.clauses
+        any(_repeats(old, new, denied) for old in earlier.clauses) for new in later.clauses
     )
 
 
-def _repeats(old: Clause, new: Clause) -> bool:
+def _repeats(old: Clause, new: Clause, denied: frozenset[str]) -> bool:
     """A term left out makes the claim wider, unless it only names what was given up."""
     idle = {key_of("require"), key_of("code")}
     said, again = (
         {(term.key, term.is_denied): term for term in clause.terms if term.key not in idle}
         for clause in (old, new)
     )
+    again = {key: term for key, term in again.items() if not (term.is_displaced and term.key in denied)}
     if new.is_denied:
         said.pop((key_of("allow"), True), None)
         again.pop((key_of("allow"), True), None)

@@ -1,0 +1,72 @@
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from bench.pairs.examples import read_pairs
+from bench.pairs.score import score
+from sidecar.curate.pairs.judge import Verdict, judge
+
+CASES = {
+    Verdict.REVERSES: [
+        ("Carts are kept in Redis.", "Carts are now kept in Postgres instead of Redis."),
+        ("The proxy listens on port 8080.", "The proxy listens on port 8443."),
+        ("Invites expire after 30 minutes.", "Invites expire after two hours."),
+        ("Always sign release tags.", "Never sign release tags."),
+        ("Compression is enabled for downloads.", "Compression is disabled for downloads."),
+        ("Use npm to install packages.", "Use yarn to install packages."),
+        ("Prefer mocks over fakes.", "Prefer fakes over mocks."),
+        ("上传超时是 30 秒", "上传超时改为 90 秒"),
+    ],
+    Verdict.RESTATES: [
+        ("Invites expire after 120 minutes.", "Invites expire after two hours."),
+        ("Never edit the lock file.", "Don't edit the lockfile"),
+        ("Use uv, not pip.", "Use uv rather than pip."),
+    ],
+    Verdict.APART: [
+        ("The proxy listens on port 8080.", "The mailer listens on port 2525."),
+        ("Staging has 2 replicas.", "Production has 9 replicas."),
+        ("note 17", "note 18"),
+        ("client 3 wrote item 12", "client 4 wrote item 12"),
+        ("OPS-12 is blocked", "OPS-13 is not blocked"),
+        ("The importer accepts CSV.", "The importer also accepts JSON."),
+        ("The proxy calls the mailer.", "The mailer calls the proxy."),
+    ],
+    Verdict.UNSURE: [
+        (
+            "The proxy listens on port 8080. Deploy it with Helm on Fridays.",
+            "The proxy listens on port 8443.",
+        ),
+    ],
+}
+
+
+@pytest.mark.parametrize(
+    ("earlier", "later", "verdict"), [(*pair, verdict) for verdict, pairs in CASES.items() for pair in pairs]
+)
+def test_verdict(earlier, later, verdict):
+    assert judge(earlier, later, None).verdict is verdict
+
+
+def test_what_lies_past_the_part_read_is_never_folded_away():
+    start = "The proxy is slow. " * 100
+    assert judge(start, start + "Restart it weekly.", None).verdict is Verdict.APART
+
+
+_PIECES = (
+    "not use from to , . ( ) ` : 3 1.2.3 1,5 10:30 pm s the is by instead of Redis 不 的 é - # @ /".split(" ")
+)  # noqa: SIM905
+_TEXTS = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=12).map(" ".join)
+
+
+@given(_TEXTS, _TEXTS)
+def test_any_text_is_judged_and_restates_itself(one, other):
+    assert judge(one, other, None).verdict in Verdict
+    assert judge(one, one, None).verdict is Verdict.RESTATES
+
+
+def test_scores_on_the_tuning_pairs():
+    pairs = read_pairs("tuning")
+    shares = score(pairs, [judge(pair.earlier, pair.later, None).verdict for pair in pairs])
+    assert shares["superseded"] >= 0.6
+    assert shares["or queued"] >= 0.85
+    assert shares["true retired"] <= 0.01
