@@ -168,10 +168,12 @@ def _implied(sentence: str, words: list[str]) -> Iterator[list[str]]:
 
 
 def _pieces_in(text: str) -> Iterator[str]:
-    """Line by line would not do, since an import unwraps paragraphs."""
-    for _, block in _blocks(re.sub(r"(?m)^[ \t]*(?:```|~~~).*", "", text)):
+    """An import unwraps paragraphs, and takes each command in a block of code with its comment."""
+    parts = re.split(r"(?m)^[ \t]*(?:```|~~~).*", text)
+    code = [line.strip().removeprefix("$ ") for part in parts[1::2] for line in part.split("\n")]
+    for block in [*code, *(block for part in parts[::2] for _, block in _blocks(part))]:
         for sentence in _sentences(block.lstrip("# ")):
-            for piece in re.split(r":\**\s|\|", sentence):
+            for piece in re.split(r":\**\s|\||\s#\s", sentence):
                 if words := _words(piece):
                     yield " ".join(words)
 
