@@ -76,11 +76,11 @@ def test_what_contradicts_or_adds_is_not_said(file, memory):
 
 
 def test_what_was_imported_is_said_while_each_of_its_lines_is_there():
-    file = "## When testing\n\n- Mock the\n  clock.\n- Run:\n\n```sh\nmake check\n$ make docs  # build them\n```\n"
+    file = "## When testing\n\n- Mock the\n  clock.\n- Run:\n\n```\nmake check\n$ make doc # build\n```\n"
     memory = "When testing: Mock the clock."
     assert says(file, memory, "CLAUDE.md")
     assert says(file, "Run:\n```sh\nmake check\n```", "CLAUDE.md")
-    assert says(file, "build them: `make docs`", "CLAUDE.md")
+    assert says(file, "build: `make doc`", "CLAUDE.md")
     assert not says(file.replace("Mock", "Never mock"), memory, "CLAUDE.md")
 
 
