@@ -52,10 +52,8 @@ def test_what_lies_past_the_part_read_is_never_folded_away():
     assert judge(start, start + "Restart it weekly.", None).verdict is Verdict.APART
 
 
-_PIECES = (
-    "not use from to , . ( ) ` : 3 1.2.3 1,5 10:30 pm s the is by instead of Redis 不 的 é - # @ /".split(" ")
-)  # noqa: SIM905
-_TEXTS = st.lists(st.sampled_from(_PIECES) | st.text(max_size=3), max_size=12).map(" ".join)
+_WORDS = "not use from to , . ( ) ` : 3 1.2.3 1,5 10:30 pm s the is by instead of Redis 不 的 é - # @ /"
+_TEXTS = st.lists(st.sampled_from(_WORDS.split()) | st.text(max_size=3), max_size=12).map(" ".join)
 
 
 @given(_TEXTS, _TEXTS)

@@ -126,6 +126,24 @@ def signs_of(conflict: Conflict, earlier: Reading, later: Reading) -> Signs:
     }
 
 
+def overlap_of(conflict: Conflict, earlier: Reading, later: Reading) -> float:
+    """The share of the texts' terms that both have, leaving out the values in dispute.
+
+    A later text that announces a change may also tell why, so only its clause in conflict counts.
+    """
+    told = conflict.later.terms if conflict.later.tags & _CHANGES else [*_main(later), *conflict.later.terms]
+    old = {term.key: term for term in [*_main(earlier), *conflict.earlier.terms]}
+    new = {term.key: term for term in told}
+    disputed = {term.key for term in [*conflict.old, *conflict.new]}
+    shared = _weight(term for key, term in old.items() if key in later.keys)
+    unshared = _weight(
+        term
+        for key, term in (old | new).items()
+        if key not in disputed and not (key in earlier.keys and key in later.keys) and not _is_force(term)
+    )
+    return shared / (shared + unshared / 2 or 1)
+
+
 def _unshared(clause: Clause, other: Reading, values: Sequence[Term]) -> list[Term]:
     return [
         term

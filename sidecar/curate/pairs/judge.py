@@ -10,15 +10,18 @@ from pathlib import Path
 from msgspec import Struct
 
 from sidecar.curate.pairs.conflicts import Conflict, are_rivals, conflicts_between
-from sidecar.curate.pairs.evidence import Signs, signs_of
+from sidecar.curate.pairs.evidence import Signs, overlap_of, signs_of
 from sidecar.curate.pairs.reading import MAX_CHARS, Reading, read
 from sidecar.curate.pairs.restatement import restates
 from sidecar.curate.pairs.words import Form
 from sidecar.embed.encoder import Encoder
 
 WEIGHTS_FILE = Path(__file__).with_name("weights.json")
-SURE = 0.78
-DOUBTFUL = 0.3
+_SURE = 0.8
+_DOUBTFUL = 0.3
+_LEAST_OVERLAP = 0.4
+_SURE_OVERLAP = 0.6
+_FEW_CLAUSES = 5
 _MAX_CLAUSES = 6
 _FIRM_GROUNDS = frozenset({"number", "rival", "denied", "replaced", "order"})
 # With one of these a person decides, however the rest add up.
@@ -57,9 +60,14 @@ def judge(earlier: str, later: str, encoder: Encoder | None) -> Judgement:
         return Judgement(Verdict.RESTATES, "says the same")
     scored = [(_bounded_chance(signs), conflict) for conflict, signs in candidates(old, new)]
     chance, conflict = max(scored, key=lambda one: one[0], default=(0.0, None))
-    if not conflict or chance < DOUBTFUL:
+    if not conflict or chance < _DOUBTFUL:
         return Judgement(Verdict.APART)
-    if chance < SURE:
+    # Among the many clauses of two long texts, some pair will seem to conflict by chance.
+    overlap = overlap_of(conflict, old, new)
+    is_long = len(old.clauses) + len(new.clauses) > _FEW_CLAUSES
+    if overlap < (_SURE_OVERLAP if is_long else _LEAST_OVERLAP):
+        return Judgement(Verdict.APART)
+    if chance < _SURE or overlap < _SURE_OVERLAP or conflict.earlier.is_event or conflict.earlier.is_aside:
         return Judgement(Verdict.UNSURE, conflict.ground.value)
     if not is_whole or _says_more(old, new, conflict):
         return Judgement(Verdict.UNSURE, "contradicts only a part")
@@ -89,7 +97,7 @@ def _bounded_chance(signs: Signs) -> float:
     if "nothing else differs" in signs and signs.keys() & _FIRM_GROUNDS and not signs.keys() & _CAVEATS:
         return 1.0
     chance = chance_of(signs, _weights())
-    return min(chance, DOUBTFUL) if signs.keys() & _WARNINGS else chance
+    return min(chance, _DOUBTFUL) if signs.keys() & _WARNINGS else chance
 
 
 def _says_more(earlier: Reading, later: Reading, conflict: Conflict) -> bool:
