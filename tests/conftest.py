@@ -1,11 +1,16 @@
+import json
 import os
+import sys
 from contextlib import asynccontextmanager
 from pathlib import Path
 from unittest.mock import patch
 
 import pytest
+from click.testing import CliRunner
 from hypothesis import settings
 
+from sidecar.cli import session as cli_session
+from sidecar.cli.app import app
 from sidecar.client import autostart, system
 from sidecar.client.home import Home
 from sidecar.embed import models
@@ -122,3 +127,20 @@ def install(tmp_path, repo):
 @pytest.fixture
 def sidecar(install):
     return install()
+
+
+@pytest.fixture
+def run(sidecar, monkeypatch):
+    """In this process, which is quicker. With `answers`, as if in a terminal."""
+    monkeypatch.chdir(sidecar.folder)
+    monkeypatch.setattr(cli_session, "client", lambda: sidecar.client)
+
+    def run(*arguments, answers=None, code=0):
+        runner = CliRunner()
+        with runner.isolation():
+            monkeypatch.setattr(type(sys.stdin), "isatty", lambda _: answers is not None)
+        result = runner.invoke(app, arguments, input=answers, catch_exceptions=False)
+        assert result.exit_code == code, result.output
+        return json.loads(result.stdout) if "--json" in arguments else result.output
+
+    return run

@@ -1,31 +1,5 @@
 """The commands for review, history and tidying, against a real daemon."""
 
-import json
-import sys
-
-import pytest
-from click.testing import CliRunner
-
-from sidecar.cli import session
-from sidecar.cli.app import app
-
-
-@pytest.fixture
-def run(sidecar, monkeypatch):
-    """In this process, which is quicker. With `answers`, as if in a terminal."""
-    monkeypatch.chdir(sidecar.folder)
-    monkeypatch.setattr(session, "client", lambda: sidecar.client)
-
-    def run(*arguments, answers=None, code=0):
-        runner = CliRunner()
-        with runner.isolation():
-            monkeypatch.setattr(type(sys.stdin), "isatty", lambda _: answers is not None)
-        result = runner.invoke(app, arguments, input=answers, catch_exceptions=False)
-        assert result.exit_code == code, result.output
-        return json.loads(result.stdout) if "--json" in arguments else result.output
-
-    return run
-
 
 def test_a_person_reviews_undoes_tidies_and_forgets(run):
     def record(*arguments):

@@ -50,7 +50,7 @@ def read(path: Path, place: Place, scope: Scope = Scope.PROJECT) -> Haul:
     sections = sections_of(page.body)
     headings = {heading.lower().strip(": ") for heading, _ in sections}
     if path.name == CLAUDE_INDEX:
-        _add_points(haul, Page({}, _POINTER.sub("", page.body), page.body_line), name, scope)
+        _add_points(haul, Page({}, _POINTER.sub("", page.body), page.body_line), path.name, scope)
     elif is_instructions(name):
         _add_points(haul, page, name, scope)
     elif (
