@@ -11,6 +11,7 @@ from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.service import failures
 from sidecar.store import migrations
+from sidecar.store.database import Database
 from tests.helpers import everything_stored
 
 pytestmark = pytest.mark.anyio
@@ -175,7 +176,7 @@ async def test_a_migration_keeps_the_memories_and_a_failed_one_changes_nothing(s
     steps = migrations.STEPS
     monkeypatch.setattr(migrations, "STEPS", [*steps, "DELETE FROM contents; SELECT error('midway')"])
     with pytest.raises(duckdb.Error, match="midway"):
-        migrations.migrate(path)
+        Database(path, memory_mb=64, prepare=migrations.migrate)
     monkeypatch.setattr(migrations, "STEPS", [*steps, "CREATE TABLE later (x INTEGER)"])
     async with session() as api:
         assert await api.titles() == ["Old but good"]

@@ -2,7 +2,7 @@
 
 import shutil
 import threading
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
@@ -28,9 +28,19 @@ class Database:
 
     One thread writes while another reads. After a `StoreError`, `failed` is set and the owner
     should close the database and open it afresh.
+
+    An instance is slow to start, so `prepare` is lent this one before the file is first attached.
     """
 
-    def __init__(self, path: Path, *, memory_mb: int, read_only: bool = False, compress: bool = True) -> None:
+    def __init__(
+        self,
+        path: Path,
+        *,
+        memory_mb: int,
+        read_only: bool = False,
+        compress: bool = True,
+        prepare: Callable[[Cursor, Path], None] | None = None,
+    ) -> None:
         self.path = path
         self.failed = False
         self._memory_mb = memory_mb
@@ -38,7 +48,7 @@ class Database:
         self._compress = compress
         self._write_lock = threading.RLock()
         self._read_lock = threading.RLock()
-        self._open()
+        self._open(prepare)
 
     @contextmanager
     def reading(self) -> Iterator[Cursor]:
@@ -93,7 +103,7 @@ class Database:
             self._reader.close()
             self._writer.close()
 
-    def _open(self) -> None:
+    def _open(self, prepare: Callable[[Cursor, Path], None] | None = None) -> None:
         with self._translated("open"):
             connection = duckdb.connect(
                 config={
@@ -112,11 +122,12 @@ class Database:
                 }
             )
             try:
-                options = "READ_ONLY" if self._read_only else _LAYOUT
-                connection.execute(f"ATTACH {_literal(self.path)} AS file (TYPE duckdb, {options}); USE file")
-            except duckdb.Error as error:
+                if prepare is not None:
+                    prepare(connection, self.path)
+                _attach(connection, self.path, read_only=self._read_only)
+            except BaseException:
                 connection.close()
-                raise duckdb.IOException(str(error)) from None
+                raise
             self._writer = connection
             self._reader = connection.cursor().execute("USE file")
 
@@ -127,6 +138,14 @@ class Database:
         except _FILE_ERRORS as error:
             self.failed = True
             raise StoreError(f"cannot {verb} {self.path}: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def attached(cursor: Cursor, path: Path, *, read_only: bool = False) -> Iterator[None]:
+    """For `prepare`. After an error the file stays attached, until the instance is closed."""
+    _attach(cursor, path, read_only=read_only)
+    yield
+    cursor.execute("USE memory; DETACH file")
 
 
 def insert(cursor: Cursor, table: str, rows: Sequence[object]) -> None:
@@ -156,6 +175,14 @@ def delete_database(path: Path) -> None:
     path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
     path.unlink(missing_ok=True)
     shutil.rmtree(_spill_folder(path), ignore_errors=True)
+
+
+def _attach(cursor: Cursor, path: Path, *, read_only: bool) -> None:
+    options = "READ_ONLY" if read_only else _LAYOUT
+    try:
+        cursor.execute(f"ATTACH {_literal(path)} AS file (TYPE duckdb, {options}); USE file")
+    except duckdb.Error as error:
+        raise duckdb.IOException(str(error)) from None
 
 
 def _spill_folder(path: Path) -> Path:

@@ -61,13 +61,11 @@ class Store:
     """
 
     def __init__(self, path: Path, scope: Scope, device: str, now: Callable[[], datetime]) -> None:
-        migrate(path)
-        delete_database(draft_of(path))
         self.scope = scope
         self.lock = threading.RLock()
         self.catalog = Catalog()
         self.grounds = GroundsIndex()
-        self.database = Database(path, memory_mb=1024)
+        self.database = Database(path, memory_mb=1024, prepare=migrate)
         self.steps = Steps(self.database)
         self.events = Events(self.database)
         self.audit = Audit(self.database)
@@ -79,6 +77,7 @@ class Store:
         self._now = now
         self.written_at = now()
         try:
+            delete_database(draft_of(path))
             self._load()
             self.uses = Uses(self.database)
             self.pairs = Pairs(self.database)

@@ -1,12 +1,11 @@
 """The durable file's schema. A new store is made by migrating an empty one."""
 
 import shutil
-from contextlib import closing
 from pathlib import Path
 
 from sidecar.model.errors import StoreError
 from sidecar.model.ids import new_global_id
-from sidecar.store.database import Database, delete_database
+from sidecar.store.database import Cursor, attached, delete_database
 from sidecar.store.files import draft_of, swap_in
 
 # Step n makes format n. A released step never changes.
@@ -80,9 +79,9 @@ STEPS = [
 ]
 
 
-def migrate(path: Path) -> None:
+def migrate(cursor: Cursor, path: Path) -> None:
     """Bring the file to the current format, working on a copy so that a crash changes nothing."""
-    found = _format_of(path)
+    found = _format_of(cursor, path)
     if found == len(STEPS):
         return
     if found > len(STEPS):
@@ -92,10 +91,10 @@ def migrate(path: Path) -> None:
     draft = draft_of(path)
     delete_database(draft)
     if found:
-        with closing(Database(path, memory_mb=1024)) as original, original.writing() as cursor:
+        with attached(cursor, path):
             cursor.execute("CHECKPOINT")
         shutil.copyfile(path, draft)
-    with closing(Database(draft, memory_mb=1024)) as database, database.writing() as cursor:
+    with attached(cursor, draft):
         for step in STEPS[found:]:
             cursor.execute(step)
         if not found:
@@ -109,10 +108,10 @@ def migrate(path: Path) -> None:
     swap_in(path)
 
 
-def _format_of(path: Path) -> int:
+def _format_of(cursor: Cursor, path: Path) -> int:
     if not path.exists():
         return 0
     # Read-only, because a newer store must be left untouched.
-    with closing(Database(path, memory_mb=1024, read_only=True)) as database, database.reading() as cursor:
+    with attached(cursor, path, read_only=True):
         [(found,)] = cursor.execute("SELECT value FROM marks WHERE name = 'format'").fetchall()
     return int(found)

@@ -29,6 +29,8 @@ _BUILD_MEMORY_MB = 512
 class PostingsFile:
     def __init__(self, path: Path, stamp: str) -> None:
         """Raises `StoreError` if the file is missing, damaged, or was built under another stamp."""
+        if not path.exists():
+            raise StoreError(f"{path} has not been built")
         self.database = Database(path, memory_mb=32, read_only=True)
         try:
             with self.database.reading() as cursor:

@@ -73,6 +73,8 @@ def _connect(path: Path) -> Database:
 
 
 def _open(path: Path, stamp: str) -> Database | None:
+    if not path.exists():
+        return None
     try:
         database = _connect(path)
     except StoreError:
