@@ -1,5 +1,6 @@
 """`python -m sidecar.daemon HOME`, which clients run when no daemon answers."""
 
+import gc
 import logging
 import os
 import sys
@@ -29,6 +30,8 @@ def main() -> None:
     sys.modules["pandas"] = None  # type: ignore[assignment]
     # Background threads give way to a waiting request after 1 ms, not the usual 5.
     sys.setswitchinterval(0.001)
+    # At the usual 700, a fifth of the time taken to import the front ends goes on looking for garbage.
+    gc.set_threshold(20_000)
 
     import anyio
 

@@ -1,5 +1,6 @@
 """The daemon's life: listen first, load the heavy parts as they are needed, and exit when idle."""
 
+import gc
 import hmac
 import json
 import logging
@@ -68,6 +69,7 @@ class Daemon:
                 tasks.start_soon(self._exit_on_signal)
             module = await self._load("sidecar.service.service")
             await self._load(_FRONT_ENDS["rpc"][0])  # Hooks must not queue behind the MCP SDK.
+            gc.freeze()  # What was imported stays for good, so no collection need go through it.
             async with module.open_service(self._home) as service:
                 self._service = service
                 self._service_ready.set()

@@ -47,6 +47,10 @@ def find(name: str) -> ModelFiles | None:
 
 def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
     """Fetch the model, reporting the bytes done and expected of the file in hand."""
+    repository = _repository(name)
+    # The hub's client would refuse too, but only once it has been imported.
+    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
+        raise ModelUnavailable(f"cannot download {repository}: HF_HUB_OFFLINE is set")
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
     from huggingface_hub.errors import RemoteEntryNotFoundError
@@ -60,7 +64,6 @@ def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
             self.n += n or 0
             on_progress(int(self.n), int(self.total or 0))
 
-    repository = _repository(name)
     token = False if name in SHORT_NAMES else None  # The built-in models are public.
 
     def fetch(filename: str, progress: bool = False) -> bool:
