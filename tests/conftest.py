@@ -1,7 +1,9 @@
+import gc
 import json
 import os
 import sys
 from contextlib import asynccontextmanager
+from functools import cache
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,6 +16,8 @@ from sidecar.cli.app import app
 from sidecar.client import autostart, system
 from sidecar.client.home import Home
 from sidecar.embed import models
+from sidecar.embed.encoder import Encoder
+from sidecar.service import embedder
 from sidecar.service.service import open_service
 from tests.desk import sitting_at
 from tests.helpers import Api, Clock, Install, Repo, is_alive
@@ -28,6 +32,18 @@ FOREIGN = (
 )
 MODEL_CACHE = models.cache_folder()
 MODEL_FILES = models.find("minilm")
+
+
+def pytest_collection_finish():
+    """The service runs in this process, which is set up as `daemon` sets up its own."""
+    sys.modules["pandas"] = None
+    gc.set_threshold(20_000)
+    gc.freeze()
+
+
+@cache
+def real_encoder():
+    return Encoder(MODEL_FILES)
 
 
 @pytest.fixture(autouse=True)
@@ -60,6 +76,10 @@ def model(isolated, monkeypatch):
         reason = "the embedding model is not in the Hugging Face cache; `./dev test` fetches it"
         (pytest.fail if MODEL_IS_NEEDED else pytest.skip)(reason)
     monkeypatch.setenv("HF_HUB_CACHE", str(MODEL_CACHE))
+    # Loaded once. It keeps nothing from one text to the next.
+    monkeypatch.setattr(
+        embedder, "Encoder", lambda files: real_encoder() if files == MODEL_FILES else Encoder(files)
+    )
     return MODEL_FILES
 
 
