@@ -60,7 +60,7 @@ def judge(earlier: str, later: str, encoder: Encoder | None) -> Judgement:
         return Judgement(Verdict.RESTATES, "says the same")
     scored = [(_bounded_chance(signs), conflict) for conflict, signs in candidates(old, new)]
     chance, conflict = max(scored, key=lambda one: one[0], default=(0.0, None))
-    if not conflict or chance < _DOUBTFUL:
+    if not conflict or chance < _DOUBTFUL or (conflict.earlier.is_event and conflict.later.is_event):
         return Judgement(Verdict.APART)
     # Among the many clauses of two long texts, some pair will seem to conflict by chance.
     overlap = overlap_of(conflict, old, new)
@@ -97,7 +97,10 @@ def _bounded_chance(signs: Signs) -> float:
     if "nothing else differs" in signs and signs.keys() & _FIRM_GROUNDS and not signs.keys() & _CAVEATS:
         return 1.0
     chance = chance_of(signs, _weights())
-    return min(chance, _DOUBTFUL) if signs.keys() & _WARNINGS else chance
+    is_loose = "cue in the clause" not in signs and (
+        "wording" in signs or ("name" in signs and "nothing else differs" not in signs)
+    )
+    return min(chance, _DOUBTFUL) if is_loose or signs.keys() & _WARNINGS else chance
 
 
 def _says_more(earlier: Reading, later: Reading, conflict: Conflict) -> bool:

@@ -108,6 +108,8 @@ def _clause(span: Span) -> Clause:
             Term(word.key, word.form, families, role, is_denied or is_out, is_out, before, after, preposition)
         )
     predicate = [word for word in words[verb or 0 :] if word.tag not in (Tag.WE, Tag.FILLER, Tag.NOW)][:3]
+    if predicate[1:] and predicate[0].tag is Tag.COLON and predicate[1].text in grammar.DEEDS.split():
+        predicate, verb = predicate[1:], 0  # "parser: fix …"
     sharing = keys_in(grammar.SHARING_VERBS)
     return Clause(
         terms,
