@@ -75,6 +75,11 @@ def signs_of(conflict: Conflict, earlier: Reading, later: Reading) -> Signs:
         "earlier denies": is_flip and any(term.is_denied for term in conflict.old),
         "each denies": is_flip and len({term.is_denied for term in conflict.new}) > 1,
         "has a successor": has_successor,
+        "under a heading": not is_flip
+        and conflict.ground is not Ground.NUMBER
+        and Tag.COLON in old.tags | new.tags
+        and len(context) < 2
+        and all(not term.families or term.families & _SPELLINGS for term in values),
         "cue": is_cued,
         "cue in the clause": bool(new.tags & _CHANGES),
         "cue for a loose match": is_cued and conflict.ground in (Ground.NAME, Ground.WORDING),

@@ -25,7 +25,7 @@ _FEW_CLAUSES = 5
 _MAX_CLAUSES = 6
 _FIRM_GROUNDS = frozenset({"number", "rival", "denied", "replaced", "order"})
 # With one of these a person decides, however the rest add up.
-_WARNINGS = frozenset({"also", "maybe", "except", "other scope", "old value is kept"})
+_WARNINGS = frozenset({"also", "maybe", "except", "other scope", "old value is kept", "under a heading"})
 _CAVEATS = _WARNINGS | {
     *("no context", "one of many", "value is the subject", "value is a limit", "value is only spelled alike"),
     *(
