@@ -1,8 +1,10 @@
 """The commands, run as a person or a script runs them."""
 
 import json
+import subprocess
 import sys
 
+from sidecar.cli.app import app
 from tests.helpers import Repo, everything_stored
 from tests.test_redaction import TAIL
 
@@ -31,6 +33,17 @@ def test_the_contracts_commands_and_their_json(sidecar, repo):
     sidecar.run("forget", memory_id, "--yes")
     sidecar.kill()
     assert "plain SQL" not in everything_stored(sidecar.home)
+
+
+def test_each_command_is_listed_under_its_own_name():
+    assert [command.name for command in app.commands.values()] == list(app.commands)
+
+
+def test_a_command_imports_none_of_the_others():
+    script = "import sys; from sidecar.cli.app import app; app.commands['recall']; print(*sys.modules)"
+    imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
+    assert "sidecar.cli.memories" in imported
+    assert not {"sidecar.cli.doctor", "sidecar.connect", "duckdb", "numpy"}.intersection(imported)
 
 
 def test_edit_opens_the_users_editor(install, tmp_path):

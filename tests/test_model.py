@@ -11,6 +11,8 @@ from pathlib import Path
 
 import pytest
 
+from sidecar.embed import models
+from sidecar.model.errors import ModelUnavailable
 from tests.helpers import wait_for
 
 
@@ -108,6 +110,11 @@ def test_with_downloads_off_nothing_is_asked_of_the_hub(fresh, hub):
     fresh.configure("[model]\ndownload = false\n")
     assert "`model.download` is off" in fresh.json("status")["model"]["problem"]
     assert hub.requests == []
+
+
+def test_offline_it_says_why_there_is_no_model():
+    with pytest.raises(ModelUnavailable, match="HF_HUB_OFFLINE is set"):
+        models.download("minilm", lambda done, total: None)
 
 
 def test_a_model_in_a_folder_is_used_and_onnxruntime_reports_to_nobody(model, install, tmp_path):
