@@ -77,7 +77,8 @@ class Importer:
             self._add_lines("standard input", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
         elif path.is_dir():
             found = sources.within(path)
-            transcripts = [one for one in sorted(path.glob("*.json*")) if is_transcript(one)]
+            # Not every JSON file: a tool's settings may hold keys, and are never opened.
+            transcripts = [one for one in sorted(path.glob("*.jsonl")) if is_transcript(one)]
             if not found and not transcripts:
                 raise InvalidInput(f"{given} has nothing in a format that sidecar imports")
             self._transcripts += transcripts

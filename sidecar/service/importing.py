@@ -86,7 +86,10 @@ class _Following:
                 new.append(memory)
             elif stored and _followed(stored) != _followed(memory) and self._is_untouched(stored.id):
                 renewed = replace(stored, grounds=memory.grounds, updated=self._now, **_followed(memory))
-                self._changed.append(renewed)
+                if self._bank.store.was_forgotten(memory):
+                    new.append(memory)  # For the sieve to count, and leave out.
+                else:
+                    self._changed.append(renewed)
             else:
                 self.known += 1
         return new

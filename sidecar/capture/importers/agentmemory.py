@@ -8,6 +8,7 @@ from sidecar.capture.importers.haul import (
     Row,
     confidence_of,
     list_of,
+    name_for,
     paragraphs,
     rows_of,
     state_of,
@@ -43,7 +44,9 @@ def read(export: Mapping[str, object], place: Place) -> Haul:
             kind, text = _said(name, row)
             title = text_of(row.get("title") or row.get("name"))
             haul.add(
-                row.get("id") or f"summary {row.get('sessionId')}",
+                f"summary {row.get('sessionId')}"
+                if name == "summaries"
+                else row.get("id") or name_for(text or title),
                 text or title,
                 kind,
                 title="" if text.startswith(title) else title,

@@ -17,6 +17,7 @@ from sidecar.capture.importers.haul import (
     time_of,
 )
 from sidecar.capture.importers.sqlite import read_tables
+from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Kind
 
 FOLDER = ".awareness"
@@ -42,8 +43,13 @@ def read(folder: Path, place: Place) -> Haul:
     haul = Haul(place, "awareness")
     tables: dict[str, list[Row]] = {}
     if (folder / INDEX).exists():
-        with haul.noting(place.name_of(folder / INDEX)):
+        try:
             tables = read_tables(folder / INDEX, [*_TABLES.values(), "skills"])
+        except InvalidInput as error:
+            # The files alone would reopen every task that is done.
+            raise InvalidInput(
+                f"{error}; move {INDEX} aside to import the files without their states"
+            ) from None
     for part, table in _TABLES.items():
         rows = {text_of(row.get("id")): row for row in tables.get(table, [])}
         for path in pages_under(folder / part):

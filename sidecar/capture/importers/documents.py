@@ -74,7 +74,7 @@ def read(path: Path, place: Place, scope: Scope = Scope.PROJECT) -> Haul:
 
 
 def _add_points(haul: Haul, page: Page, name: str, scope: Scope) -> None:
-    globs = [glob for key in ("globs", "applyto", "paths") for glob in list_of(page.fields.get(key))]
+    globs = [glob for key in ("globs", "applyto", "paths") for glob in _globs(page.fields.get(key))]
     globs = (
         []
         if text_of(page.fields.get("alwaysapply")).lower() == "true"
@@ -91,6 +91,11 @@ def _add_points(haul: Haul, page: Page, name: str, scope: Scope) -> None:
         text = f"In {where}: {point.text}" if where else point.text
         at = f"{name}: line {page.body_line + point.line}"
         haul.add(name_for(text), text, kind, at, files=files, scope=scope)
+
+
+def _globs(value: object) -> list[str]:
+    """A comma between braces is part of its glob."""
+    return re.findall(r"(?:\{[^{}]*\}|[^,])+", ",".join(list_of(value)))
 
 
 def _add_claude_memory(haul: Haul, page: Page, path: Path) -> None:

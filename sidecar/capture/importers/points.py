@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator, Sequence
+from itertools import zip_longest
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -22,6 +23,8 @@ _BOILERPLATE = re.compile(
     r"|@\S+$|(?:\W*\[[^\]]*\]\([^)]*\)\W*)+$|!\[|you are an? (?:\w+ ){0,3}(?:expert|assistant|engineer)"
 )
 _COMMAND = re.compile(r"(?:\$ )?((?:[A-Z_]+=\S* )*[a-z./][\w./-]*(?: .*?)?)(?:\s+# ?(.*))?")
+# The lines after one of these depend on it.
+_SETS_UP = re.compile(r"(?:\$ )?(?:cd|pushd|export|source|if|for|while) (?!.*(?:&&|; *(?:fi|done)))|.*<<")
 _BULLET = re.compile(r"\s*(?:[-*+]|\d+[.)])\s+")
 
 
@@ -55,7 +58,7 @@ def points_of(markdown: str) -> Iterator[Point]:
     titles = [node for node in blocks if node.tag == "h1"]
     headings: dict[str, str] = {}
     lead = ""
-    for node, following in zip(blocks, [*blocks[1:], None], strict=True):
+    for node, following in zip_longest(blocks, blocks[1:]):
         words, line = _source(node, lines), _line(node)
         if node.type == "heading":
             heading = _inline(node).strip(":* ")
@@ -92,7 +95,8 @@ def _commands(fence: SyntaxTreeNode, whole: str, context: str, line: int) -> Ite
     is_shell = fence.info.strip().lower() in _SHELLS and all(
         row.startswith("#") or _COMMAND.fullmatch(row[:500]) for row in rows
     )
-    if not is_shell or not any("#" in row for row in rows):
+    is_script = any(map(_SETS_UP.match, rows[:-1]))
+    if not is_shell or is_script or not any("#" in row for row in rows):
         if rows and len(whole) <= _MAX_BLOCK_CHARS and (context or is_shell):
             is_one = is_shell and len(rows) == 1
             yield Point(f"`{rows[0].removeprefix('$ ')}`" if is_one else whole, context, line, is_shell)

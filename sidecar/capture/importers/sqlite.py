@@ -15,6 +15,7 @@ MAGIC = b"SQLite format 3\0"
 
 def read_tables(path: Path, tables: Sequence[str]) -> dict[str, list[Row]]:
     """Those that it has. Even a reader writes beside a file with a log, so that is read in a copy."""
+    path = path.resolve()
     log = path.with_name(f"{path.name}-wal")
     with tempfile.TemporaryDirectory(prefix="sidecar-") as folder:
         address = f"{path.absolute().as_uri()}?immutable=1"
