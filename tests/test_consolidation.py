@@ -22,6 +22,7 @@ DAY_S = 86400
         ("Use pnpm, never npm", "preference", []),
         ("We chose Postgres over Redis because we need transactions", "decision", []),
         ("The API rate limit is 100 requests per minute", "fact", []),
+        ("Users need to verify their email before they can order", "fact", []),
         ("Careful: running migrations twice corrupts the ledger table", "risk", []),
         ("Run `make seed` to fill the dev database", "command", []),
         ("Fixed the flaky login test by awaiting the redirect", "fix", []),
@@ -58,6 +59,7 @@ def test_text_without_a_kind_is_classified(text, kind, tasks):
         ("Add retries to the invoice webhook sender", "Rename the invoice webhook sender", False),
         ("Upgrade React Router DOM types to 19", "Upgrade React Router DOM types to 18", False),
         ("Look into the slow report, see #41", "Log timings, see #41", False),
+        ("Fix the typo in the footer (#7)", "Does not fix #7 yet", False),
         ("Speed up the report, #41", "Speed up the report (#52)\n\nFixes #42", False),
     ],
 )
@@ -79,6 +81,14 @@ async def test_tasks_are_picked_out_and_closed_by_hand_or_by_a_commit(api, repo)
     closed = await api.get(retries)
     assert (closed.state, closed.commits) == ("closed", (sha,))
     assert sha[:8] in (await api.last_change()).reason
+    repo.git("commit", "--amend", "--message", "feat: retry in the webhook sender")
+    await api.settle()
+    assert (await api.get(retries)).commits == (repo.git("rev-parse", "HEAD"),)
+    repo.git("revert", "--no-edit", "HEAD")
+    await api.settle()
+    assert await api.states(retries) == ["active"]
+    repo.commit("Add retries to the webhook sender")
+    await api.settle()
     await api.curate("undo", change=(await api.last_change()).id)
     repo.commit("Tidy")
     await api.update(signing, state="closed")

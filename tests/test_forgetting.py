@@ -1,14 +1,20 @@
 """Forgetting by id, conversation and project leaves the words in no file. Linking and removing projects."""
 
+import threading
 import time
 from pathlib import Path
 
+import msgspec
 import pytest
+from anyio import to_thread
 
 from sidecar.client import spool
 from sidecar.model.errors import UnknownMemory
-from sidecar.model.requests import Record
-from tests.helpers import Repo, everything_stored
+from sidecar.model.memory import Filter, Scope, State
+from sidecar.model.requests import Export, Record
+from sidecar.service import curation
+from sidecar.service.scribe import Scribe
+from tests.helpers import PATIENCE_S, Repo, everything_stored
 from tests.talk import Talk
 
 pytestmark = pytest.mark.anyio
@@ -128,3 +134,60 @@ async def test_projects_are_listed_linked_and_removed(session, home, repo, tmp_p
         await api.curate("remove_project", other=only.id[:6])
         assert ((await api.settle()).problems, await api.memories()) == ([], [])
     assert "okapi" not in everything_stored(home)
+
+
+async def test_erasing_takes_no_more_than_it_must(api, tmp_path):
+    there = api.at(Repo.init(tmp_path / "other").path)
+    await Talk(there).tell("Why does pnpm test hang on the narwhal importer?")
+    await api.forget(await api.record("pnpm test", scope="user"), erase=True)
+    assert "narwhal" in (await there.memories(kind="session"))[0].text
+
+    kept, part = [
+        await api.record(text) for text in ("Invoices are kept ten years", "The vault holds receipts")
+    ]
+    await api.curate("merge", ids=[kept, part])
+    await api.curate("prune", ids=[part], erase=True)
+    assert "The vault holds receipts" in (await api.get(kept)).text
+
+    part = await api.record("Refunds take a week")
+    await api.curate("merge", ids=[kept, part], text="Papers stay a decade, and refunds take seven days")
+    assert kept in " ".join((await api.forget(part, erase=True)).notices)
+    assert "a decade" in (await api.get(kept)).text
+
+
+async def test_an_old_export_brings_back_nothing_that_quoted_or_repeated_it(api):
+    doomed = await api.record("Always pay Stripe through the zebrafish ledger", kind="risk")
+    assert await api.record("always pay Stripe through the zebrafish ledger!", kind="risk") == doomed
+    for text in ("Refunds by Stripe take a week", "Disputes at Stripe cost a fee"):
+        await api.record(text, kind="risk")
+    await api.curate("consolidate")
+    exported = (await api.service.export(api.caller, Export(scope=Scope.PROJECT))).memories
+    await api.update(doomed, text="Payments have a ledger of their own")
+    await api.curate("move", ids=[doomed], scope="user")
+    await api.forget(doomed, erase=True)
+    assert (await api.load(msgspec.to_builtins(exported))).imported == 0
+    assert (await api.load([{"text": "Payments have a ledger of their own"}])).forgotten == 1
+    assert [m for state in State for m in await api.memories(state=state) if "zebrafish" in m.text] == []
+
+
+async def test_steps_that_were_being_learned_from_do_not_outlive_the_erasure(session, home, monkeypatch):
+    said, has_begun, may_go_on = Scribe._said, threading.Event(), threading.Event()
+
+    def slowly(scribe, step, *arguments):
+        if step.type == "stop":
+            has_begun.set()
+            may_go_on.wait(PATIENCE_S)
+        return said(scribe, step, *arguments)
+
+    monkeypatch.setattr(Scribe, "_said", slowly)
+    monkeypatch.setattr(curation, "_CATCH_UP_WAIT_S", 0)
+    for number, kind in enumerate(("prompt", "stop")):
+        step = {"id": str(number), "type": kind, "time": time.time() + number, "session": "s", "text": RULE}
+        spool.put(home, step | {"folder": str(Path(home.path).with_name("shop"))})
+    async with session() as api:
+        await to_thread.run_sync(has_begun.wait, PATIENCE_S)
+        [rule] = await api.service.glance(api.caller, lambda seen: seen.project.bank.store.heads(Filter()))
+        await api.forget(rule.memory, erase=True)
+        may_go_on.set()
+        await api.settle()
+    assert "zebrafish" not in everything_stored(home)

@@ -6,7 +6,9 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from msgspec.structs import replace
+
+from sidecar.model import requests
+from sidecar.model.requests import Entryfrom msgspec.structs import replace
 
 from sidecar.capture.importers import sources
 from sidecar.capture.importers.haul import Place
@@ -84,3 +86,20 @@ async def test_a_changed_row_does_not_bring_back_forgotten_text(api, repo):
     await api.forget(next(one.id for one in await api.memories() if one.text == hidden), erase=True)
     await load(hidden, hidden)
     assert await api.titles() == ["Prices are in cents"]
+
+
+@pytest.mark.anyio
+async def test_a_line_follows_its_file_after_it_has_faded_and_a_withdrawal_stays_undone(api):
+    async def follow(**texts):
+        entries = {n: Entry(text=text, ref=f"file#{ref}") for n, (ref, text) in enumerate(texts.items())}
+        request = requests.Import(pages=requests.import_of(entries).pages, key="file#", is_whole=True)
+        await api.service.import_entries(api.caller, request)
+        return await api.titles()
+
+    await follow(a="Ran the audit", b="Met the vendor", c="Drew the plan")
+    assert await follow(a="Ran the audit", b="Met the vendor") == ["Met the vendor", "Ran the audit"]
+    await api.curate("undo", change=(await api.last_change()).id)
+    assert "Drew the plan" in await follow(a="Ran the audit", b="Met the vendor")
+    api.service.now.advance(900 * 86400)
+    assert (await api.curate("consolidate")).faded == 3
+    assert await follow(a="Ran the audit", b="Paid the vendor") == ["Paid the vendor", "Ran the audit"]

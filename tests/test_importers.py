@@ -27,7 +27,16 @@ This file provides guidance to Claude Code when working with code in this reposi
 pnpm test  # Run the unit tests
 # Reset the database
 pnpm db:reset
+pnpm lint
 ```
+
+Bad:
+
+```ts
+export default 1
+```
+
+Last updated: 2025-03-01
 
 ## Code style
 
@@ -98,6 +107,7 @@ def test_an_instruction_file_gives_points_that_stand_alone_however_it_is_saved(r
     assert [entry.text for entry in clean.entries] == [
         "Run the unit tests: `pnpm test`",
         "Reset the database: `pnpm db:reset`",
+        "`pnpm lint`",
         "Always use named exports, also in tests.",
         "Keep money in integer cents:\n  - never floats",
         "Never: Push straight to the main branch",
@@ -136,6 +146,7 @@ def test_a_rule_says_where_it_holds(read, name, matter, where, files):
         ("Accepted", "decision", "active"),
         ("Accepted\n\nSuperseded by [9](0009.md)", "decision", "superseded"),
         ("**Rejected**", "decision", "archived"),
+        ("~~Accepted~~ Deprecated", "decision", "superseded"),
         ("Proposed", "note", "active"),
     ],
 )
@@ -144,6 +155,14 @@ def test_a_decision_record_keeps_its_status_and_date(read, status, kind, state):
     assert (entry.kind, entry.state, entry.time.year) == (kind, state, 2024)
     assert entry.title.endswith("Queue jobs in Postgres")
     assert entry.text == "Jobs go in a table.\n\nContext: Redis lost jobs."
+
+
+def test_a_decision_records_status_may_stand_in_a_table(read):
+    table = (
+        "# Use GraphQL\n\n| **Status** | Rejected |\n|---|---|\n| Date | 2024-03-05 |\n\n## Decision\n\nNo."
+    )
+    [entry] = read("docs/adr/0001-graphql.md", table).entries
+    assert (entry.state, entry.time.year) == ("archived", 2024)
 
 
 def test_manifests_give_the_package_manager_and_the_scripts(read, repo):
@@ -331,8 +350,8 @@ def test_importing_again_follows_the_files_and_adds_nothing_else(run, repo):
     repo.write("docs/adr/0007-queue.md", RECORD.format("Accepted"))
     assert "sidecar import --yes" in run("import")
     assert ("Import these?" in run("import", answers="n\n"), texts()) == (True, {})
-    assert run("setup", "--yes", "--json")["imported"] == 8
-    assert counts("--yes") == {"known": 9}
+    assert run("setup", "--yes", "--json")["imported"] == 9
+    assert counts("--yes") == {"known": 10}
 
     for agent, told, spared in (
         ("codex", "integer cents", "named exports"),
@@ -345,7 +364,7 @@ def test_importing_again_follows_the_files_and_adds_nothing_else(run, repo):
     repo.write("CLAUDE.md", INSTRUCTIONS.replace("integer cents", "whole pence"))
     repo.write("docs/adr/0007-queue.md", RECORD.format("Superseded by 9"))
     repo.write("docs/adr/0008-broken.md", "---\nstatus: [accepted\n")
-    assert counts(".", code=1) == {"imported": 1, "known": 6, "forgotten": 1, "updated": 1, "withdrawn": 1}
+    assert counts(".", code=1) == {"imported": 1, "known": 7, "forgotten": 1, "updated": 1, "withdrawn": 1}
     assert "0008-broken.md: line" in run("import", "docs/adr", code=1)
     assert [text for text in texts() if "cents" in text or "table" in text] == []
     assert "line 1: not valid JSON" in run("import", str(repo.write("picture.png", "\x89PNG")), code=1)

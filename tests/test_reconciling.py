@@ -18,7 +18,7 @@ async def test_a_reversal_supersedes_at_once_and_can_be_undone_for_good(api):
     await api.update(old, pinned=True)
     written = await api.service.record(api.caller, Record(text=POSTGRES))
     new = written.id
-    assert written.superseded == [old]
+    assert written.superseded == {old: REDIS}
     assert await api.found("where are jobs queued") == [new]
     earlier, later = await api.get(old), await api.get(new)
     assert (earlier.state, earlier.successor, earlier.text) == ("superseded", new, REDIS)
@@ -135,3 +135,39 @@ async def test_tags_pins_merging_and_moving(api, tmp_path):
         await api.curate("move", ids=[one], scope=scope)
         assert await api.at(tmp_path / "elsewhere").found("invoices") == seen_elsewhere
         assert (await api.get(one)).scope == scope
+    with pytest.raises(InvalidInput, match="was a move"):
+        await api.curate("undo", change=(await api.last_change()).id)
+
+
+async def test_an_agent_gains_neither_the_users_name_nor_their_pin(api):
+    agent = api.as_agent()
+    archived = await api.record("Never run git push", kind="preference")
+    await agent.forget(archived)
+    await agent.update(archived, state="active")
+    assert (await api.get(archived)).source == "user"
+    await api.forget(archived)
+    await agent.record("Never run git push", kind="preference")
+
+    reversed_, pinned = await api.record(ALWAYS), await api.record(NEVER)
+    await agent.update(reversed_, state="active")
+    await api.update(pinned, pinned=True)
+    await agent.update(pinned, text="Merge as you please")
+    assert {(memory.source, memory.pinned) for memory in await api.memories()} == {("agent", False)}
+
+
+async def test_what_is_said_again_counts_though_it_went_stale_or_was_edited(api, repo):
+    repo.commit(
+        "Add totals", {"order.py": "def compute_total(order):\n    return sum(order.lines) + order.tax\n"}
+    )
+    memory = await api.record("Always call `compute_total` after a discount")
+    repo.commit("Drop totals", {"order.py": "x = 1\n"})
+    await api.settle()
+    assert await api.states(memory) == ["stale"]
+    assert await api.record("always call `compute_total` after a discount!") == memory
+    assert await api.states(memory) == ["active"]
+
+    await Talk(api, "one").tell("Remember that the staging port is 8080.")
+    [port] = await api.found("staging port", kind="fact")
+    await api.update(port, text="the staging port is 9090.")
+    await Talk(api, "two").tell("Remember that the staging port is 8080.")
+    assert await api.titles(kind="fact") == ["the staging port is 8080."]

@@ -34,27 +34,23 @@ async def _play(sandbox: Sandbox, days: int) -> None:
     caller = requests.Caller(source=Source.EDITOR, folder=str(sandbox.project))
     async with open_service(sandbox.home, clock) as service, service.editors.session(caller) as editor:
         editor.territory.folders = [sandbox.project]
-        workday, start, events, most_mb = Workday(sandbox, service, editor, clock), clock(), 0, 0.0
+        workday, start, most_mb = Workday(sandbox, service, editor, clock), clock(), 0.0
         print(
             f"{'day':>4}{'events':>9}{'kept':>8}{'MB':>7}{'current':>9}{'archived':>10}{'tokens':>8}  rules"
         )
         for day in range(days):
             clock.time = start + timedelta(days=day // 5 * 7 + day % 5)
-            before = await workday.settle()
             said = RULES[3 * day : 3 * day + 3] + (list(REVERSALS.values()) if day == days // 2 else [])
             await workday.play(said)
             status = await workday.settle()
             assert status.project and not status.problems, status.problems
-            events += status.project.events - (before.project.events if before.project else 0)
             clock.time += timedelta(hours=2)
             await anyio.sleep(_NIGHT_S)
             await workday.settle()
             megabytes = _megabytes(Path(sandbox.home.path))
             most_mb = max(most_mb, megabytes)
             if (day + 1) % _DAYS_BETWEEN_ROWS == 0 or day + 1 == days:
-                counts = (
-                    f"{day + 1:4}{events:9,}{status.project.events:8,}{megabytes:7.1f}{status.memories:9,}"
-                )
+                counts = f"{day + 1:4}{workday.events:9,}{status.project.events:8,}{megabytes:7.1f}{status.memories:9,}"
                 print(counts + await _brief(service, workday.caller), flush=True)
         kinds = Counter(status.kinds).most_common()
         print(

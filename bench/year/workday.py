@@ -23,6 +23,7 @@ _CONVERSATIONS = 6
 _TURNS = 10
 _TOOL_CALLS = 18
 _EDITOR_EVENTS = 132
+_POLL_S = 0.08
 _JOBS = ["pnpm test", "pnpm lint", "pnpm build", "pnpm typecheck"]
 _FAILURE = " FAIL  {file} > {what}\nTypeError: Cannot read properties of undefined (reading '{name}')\n"
 
@@ -36,10 +37,11 @@ class Clock:
 
 
 class Workday:
-    """Six conversations of 200 steps. After each come a fix, 132 events from the editor, and a commit."""
+    """Six conversations of 200 steps, two with a fix. After each come 132 editor events and a commit."""
 
     def __init__(self, sandbox: Sandbox, service: Service, editor: EditorSession, clock: Clock) -> None:
         self.caller = requests.Caller(source=Source.AGENT, folder=str(sandbox.project))
+        self.events = 0
         self._sandbox = sandbox
         self._service = service
         self._editor = editor
@@ -61,7 +63,7 @@ class Workday:
 
     async def settle(self) -> Status:
         while (status := await self._service.status(self.caller, requests.Request())).pending:
-            await anyio.sleep(0.02)
+            await anyio.sleep(_POLL_S)
         return status
 
     def _converse(self, session: str, files: list[str], said: list[str]) -> None:
@@ -69,7 +71,8 @@ class Workday:
         for turn in range(_TURNS):
             file = self._chance.choice(files)
             prompt = said[turn] if turn < len(said) else self._words.request(file)
-            steps = [self._step(session, "prompt", text=prompt)]
+            steps = [] if turn else [self._step(session, "start")]
+            steps.append(self._step(session, "prompt", text=prompt))
             for _ in range(_TOOL_CALLS - 1):
                 touched = self._chance.choice(self._words.files if self._chance.random() < 0.7 else files)
                 steps.append(self._step(session, "after_tool", files=[touched], writes=touched in files))
@@ -110,6 +113,7 @@ class Workday:
                 names = [self._words.name() for _ in range(self._chance.randint(1, 4))]
                 errors = [Diagnostic(message=f"Cannot find name '{name}'.", code="2304") for name in names]
                 self._editor.tell(Diagnosed(path, errors))
+                self.events += 2
             await self._editor.flush()
             self._editor.tell(Closed(path))
 
@@ -119,6 +123,7 @@ class Workday:
         path.write_text(text)
 
     def _step(self, session: str, step_type: str, **fields: object) -> dict[str, Any]:
+        self.events += 1
         self._clock.time += timedelta(seconds=10)
         step = {
             "id": f"{self._chance.getrandbits(64):x}",

@@ -89,12 +89,10 @@ def revise(memory: Memory, update: Update, actor: Source, root: Path | None, now
     if revised == memory:
         return memory
     # Whoever changes what a memory says answers for it: an agent cannot write in the user's name.
-    reworded = (text, title, revised.kind) != (memory.text, memory.title, memory.kind)
-    return (
-        replace(revised, source=actor, origin=None, updated=now)
-        if reworded
-        else replace(revised, updated=now)
-    )
+    if (text, title, revised.kind) != (memory.text, memory.title, memory.kind):
+        pinned = revised.pinned and (actor in (Source.USER, memory.source) or bool(update.pinned))
+        revised = replace(revised, source=actor, origin=None, pinned=pinned)
+    return replace(revised, updated=now)
 
 
 def derive_title(text: str) -> str:

@@ -17,6 +17,12 @@ from sidecar.recall.render import labels
 
 _LINES_OF_A_CHANGE = 4
 _DOUBT_WIDTH = 600
+_ACTIONS = {
+    Action.CREATE: "new",
+    Action.UPDATE: "changed",
+    Action.FORGET: "erased",
+    Action.RETRACT: "taken out",
+}
 _KEEP = {"e": "earlier", "l": "later", "b": "both"}
 _CONSOLIDATE_TIMEOUT_S = 900.0
 
@@ -45,7 +51,7 @@ def history(
         output.say((change.id, "yellow"), (details, "dim"), change.reason)
         shown = change.revisions[:_LINES_OF_A_CHANGE]
         for revision in shown:
-            title = ("(erased)", "dim") if revision.title is None else revision.title
+            title = ("(that version is not kept)", "dim") if revision.title is None else revision.title
             output.line(f"  {_what_became_of(revision):10}  ", (revision.memory, "cyan"), "  ", title)
         if change.total > len(shown):
             output.say((f"  and {change.total - len(shown):,} more", "dim"))
@@ -144,7 +150,7 @@ def consolidate(project: str | None, as_json: bool) -> None:
 def _what_became_of(revision: Revision) -> str:
     if revision.action is Action.UPDATE and revision.state is not State.ACTIVE:
         return revision.state
-    return {Action.CREATE: "new", Action.UPDATE: "changed"}.get(revision.action, "deleted")
+    return _ACTIONS[revision.action]
 
 
 def _print_doubt(doubt: results.Doubt) -> None:

@@ -76,7 +76,11 @@ def forget(
 
 @click.command()
 @click.option(
-    "--confidence-below", "--confidence", type=float, metavar="X", help="Only those less sure than X."
+    "--confidence-below",
+    "--confidence",
+    type=click.FloatRange(0, 1),
+    metavar="X",
+    help="Only those less sure than X.",
 )
 @click.option("--older-than", metavar="TIME", help="Only those from before a date, or an age such as 90d.")
 @filter_options

@@ -125,7 +125,7 @@ class Importer:
         names = frozenset(name.lower() for name in self._names or own)
         if path.is_file() and is_transcript(path):
             self._transcripts.append(path)
-        elif haul := sources.read(path, Place(root, names, is_named)):
+        elif haul := sources.read(path, Place(root, names, is_named and not self._names)):
             self._sources.append((haul.origin, dict(enumerate(haul.entries, start=1)), haul))
             self.notices += haul.problems
             if haul.elsewhere and (is_named or haul.entries):

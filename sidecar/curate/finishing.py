@@ -3,12 +3,13 @@
 import re
 from functools import lru_cache
 
+from sidecar.model.graph import Entity, EntityType
 from sidecar.model.memory import Memory
+from sidecar.recall.graph.fixing import issues_closed_by
+from sidecar.recall.graph.names import named_in
 from sidecar.recall.terms import query_terms, terms_of
 
 _FLAGS = re.ASCII | re.IGNORECASE
-_ISSUE = r"(?<![\w-])(?:#\d{1,8}|(?-i:[A-Z][A-Z0-9]{1,9})-\d{1,8})\b"
-_CLOSES = rf"\b(?:close[sd]?|fix(?:e[sd])?|resolve[sd]?|finish(?:e[sd])?)[: ]+((?:{_ISSUE}[, ]*)+)"
 _UNFINISHED = (
     r"\b(?:wip|revert|draft|partial(?:ly)?|part \d|part of|towards?|start(?:ed|ing)?|begin|prepare"
     r"|groundwork|scaffold|stub|skeleton|placeholder|todo|first (?:step|pass)|not yet|attempt|try|plan)\b"
@@ -32,23 +33,22 @@ _SHARE = 0.75
 def why_it_finishes(commit: Memory, task: Memory) -> str:
     """Empty if it does not."""
     subject, message = commit.title, commit.text[:2000]
-    if any(found.lower() not in task.text.lower() for found in _found(_UNFINISHED, subject)):
+    if any(found.lower() not in task.text.lower() for found in re.findall(_UNFINISHED, subject, _FLAGS)):
         return ""
     if task.id in message:
         return "it names the task"
-    issues = set(_found(_ISSUE, task.text[:2000]))
-    if issues & set(_found(_ISSUE, " ".join(_found(_CLOSES, message)))):
+    issues = _issues_in(task.text[:2000])
+    if issues & issues_closed_by(message):
         return "it closes the task's issue"
-    if issues and (named := set(_found(_ISSUE, message))) and issues.isdisjoint(named):
+    if issues and (named := _issues_in(message)) and issues.isdisjoint(named):
         return ""
     asked, done = _point_of(task.title), _point_of(subject) | set(terms_of(" ".join(commit.files[:5])))
     said = _point_of(subject)
     undoing, about = _terms(_UNDOING), _terms(_ABOUT)
     if bool(asked & undoing) != bool(said & undoing) or (said & about and not asked & about):
         return ""
-    asked -= undoing
-    numbers = {term for term in asked if term.isdigit()} - set(terms_of(" ".join(issues)))
-    asked -= set(terms_of(" ".join(issues)))
+    asked -= undoing.union(terms_of(" ".join(issue.name for issue in issues)))
+    numbers = {term for term in asked if term.isdigit()}
     # A subject may be terser than the task, unless it speaks of something else in the place of the rest.
     share = _SHARE if said - undoing <= asked else 1
     is_done = len(asked & said) >= min(2, len(asked)) and len(asked & done) >= share * len(asked)
@@ -67,5 +67,5 @@ def _terms(words: str) -> frozenset[str]:
     return frozenset(terms_of(words))
 
 
-def _found(pattern: str, text: str) -> list[str]:
-    return re.findall(pattern, text, _FLAGS)
+def _issues_in(text: str) -> set[Entity]:
+    return {entity for entity in named_in(text) if entity.type is EntityType.ISSUE}

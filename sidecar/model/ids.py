@@ -4,6 +4,9 @@ import hashlib
 import os
 import re
 
+MIN_PREFIX_CHARS = 4
+"""How much of an id may stand for it."""
+
 # No i, l, o or u, which are misread. A leading letter keeps an id from being parsed as a number.
 _LETTERS = "abcdefghjkmnpqrstvwxyz"
 _ALPHABET = "0123456789" + _LETTERS

@@ -7,7 +7,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from sidecar.model.grounds import Grounds, Remedy
+from sidecar.model.grounds import Anchor, Grounds, Remedy
 
 MAX_TEXT_CHARS = 100_000
 MAX_TITLE_CHARS = 200
@@ -127,6 +127,10 @@ class Memory(Struct, frozen=True, kw_only=True):
         return self.text if opens_with_title(self.text, self.title) else f"{self.title}: {self.text}"
 
     @property
+    def anchors(self) -> tuple[Anchor, ...]:
+        return self.grounds.anchors if self.grounds else ()
+
+    @property
     def remedy(self) -> Remedy | None:
         return self.grounds.remedy if self.grounds else None
 
@@ -168,6 +172,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     tag: str | None = None
     session: str | None = None
     only_pinned: bool = False
+    event_start: str | None = None
     ref_start: str | None = None
     without_ref: bool = False
     title: str | None = None

@@ -149,7 +149,7 @@ class Move(Request, frozen=True, kw_only=True):
 
 
 class Prune(Filtered, frozen=True, kw_only=True):
-    confidence_below: Annotated[float, Meta(gt=0, le=1)] | None = None
+    confidence_below: Annotated[float, Meta(ge=0, le=1)] | None = None
     older_than: str | None = None
     stated_too: bool = False
 

@@ -75,8 +75,8 @@ class Written(Struct, frozen=True, kw_only=True):
     changed: bool
     """False if the store already said this."""
     redacted: bool
-    superseded: list[str] = []
-    """The memories that it reverses."""
+    superseded: dict[str, str] = {}
+    """The titles of the memories that it reverses, by id."""
     in_doubt: list[str] = []
     """Those with which it waits for review."""
     tasks: list[str] = []

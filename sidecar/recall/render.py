@@ -64,11 +64,14 @@ def particulars(memory: Memory) -> list[tuple[str, str]]:
 def consequences(written: Written) -> list[str]:
     """What else a write did, as sentences."""
     told = (
-        ("It supersedes {}.", written.superseded),
         ("It may contradict {}; both are kept until `sidecar review`.", written.in_doubt),
         ("Tasks picked out of it: {}.", written.tasks),
     )
-    return [sentence.format(", ".join(ids)) for sentence, ids in told if ids]
+    retired = [
+        f'It supersedes {name}, "{escape(shorten(title, 100))}". If that holds too, make it active again.'
+        for name, title in written.superseded.items()
+    ]
+    return retired + [sentence.format(", ".join(ids)) for sentence, ids in told if ids]
 
 
 def labels(memory: Memory | Hit, now: datetime) -> list[str]:

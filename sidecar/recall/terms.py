@@ -23,6 +23,8 @@ _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans("øłđıØŁĐ", "oldiOLD")
 _MAX_TERM_CHARS = 64
 _MAX_QUERY_TERMS = 200
+_DISTINCTIVE_TERMS = 4
+_DISTINCTIVE_CHARS = 12
 
 # Questions are full of these and memories are not, so by rarity alone they would outweigh the
 # subject. They stay searchable. "Not" and "never" carry meaning and are not among them.
@@ -69,6 +71,12 @@ def share_held(text: str, other: str) -> float:
     """How much of a text's words, by their weight in a query, the other has too."""
     weights, held = query_terms(text), set(terms_of(other))
     return sum(weight for term, weight in weights.items() if term in held) / (sum(weights.values()) or 1)
+
+
+def is_distinctive(text: str) -> bool:
+    """Whether another text is unlikely to have the same words by chance."""
+    telling = [term for term, weight in query_terms(text).items() if weight == 1]
+    return len(telling) >= _DISTINCTIVE_TERMS or any(len(term) >= _DISTINCTIVE_CHARS for term in telling)
 
 
 def _fold(text: str) -> str:

@@ -36,7 +36,7 @@ def gather(bank: Bank, standings: Standings, now: datetime) -> int:
                 bank.write([card], Source.SIDECAR, "these memories share a subject")
                 changed += 1
             elif earlier and _is_outdated(store, earlier, card):
-                renewed = replace(card, created=earlier.created, pinned=earlier.pinned)
+                renewed = replace(card, created=earlier.created, tags=earlier.tags, pinned=earlier.pinned)
                 bank.write([renewed], Source.SIDECAR, "what it cites has changed")
                 changed += 1
         for card in (card for name, card in stored.items() if name not in fresh):

@@ -8,14 +8,15 @@ from msgspec.structs import asdict, replace
 
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
+from sidecar.model.ids import MIN_PREFIX_CHARS
 from sidecar.model.memory import Action, Memory, Revision, Scope, Source, State
 from sidecar.model.results import Change, Changes, Undone
 from sidecar.service.bank import Bank
+from sidecar.service.tidying import MOVED
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
 
 _RECORDS_SHOWN = 100
-_MIN_PREFIX_CHARS = 4
 _MADE = {
     Source.USER: "said by the user",
     Source.AGENT: "claimed by an agent",
@@ -50,12 +51,19 @@ def undo(workspace: Workspace, request: requests.Undo, actor: Source, now: datet
     """What a change made is archived, and what it altered is put back unless that was altered again."""
     bank, records = _find(workspace, request.change)
     store, change = bank.store, records[0].change
+    if records[0].reason.startswith(MOVED):
+        raise InvalidInput(f"change {change} was a move; `sidecar move` takes a memory back")
     if any(record.action in (Action.FORGET, Action.RETRACT) for record in records):
         raise InvalidInput(f"change {change} deleted what it touched, so there is nothing to put back")
     reason = f"undid change {change}"
     with store.lock:
-        if done := store.audit.with_reason(reason):
-            return Undone(change=change, restored=[record.memory for record in done], left=[])
+        done = store.audit.with_reason(reason)
+        if done and store.audit.of_memory(done[-1].memory)[-1].reason == reason:
+            return Undone(
+                change=change,
+                restored=[record.memory for record in done if record.change == done[-1].change],
+                left=[],
+            )
         ids = list(dict.fromkeys(record.memory for record in records))
         made = {record.memory for record in records if record.action is Action.CREATE}
         memories, restored = store.get(ids), []
@@ -105,7 +113,7 @@ def _find(workspace: Workspace, given: str) -> tuple[Bank, list[Revision]]:
     found = [
         (held.bank, records)
         for held in workspace.held
-        if len(start) >= _MIN_PREFIX_CHARS and (records := held.bank.store.audit.of_change(start))
+        if len(start) >= MIN_PREFIX_CHARS and (records := held.bank.store.audit.of_change(start))
     ]
     if not found:
         raise InvalidInput(f"no change has the id {given[:40]!r}; `sidecar history` lists them")

@@ -78,19 +78,15 @@ class Curation:
         await self._read(caller, request, lambda _: None)  # Which takes in new commits and saves.
         return await self._change(caller, request, both_scopes)
 
-    async def forget(
-        self, caller: Caller, request: requests.Forget | requests.Retire, why: str = ""
-    ) -> results.Forgotten:
+    async def forget(self, caller: Caller, request: requests.Forget) -> results.Forgotten:
         if request.erase:
             return await self._erase(caller, request, partial(forgetting.plan_for_ids, ids=request.ids))
-        return await self._change(
-            caller,
-            request,
-            lambda space, _, actor, now: forgetting.archive(space, request.ids, actor, now, why),
-        )
+        return await self._change(caller, request, forgetting.archive)
 
     async def prune(self, caller: Caller, request: requests.Retire) -> results.Forgotten:
-        return await self.forget(caller, request, "pruned")
+        if request.erase:
+            return await self._erase(caller, request, partial(forgetting.plan_for_pruning, ids=request.ids))
+        return await self._change(caller, request, forgetting.archive)
 
     async def erase(self, caller: Caller, request: requests.Erase) -> results.Forgotten:
         plan = partial(forgetting.plan, request=request)

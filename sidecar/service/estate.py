@@ -8,14 +8,14 @@ import msgspec
 
 from sidecar.client.home import SNAPSHOT
 from sidecar.model.errors import InvalidInput
+from sidecar.model.ids import MIN_PREFIX_CHARS
 from sidecar.model.memory import Filter, Source, State
 from sidecar.model.requests import Caller
 from sidecar.model.results import KnownProject, KnownProjects
 from sidecar.model.text import valid_unicode
+from sidecar.service import forgotten
 from sidecar.service.projects import Project, Projects, locate
-from sidecar.service.scribe import FORGOTTEN
 
-_MIN_PREFIX_CHARS = 4
 _BATCH = 500
 
 
@@ -53,7 +53,7 @@ def find(projects: Projects, caller: Caller, given: str) -> str:
     if given.strip() and os.path.isdir(path) and (checkout := locate(caller, path)):
         found = [project_id] if (project_id := projects.identify(checkout, create=False)) else []
     else:
-        is_id = len(given) >= _MIN_PREFIX_CHARS
+        is_id = len(given) >= MIN_PREFIX_CHARS
         found = [name for name in hints if path in hints[name] or (is_id and name.startswith(given.lower()))]
     if len(found) != 1:
         problem = "several projects match" if found else "no project has the folder or id"
@@ -78,7 +78,7 @@ def _copy(other: Project, project: Project, actor: Source) -> None:
     marks = {
         name: max(time, store.mark(name))
         for name, time in source.read_marks().items()
-        if name.startswith(FORGOTTEN)
+        if name.startswith(forgotten.MARK)
     }
     project.bank.add(batches, actor, restored=set(ids), marks=marks, reason=f"came with project {other.id}")
     store.inherit_tombstones(source)

@@ -1,24 +1,25 @@
 """Archiving memories, and erasing them with every trace of their words. Blocks, and is safe to repeat."""
 
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
 from datetime import datetime
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.conversation import prefix_of
-from sidecar.capture.drafts import revise
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.model.ids import summary_memory_id
 from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, Scope, Source, State, opens_with_title
 from sidecar.model.results import Forgotten
+from sidecar.recall.terms import is_distinctive
 from sidecar.service import summaries
 from sidecar.service.bank import Bank
+from sidecar.service.forgotten import forgetting_mark
 from sidecar.service.projects import Projects
-from sidecar.service.reconciling import is_folded_into
-from sidecar.service.scribe import Scribe, forgetting_mark
+from sidecar.service.quotations import take_out
+from sidecar.service.reconciling import was_ever_folded_into
+from sidecar.service.scribe import Scribe
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
 
@@ -42,10 +43,11 @@ class Erasure(Struct, frozen=True, kw_only=True):
 
 
 def archive(
-    workspace: Workspace, ids: Iterable[str], actor: Source, now: datetime, why: str = ""
+    workspace: Workspace, request: requests.Forget | requests.Retire, actor: Source, now: datetime
 ) -> Forgotten:
     """If any id is unknown, nothing is archived."""
-    whole = list(dict.fromkeys(workspace.require(given)[1] for given in ids))
+    whole = list(dict.fromkeys(workspace.require(given)[1] for given in request.ids))
+    why = "pruned" if isinstance(request, requests.Retire) else ""
     for bank in (held.bank for held in workspace.held):
         with bank.store.lock:
             current = [memory for memory in bank.store.get(whole) if memory.state is not State.ARCHIVED]
@@ -55,18 +57,24 @@ def archive(
 
 
 def plan_for_ids(workspace: Workspace, ids: Iterable[str]) -> Erasure:
-    whole = list(dict.fromkeys(workspace.require(given, or_forgotten=True)[1] for given in ids))
-    memories, phrases = [], []
-    for store in (held.bank.store for held in workspace.held):
-        here = _with_copies(store, store.get(whole))
-        memories += here
-        for title, text in store.versions.words_of(memory.id for memory in here):
+    whole = plan_for_pruning(workspace, ids).ids
+    stores = [held.bank.store for held in workspace.held]
+    memories = _with_copies(stores, [memory for store in stores for memory in store.get(whole)])
+    phrases = []
+    for store in stores:
+        for title, text in store.versions.words_of(memory.id for memory in memories):
             phrases += [text] if opens_with_title(text, title) else [text, title]
     return Erasure(
         ids=list(dict.fromkeys([*whole, *(memory.id for memory in memories)])),
         memories=memories,
         phrases=sorted({one.strip()[:_PHRASE_CHARS] for one in phrases if len(one) >= _MIN_PHRASE_CHARS}),
     )
+
+
+def plan_for_pruning(workspace: Workspace, ids: Iterable[str]) -> Erasure:
+    """These alone: they go for being of no use, and what was made of them may well be."""
+    whole = dict.fromkeys(workspace.require(given, or_forgotten=True)[1] for given in ids)
+    return Erasure(ids=list(whole), memories=[])
 
 
 def plan(workspace: Workspace, request: requests.Erase) -> Erasure:
@@ -92,10 +100,12 @@ def erase(
         notices.append("Memories of the user scope stay.")
     else:
         if any(memory.scope is Scope.USER for memory in erasure.memories):
+            # Far from where it was said, a few common words are there by chance.
+            afar = replace(erasure, phrases=list(filter(is_distinctive, erasure.phrases)))
             for project_id in projects.registry.hints.keys() - {held.id for held in workspace.held}:
                 try:
                     with projects.using(project_id) as project:
-                        _erase_in(project.bank, erasure, actor, scribe, now)
+                        _erase_in(project.bank, afar, actor, scribe, now)
                 except StoreError as error:
                     notices.append(f"Another project may have its words, and could not be searched: {error}")
         for held in workspace.held:
@@ -123,26 +133,32 @@ def _conversation_named(workspace: Workspace, given: str) -> str:
 
 
 def _ids_from(workspace: Workspace, conversation: str) -> list[str]:
-    wanted = Filter(states=_EVERY_STATE, session=conversation)
-    return [m.id for held in workspace.held for m in held.bank.store.newest(wanted, _MAX_STEPS * 100)[0]]
+    """Those made in it, and those that sidecar drew from its steps and others'."""
+    made = Filter(states=_EVERY_STATE, session=conversation)
+    drawn = Filter(states=_EVERY_STATE, source=Source.SIDECAR, event_start=prefix_of(conversation))
+    return [
+        h.memory for held in workspace.held for wanted in (made, drawn) for h in held.bank.store.heads(wanted)
+    ]
 
 
-def _with_copies(store: Store, memories: Sequence[Memory]) -> list[Memory]:
+def _with_copies(stores: Sequence[Store], memories: Sequence[Memory]) -> list[Memory]:
     """And those that were folded into them, picked out of them, or drawn from them by sidecar."""
     found = {memory.id: memory for memory in memories}
-    replaced = store.heads(Filter(states=frozenset({State.SUPERSEDED}))) if memories else []
     while memories:
-        ids = {memory.id for memory in memories}
-        copies = [
-            memory
-            for memory in store.get(head.memory for head in replaced if head.successor in ids)
-            if memory.successor and is_folded_into(memory, found[memory.successor])
-        ] + [
-            memory
-            for memory in store.get(store.versions.citing(ids))
-            if memory.kind in WRITTEN_KINDS
-            and (memory.source is Source.SIDECAR or any(memory.text in other.text for other in memories))
-        ]
+        ids, copies = {memory.id for memory in memories}, []
+        for store in stores:
+            replaced = store.heads(Filter(states=frozenset({State.SUPERSEDED})))
+            copies += [
+                memory
+                for memory in store.get(head.memory for head in replaced if head.successor in ids)
+                if memory.successor and was_ever_folded_into(store, memory, found[memory.successor])
+            ] + [
+                memory
+                for memory in store.get(store.versions.citing(ids))
+                if memory.kind in WRITTEN_KINDS
+                and (memory.source is Source.SIDECAR or any(memory.text in other.text for other in memories))
+                and not any(other.successor == memory.id for other in memories)
+            ]
         memories = [memory for memory in copies if memory.id not in found]
         found |= {memory.id: memory for memory in memories}
     return list(found.values())
@@ -160,9 +176,8 @@ def _erase_in(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, now: 
     """Returns the memories that stay although they have the words."""
     store = bank.store
     conversations = summaries.conversations_of(bank, erasure.memories)
-    conversations |= {
-        s.conversation for phrase in erasure.phrases for s in store.steps.holding(phrase, _MAX_STEPS)
-    }
+    for phrase in filter(is_distinctive, erasure.phrases):
+        conversations |= {step.conversation for step in store.steps.holding(phrase, _MAX_STEPS)}
     conversations |= {erasure.conversation} if erasure.conversation else set()
     for name in conversations:
         scribe.hush(name)
@@ -178,44 +193,7 @@ def _erase_in(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, now: 
         events = [store.events.delete_conversation(prefix_of(name)) for name in conversations]
         if any([*events, *map(store.events.delete_holding, erasure.phrases)]):
             store.begin_erasure()
-        citing = store.versions.citing(erasure.ids)
-        holding = citing.union(*map(store.versions.holding, erasure.phrases)).difference(erasure.ids)
-        left = [
-            m.id for m in store.get(holding) if not _take_out(bank, m, erasure, m.id in citing, actor, now)
-        ]
+        left = take_out(bank, erasure.memories, erasure.phrases, actor, now)
         if any(map(store.catalog.head, erasure.ids)):
             store.erase(erasure.ids, actor)
     return left
-
-
-def _take_out(
-    bank: Bank, memory: Memory, erasure: Erasure, cites: bool, actor: Source, now: datetime
-) -> bool:
-    """Clear a memory of the erased words, unless they are its own. Says whether it is clear."""
-    store = bank.store
-    if memory.kind is Kind.COMMIT:
-        return True
-    store.begin_erasure()
-    if memory.kind is Kind.CARD and memory.source is Source.SIDECAR and memory.state is State.ACTIVE:
-        store.retract(memory.id, actor, reason="it cited what was forgotten")
-        return True
-    if not cites and memory.kind in WRITTEN_KINDS:
-        for phrase in erasure.phrases:
-            store.versions.drop_earlier(memory.id, phrase)
-        return not any(phrase in f"{memory.title}\n{memory.text}" for phrase in erasure.phrases)
-    text = memory.text
-    for other in erasure.memories:
-        text = text.replace(other.text, "") if other.id in memory.sources and "\n" in other.text else text
-    marks = [*erasure.phrases, *erasure.ids, *(m.title for m in erasure.memories if m.id in memory.sources)]
-    text = "\n".join(line for line in text.split("\n") if not any(mark in line for mark in marks))
-    title = "" if any(mark in memory.title for mark in marks) else None
-    with suppress(InvalidInput):  # Nothing is left of it.
-        cleared = revise(
-            memory, requests.Update(id=memory.id, text=text, title=title), memory.source, None, now
-        )
-        sources = tuple(name for name in memory.sources if name not in erasure.ids)
-        bank.write([replace(cleared, sources=sources)], actor, "it quoted what was forgotten")
-        store.versions.drop_earlier(memory.id)
-        return True
-    store.retract(memory.id, actor, reason="it only quoted what was forgotten")
-    return True

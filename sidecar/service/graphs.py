@@ -76,7 +76,7 @@ class _Drawing:
     def _succession(self, memories: Mapping[str, Memory]) -> None:
         """What they supersede, and what supersedes them."""
         retired = Filter(states=frozenset(State) - CURRENT_STATES)
-        heads = (head for bank in self._workspace.banks() for head in bank.store.catalog.heads(retired))
+        heads = (head for bank in self._workspace.banks() for head in bank.store.heads(retired))
         older = self._workspace.get(head.memory for head in heads if head.successor in memories)
         for memory in [*older, *memories.values()]:
             for successor in self._workspace.get([memory.successor]) if memory.successor else ():

@@ -18,7 +18,7 @@ from sidecar.model.text import valid_unicode
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project, Projects
 from sidecar.service.sieve import Outcome
-from sidecar.service.tasks import close_finished
+from sidecar.service.tasks import follow_commits
 
 _CATCH_UP_COMMITS = 2000
 _log = logging.getLogger(__name__)
@@ -73,7 +73,7 @@ class CloneHistory:
             # Before the mark moves on, so that a crash in between loses neither step.
             _restate(project.bank, map(commit_memory_id, lost), State.ACTIVE, State.SUPERSEDED, now())
             _restate(project.bank, (memory.id for memory in memories), State.SUPERSEDED, State.ACTIVE, now())
-            close_finished(project.bank, [m for m in memories if not catalog.head(m.id)], now())
+            follow_commits(project.bank, [m for m in memories if not catalog.head(m.id)], lost, now())
             outcomes = project.bank.add([memories], Source.GIT, marks={mark: " ".join(["seen", *tips])})
             _log.info("read %d new commits for %s", outcomes[Outcome.NEW], project.id)
         if self._read_at is None or not seen:

@@ -13,6 +13,8 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import WRITTEN_KINDS, Filter, Memory, Scope, Source, State
 from sidecar.model.results import Imported
 from sidecar.service.bank import Bank
+from sidecar.service.fading import confirm
+from sidecar.service.forgotten import bars_import
 from sidecar.service.reconciling import reconcile_imported
 from sidecar.service.sieve import Outcome
 from sidecar.service.workspace import Workspace
@@ -25,6 +27,7 @@ _FOLLOWED = ("title", "text", "kind", "state", "files", "tags")
 def import_entries(workspace: Workspace, request: requests.Import, now: datetime) -> Imported:
     """Every entry is checked before any is stored."""
     banks = {scope: bank for scope in request.pages for bank in workspace.banks(scope)}
+    outcomes: Counter[Outcome] = Counter()
     restored: set[str] = set()
     fresh: dict[Scope, list[str]] = {scope: [] for scope in banks}
     anchorer = workspace.anchorer()
@@ -36,6 +39,9 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
                 memory = draft(entry, None if entry.id else workspace.root, now)
             except InvalidInput as error:
                 raise InvalidInput(f"line {line}: {error}") from None
+            if bars_import(workspace, memory):
+                outcomes[Outcome.FORGOTTEN] += 1
+                continue
             memories.append(anchorer.ground_imported(memory) if anchorer and not entry.id else memory)
             if entry.id:
                 restored.add(entry.id)
@@ -44,18 +50,17 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
         return msgspec.msgpack.encode(memories)
 
     drafted = {scope: [checked(page) for page in pages] for scope, pages in request.pages.items()}
-    outcomes: Counter[Outcome] = Counter()
     updated = withdrawn = 0
     for scope, pages in drafted.items():
         bank = banks[scope]
         batches: Iterable[list[Memory]] = (msgspec.msgpack.decode(page, type=list[Memory]) for page in pages)
         with bank.store.lock:
             if request.key is not None:
-                following = _Following(bank, request.key, now)
+                following = _Following(bank, workspace.user.bank.store, request.key, now)
                 batches = [following.new_among(batch) for batch in batches]
                 outcomes[Outcome.KNOWN] += following.known
                 updated += following.update()
-                withdrawn += following.withdraw() if request.is_whole else 0
+                withdrawn += following.conclude() if request.is_whole else 0
             outcomes += bank.add(batches, Source.IMPORT, restored=restored)
         reconcile_imported(bank, list(filter(bank.store.catalog.head, fresh[scope])), now)
     return Imported(
@@ -70,28 +75,29 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
 class _Following:
     """One source's entries, held against what it gave before. Whatever someone has changed since is left."""
 
-    def __init__(self, bank: Bank, key: str, now: datetime) -> None:
+    def __init__(self, bank: Bank, user: Store, key: str, now: datetime) -> None:
         self.known = 0
         self._bank = bank
+        self._stores = dict.fromkeys([bank.store, user])
         self._now = now
+        self._still_said: list[str] = []
         self._unmet = {memory.ref: memory for memory in _all(bank.store, Filter(ref_start=key))}
         self._changed: list[Memory] = []
-        self._texts: dict[int, list[str]] | None = None
+        self._texts: dict[int, list[tuple[Store, str, State]]] | None = None
 
     def new_among(self, memories: Sequence[Memory]) -> list[Memory]:
         new = []
         for memory in memories:
             stored = self._unmet.pop(memory.ref, None)
-            if stored is None and not self._is_said_elsewhere(memory):
+            if self._bank.store.was_forgotten(memory) and not (stored and stored.text == memory.text):
+                new.append(memory)  # For the sieve to count, and leave out.
+            elif stored is None and not self._is_said_elsewhere(memory):
                 new.append(memory)
-            elif stored and _followed(stored) != _followed(memory) and self._is_untouched(stored.id):
-                renewed = replace(stored, grounds=memory.grounds, updated=self._now, **_followed(memory))
-                if self._bank.store.was_forgotten(memory):
-                    new.append(memory)  # For the sieve to count, and leave out.
-                else:
-                    self._changed.append(renewed)
+            elif stored and (changes := self._changes(stored, memory)):
+                self._changed.append(replace(stored, grounds=memory.grounds, updated=self._now, **changes))
             else:
                 self.known += 1
+                self._still_said += [stored.id] if stored and memory.state is State.ACTIVE else []
         return new
 
     def update(self) -> int:
@@ -99,18 +105,30 @@ class _Following:
             self._bank.write(self._changed, Source.IMPORT, "it changed in its source")
         return len(self._changed)
 
-    def withdraw(self) -> int:
+    def conclude(self) -> int:
+        """For a file read whole: what it still says is confirmed, and the rest archived. Returns how many."""
+        confirm(self._bank, self._still_said, self._now)
         gone = [
             replace(memory, state=State.ARCHIVED, updated=self._now)
             for memory in self._unmet.values()
-            if (memory.source, memory.state, memory.pinned) == (Source.IMPORT, State.ACTIVE, False)
+            if memory.state is State.ACTIVE and self._as_imported(memory.id)
         ]
         if gone:
             self._bank.write(gone, Source.IMPORT, "its file no longer says it")
         return len(gone)
 
-    def _is_untouched(self, memory_id: str) -> bool:
-        return self._bank.store.audit.last_actor(memory_id) is Source.IMPORT
+    def _changes(self, stored: Memory, memory: Memory) -> dict[str, object]:
+        """What the source has changed since, which leaves alone what upkeep has."""
+        imported = _followed(stored) != _followed(memory) and self._as_imported(stored.id)
+        changes = _followed(memory).items() - _followed(imported).items() if imported else ()
+        return dict(changes) | ({"state": memory.state, "successor": None} if changes else {})
+
+    def _as_imported(self, memory_id: str) -> Memory | None:
+        """None if a person or an agent has changed it since."""
+        store = self._bank.store
+        records = zip(store.audit.of_memory(memory_id), store.audit.heads_of(memory_id), strict=True)
+        actor, head = [(one.actor, head) for one, (_, head) in records if one.actor is not Source.SIDECAR][-1]
+        return store.as_it_was(head) if actor is Source.IMPORT else None
 
     def _is_said_elsewhere(self, memory: Memory) -> bool:
         """Two files often have the same line. One that its own file has withdrawn does not count."""
@@ -118,11 +136,12 @@ class _Following:
             return False
         if self._texts is None:
             self._texts = {}
-            for other in _all(self._bank.store, Filter(kinds=WRITTEN_KINDS)):
-                self._texts.setdefault(_text_key(other), []).append(other.id)
-        heads = map(self._bank.store.catalog.head, self._texts.get(_text_key(memory), []))
+            for store in self._stores:
+                for other in _all(store, Filter(kinds=WRITTEN_KINDS)):
+                    self._texts.setdefault(_text_key(other), []).append((store, other.id, other.state))
         return any(
-            head and (head.state is State.ACTIVE or not self._is_untouched(head.memory)) for head in heads
+            state is State.ACTIVE or store.audit.last_actor(memory_id) is not Source.IMPORT
+            for store, memory_id, state in self._texts.get(_text_key(memory), [])
         )
 
 

@@ -16,7 +16,7 @@ _MIRRORED = Filter(kinds=WRITTEN_KINDS, states=frozenset(State))
 
 def update_accounts(store: Store, ledger: Ledger) -> set[str]:
     """Returns the ids of all the memories that are mirrored."""
-    accounts, heads = ledger.accounts, store.catalog.heads(_MIRRORED)
+    accounts, heads = ledger.accounts, store.heads(_MIRRORED)
     clocks = {
         head.memory: head.clock
         for head in heads

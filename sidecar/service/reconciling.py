@@ -28,13 +28,14 @@ _JUDGED_KINDS = WRITTEN_KINDS - {Kind.FIX}
 _NEIGHBOURS = 10
 _MAX_IMPORTED = 2000
 _MAX_QUEUED = 3
+_FOLDED = "says the same as {}"
 _APART = Judgement(Verdict.APART)
 
 
 class Reconciled(Struct, kw_only=True):
     memory: Memory
     """As it is now or, if it only restated another, that one."""
-    superseded: list[str] = []
+    superseded: dict[str, str] = {}
     in_doubt: list[str] = []
     """Those with which it now waits for review."""
 
@@ -97,6 +98,12 @@ def is_folded_into(memory: Memory, heir: Memory) -> bool:
     return memory.id in heir.sources or any(
         _judge(*pair).verdict is Verdict.RESTATES for pair in ((heir, memory), (memory, heir))
     )
+
+
+def was_ever_folded_into(store: Store, memory: Memory, heir: Memory) -> bool:
+    """Though the heir may have been reworded since."""
+    reasons = (record.reason for record in store.audit.of_memory(memory.id))
+    return _FOLDED.format(heir.id) in reasons or is_folded_into(memory, heir)
 
 
 def outweighs(one: Memory, other: Memory) -> bool:
@@ -175,7 +182,7 @@ def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, n
     bank.write([loser] if heir is later else [loser, heir], Source.SIDECAR, reason)
     if earlier.id == other.id:
         outcome.memory = heir
-        outcome.superseded.append(other.id)
+        outcome.superseded[other.id] = other.title
     else:
         outcome.memory = loser
 
@@ -207,9 +214,19 @@ def as_heir(later: Memory, earlier: Memory, now: datetime) -> Memory:
 def _fold(bank: Bank, earlier: Memory, later: Memory, now: datetime) -> Memory:
     """Returns the one that stands: the earlier, unless the later carries more weight."""
     kept, folded = (later, earlier) if outweighs(later, earlier) else (earlier, later)
-    heir = inheriting(kept, [folded], now) if folded.source in (kept.source, Source.USER) else kept
+    heir = kept
+    if folded.source in (kept.source, Source.USER):
+        heir = inheriting(kept, [folded], now)
+        # Said again, it is vouched for against the code as it is now.
+        if (
+            folded is later
+            and kept.anchors
+            and kept.anchors != later.anchors
+            and later.source is not Source.IMPORT
+        ):
+            heir = replace(heir, grounds=later.grounds, updated=now)
     heir = replace(heir, pinned=True, updated=now) if folded.pinned and not heir.pinned else heir
     changed = [superseded(folded, kept, now), *([] if heir is kept else [heir])]
-    bank.write(changed, Source.SIDECAR, f"says the same as {kept.id}")
+    bank.write(changed, Source.SIDECAR, _FOLDED.format(kept.id))
     bank.store.uses.add([kept.id], now)
     return heir

@@ -23,8 +23,9 @@ from sidecar.model.settings import Settings
 from sidecar.model.steps import Step
 from sidecar.service import summaries
 from sidecar.service.embedder import Embedder
+from sidecar.service.forgotten import forgetting_mark
 from sidecar.service.inbox import Inbox, decode_step
-from sidecar.service.scribe import Scribe, forgetting_mark
+from sidecar.service.scribe import Scribe
 from sidecar.service.settings import SettingsFile
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces

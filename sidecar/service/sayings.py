@@ -106,8 +106,8 @@ def _known(bank: Bank, said: Memory) -> Memory | None:
     """For the user, a memory in the same words. An agent often repeats in its own what it was told."""
     twins, terms = bank.store.twins_of(said), terms_of(said.text)
     for memory in [*bank.store.get(twins), *_neighbours(bank, said)]:
-        is_echo = said.source is Source.AGENT and _echoes(said.text, memory.text)
-        if memory.kind in WRITTEN_KINDS and (memory.id in twins or is_echo or terms_of(memory.text) == terms):
+        is_echo = said.source is Source.AGENT and (memory.id in twins or _echoes(said.text, memory.text))
+        if memory.kind in WRITTEN_KINDS and (is_echo or terms_of(memory.text) == terms):
             return memory
     return None
 

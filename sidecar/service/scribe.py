@@ -31,20 +31,15 @@ from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
 from sidecar.recall.guard import rules_in
 from sidecar.service import sayings, summaries
 from sidecar.service.fading import confirm
+from sidecar.service.forgotten import bars_step
 from sidecar.service.keeper import add_fix
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
 
-FORGOTTEN = "forgotten"
 _MAX_CONVERSATIONS = 64
 _STEPS_REREAD = 2000
 _RUNS_COMPARED = 30
 _MAX_SAID_CHARS = 20_000
-
-
-def forgetting_mark(conversation: str | None) -> str:
-    """Holds when one conversation was forgotten, or all of them. What they did until then stays out."""
-    return f"{FORGOTTEN} {prefix_of(conversation) if conversation else 'all'}"
 
 
 class Scribe:
@@ -56,6 +51,7 @@ class Scribe:
         self.language_model = LanguageModel(home / "allowance.json", now)
         self._now = now
         self._lock = threading.Lock()
+        self._hushed: set[str] = set()
         self._conversations: dict[tuple[str, str], Conversation] = {}
 
     def learn(
@@ -69,6 +65,7 @@ class Scribe:
         """Returns the events that it stored. After a failure, the same steps may be given again."""
         store = workspace.held[0].bank.store
         events: list[Step] = []
+        self._hushed = set()
         names = _names_here(workspace, steps)
         runs_of = cache(partial(store.steps.runs_of, limit=_RUNS_COMPARED))
         if workspace.root and not self._is_live:
@@ -77,7 +74,7 @@ class Scribe:
             for step in steps:
                 give_way()
                 conversation = self._conversation(store, step.conversation)
-                if step.is_private or _was_forgotten(workspace, step):
+                if step.is_private or bars_step(workspace, step):
                     self._give_up_attempts(store)
                 elif step.is_users_prompt or not conversation.is_hushed:
                     step = conversation.identified(_as_event(workspace, step, names))
@@ -86,7 +83,11 @@ class Scribe:
                     with self._lock:
                         lesson = _Lesson(workspace, conversation, events, runs_of, self._now(), self._is_live)
                         events += lesson.take(step, said)
-            store.write([], Source.CONVERSATION, events=events)
+            with self._lock, store.lock:
+                # What they say may have been forgotten while the later steps were learned from.
+                barred = self._hushed | {event.session for event in events if bars_step(workspace, event)}
+                events = [event for event in events if event.session not in barred]
+                store.write([], Source.CONVERSATION, events=events)
         except BaseException:
             self._conversations = {}  # They are ahead of the store.
             raise
@@ -94,6 +95,7 @@ class Scribe:
 
     def hush(self, name: str) -> None:
         with self._lock:
+            self._hushed.add(name)
             for conversation in self._conversations.values():
                 if conversation.name == name and not name.startswith(TERMINAL):  # It has no next prompt.
                     conversation.hush()
@@ -210,12 +212,6 @@ class _Lesson:
     def _is_forbidden(self, job: str) -> bool:
         stores = [held.bank.store for held in self._workspace.held]
         return any(breaks(job, bans) for _, bans in rules_in(stores, self._workspace.standings))
-
-
-def _was_forgotten(workspace: Workspace, step: Step) -> bool:
-    store = workspace.held[0].bank.store
-    marks = (store.mark(forgetting_mark(name)) for name in (None, step.conversation))
-    return any(step.time <= datetime.fromisoformat(mark) for mark in marks if mark)
 
 
 def _as_event(workspace: Workspace, step: Step, known: Mapping[tuple[str, str], str]) -> Step:

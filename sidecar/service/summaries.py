@@ -14,7 +14,7 @@ from sidecar.model.requests import Entry
 from sidecar.model.sessions import Label, Summary, read_summary, write_summary
 from sidecar.model.text import shorten
 from sidecar.recall.search import search
-from sidecar.recall.terms import share_held
+from sidecar.recall.terms import is_distinctive, share_held
 from sidecar.service.bank import Bank
 from sidecar.service.workspace import Workspace
 
@@ -55,6 +55,7 @@ def conversations_of(bank: Bank, forgotten: Sequence[Memory]) -> set[str]:
     for memory in forgotten:
         if memory.kind in WRITTEN_KINDS:
             names |= {step.conversation for step in bank.store.steps.that_made(memory.id, _MAX_REPEATS)}
+        if memory.kind in WRITTEN_KINDS and is_distinctive(memory.text):
             hits = search(
                 [bank], memory.text[:1000], Filter(kinds=frozenset({Kind.SESSION})), _MAX_REPEATS, None
             )
@@ -75,14 +76,16 @@ def leave_out(bank: Bank, name: str, forgotten: Sequence[Memory], actor: Source,
                 label: [line for line in lines if not any(_repeats(line, text) for text in texts)]
                 for label, lines in read_summary(stored.text).items()
             }
-            # Its earlier versions go in any case, since they may have the words.
-            bank.store.retract(stored.id, actor, scrub=True, reason=_QUOTED)
-            if stored.source is not Source.CONVERSATION:
-                bank.write([stored], actor, _QUOTED)
-            elif summary[Label.AIM] or summary[Label.THEN] or stored.files:
+            bank.store.begin_erasure()
+            if stored.source is Source.CONVERSATION:
+                if not (summary[Label.AIM] or summary[Label.THEN] or stored.files):
+                    bank.store.retract(stored.id, actor, reason=_QUOTED)
+                    return
                 memory = _memory(name, summary, stored.files, stored.time, now)
                 kept = {name: getattr(stored, name) for name in ("state", "created", "tags", "pinned")}
                 bank.write([replace(memory, **kept)], actor, _QUOTED)
+            # Its earlier versions go in any case, since they may have the words.
+            bank.store.versions.drop_earlier(stored.id)
 
 
 def _repeats(line: str, text: str) -> bool:

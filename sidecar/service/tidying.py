@@ -23,6 +23,7 @@ from sidecar.service import reading
 from sidecar.service.reconciling import inheriting, superseded
 from sidecar.service.workspace import Workspace
 
+MOVED = "moved"
 _PRUNABLE_SHOWN = 50
 
 
@@ -67,8 +68,8 @@ def move(workspace: Workspace, request: requests.Move, actor: Source, now: datet
             grounds = None if request.scope is Scope.USER else memory.grounds
             moved = replace(memory, scope=request.scope, grounds=grounds, updated=now)
             # In this order, so that a crash leaves two and not none.
-            target.write([moved], actor, f"moved from the {bank.store.scope} scope")
-            bank.store.retract(memory.id, actor, scrub=True, reason=f"moved to the {request.scope} scope")
+            target.write([moved], actor, f"{MOVED} from the {bank.store.scope} scope")
+            bank.store.retract(memory.id, actor, scrub=True, reason=f"{MOVED} to the {request.scope} scope")
     return Fetched(memories=target.store.get(ids), missing=[])
 
 

@@ -12,12 +12,11 @@ from sidecar.curate.anchors import Anchorer
 from sidecar.curate.strength import strength_of
 from sidecar.model.errors import InvalidInput, NoProject, UnknownMemory
 from sidecar.model.focus import Focus
+from sidecar.model.ids import MIN_PREFIX_CHARS
 from sidecar.model.memory import Filter, Memory, Scope
 from sidecar.model.standings import Standings
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
-
-_MIN_PREFIX_CHARS = 4
 
 
 class Workspace(Struct, frozen=True):
@@ -71,7 +70,7 @@ class Workspace(Struct, frozen=True):
         for bank in banks:
             if bank.store.catalog.head(start) or (or_forgotten and bank.store.catalog.is_forgotten(start)):
                 return bank, start
-        if len(start) < _MIN_PREFIX_CHARS:
+        if len(start) < MIN_PREFIX_CHARS:
             return None
         found = [
             (bank, whole)

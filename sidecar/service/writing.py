@@ -9,7 +9,7 @@ from sidecar.capture.extraction.kinds import classify
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
-from sidecar.model.memory import Kind, Memory, Source, State
+from sidecar.model.memory import CURRENT_STATES, Kind, Memory, Source, State
 from sidecar.model.results import Written
 from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, outweighs, reconcile
 from sidecar.service.sieve import find_twin
@@ -30,10 +30,11 @@ def record(workspace: Workspace, request: requests.Record, actor: Source, now: d
     kind, tasks = (request.kind, []) if request.kind else classify(memory.text)
     outcome, changed = _say(workspace, replace(memory, kind=kind), now)
     task = replace(entry, title=None, kind=Kind.TASK, sources=(outcome.memory.id,))
+    [bank] = workspace.banks(request.scope)
+    drafts = (draft(replace(task, text=text), workspace.root, now) for text in tasks)
+    # A repeat of the request adds those that it had not got to, and opens none that is closed.
     picked = [
-        _say(workspace, draft(replace(task, text=text), workspace.root, now), now)[0].memory.id
-        for text in tasks
-        if changed
+        _say(workspace, one, now)[0].memory.id for one in drafts if changed or not bank.store.twins_of(one)
     ]
     return replace(_written(outcome, changed, f"{request.title} {request.text}"), tasks=picked)
 
@@ -55,6 +56,10 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
         revised = revise(memory, request, actor, workspace.root, now)
         if vouched and not _says_the_same(vouched[0], memory.grounds):
             revised = replace(revised, grounds=vouched[0], updated=now)
+        # An agent may undo what it did itself, but cannot bring a rule back in the user's name.
+        is_revived = memory.state not in CURRENT_STATES and revised.state in CURRENT_STATES
+        if is_revived and actor is Source.AGENT and bank.store.audit.last_actor(memory_id) is not actor:
+            revised = replace(revised, source=actor, origin=None)
         if revised is not memory:
             bank.write([revised], actor)
         if memory.successor and revised.state is State.ACTIVE and actor is Source.USER:
@@ -88,7 +93,7 @@ def _say(workspace: Workspace, said: Memory, now: datetime) -> tuple[Reconciled,
 
 def _said_again(twin: Memory, said: Memory) -> Memory:
     """It comes back and is the latest word. An agent cannot bring it back in the user's name."""
-    is_theirs = said.source is Source.USER or twin.state is State.SUPERSEDED
+    is_theirs = said.source is Source.USER or twin.state is not State.ACTIVE
     return replace(
         twin,
         state=State.ACTIVE,

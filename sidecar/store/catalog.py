@@ -85,12 +85,11 @@ class Catalog:
     def head_at(self, key: int) -> Head | None:
         return self._by_key[key]
 
-    def heads(self, wanted: Filter) -> list[Head]:
-        """Oldest content first. Only the parts of the filter that need no content apply."""
-        return [head for key in np.flatnonzero(self.select(wanted)).tolist() if (head := self._by_key[key])]
-
     def is_forgotten(self, memory_id: str) -> bool:
         return self._by_id.get(memory_id, True) is None and memory_id not in self._retracted
+
+    def is_retracted(self, memory_id: str) -> bool:
+        return memory_id in self._retracted
 
     def ids_starting(self, prefix: str, *, or_forgotten: bool) -> list[str]:
         with self._lock:

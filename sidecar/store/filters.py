@@ -24,6 +24,8 @@ def select(database: Database, catalog: Catalog, wanted: Filter) -> Mask:
         mask &= _where(database, mask, "tags", "item = ?", wanted.tag)
     if wanted.session is not None:
         mask &= _where(database, mask, "[session]", "item = ?", wanted.session)
+    if wanted.event_start is not None:
+        mask &= _where(database, mask, "events", "starts_with(item, ?)", wanted.event_start)
     if wanted.ref_start is not None:
         mask &= _where(database, mask, "[ref]", "starts_with(item, ?)", wanted.ref_start)
     if wanted.without_ref:

@@ -30,7 +30,8 @@ _OWED = re.compile(
     _FLAGS,
 )
 _INTENDS = re.compile(
-    r"\b(?:(?:needs?|ha(?:s|ve)|remember|forget|remind me|plan|ought) to|should|revisit|come back to)\b"
+    r"(?:^|\b(?:we|i|someone) (?:\w+ )?)(?:(?:needs?|ha(?:s|ve)|plan|ought) to|should)\b"
+    r"|\b(?:(?:remember|forget|remind me|come back) to|revisit)\b"
     r"|\blet['’]s |记得|回头|别忘",
     _FLAGS,
 )
@@ -69,7 +70,7 @@ _BACKING = {
     Kind.TASK: set(),
 }
 _STATES = (
-    r"(?i)^(?!i\b)(?:\S+ ){1,7}(?:is|are|has|have|must|can|does|isn't|doesn't"
+    r"(?i)^(?!i\b)(?:\S+ ){1,7}(?:is|are|has|have|need|must|can|does|isn't|doesn't"
     r"|[a-z]{2,}[^siu\W]s) \S|[是在用为有]"
 )
 

@@ -18,6 +18,7 @@ from sidecar.capture.importers.haul import (
 )
 from sidecar.capture.importers.points import points_of, sections_of
 from sidecar.model.memory import Kind, Scope
+from sidecar.model.text import shorten
 
 CLAUDE_INDEX = "MEMORY.md"
 _INSTRUCTIONS = re.compile(
@@ -30,6 +31,7 @@ _NO_RECORD = re.compile(r"(?i)readme|index|template|^0+-?\.md")
 _POINTER = re.compile(r"(?m)^\W*(?:\[[^\]]*\]\([^)]*\.md\)|\[\[[^\]]*\]\]|`?[\w./-]+\.md\b).*")
 _CLAUDE_KINDS = {"user": Kind.PREFERENCE, "feedback": Kind.PREFERENCE, "reference": Kind.FACT}
 _DECIDED = ("decision", "decision outcome")
+_TITLE_WIDTH = 100
 _MAX_RECORD_CHARS = 20_000
 
 
@@ -90,7 +92,8 @@ def _add_points(haul: Haul, page: Page, name: str, scope: Scope) -> None:
             kind = Kind.FACT if "\n" in point.words else Kind.PREFERENCE
         text = f"In {where}: {point.text}" if where else point.text
         at = f"{name}: line {page.body_line + point.line}"
-        haul.add(name_for(text), text, kind, at, files=files, scope=scope)
+        title = shorten(re.sub(r"```\w*", "", text), _TITLE_WIDTH) if "\n" in text else None
+        haul.add(name_for(text), text, kind, at, title=title, files=files, scope=scope)
 
 
 def _globs(value: object) -> list[str]:
@@ -120,14 +123,17 @@ def _add_record(haul: Haul, page: Page, sections: list[tuple[str, str]]) -> None
     }
 
     def stated(name: str) -> str:
-        line = re.search(rf"(?im)^[\W_]*{name}[*_ ]*:[*_ ]*(\S.*)", page.body)
+        line = re.search(rf"(?im)^[\W_]*{name}[*_ ]*[:|][*_ ]*([^|\n]+)", page.body)
         return text_of(page.fields.get(name)) or parts.pop(name, ("", ""))[1] or (line[1] if line else "")
 
-    status, time = stated("status").lower(), time_of(stated("date"))
-    word = "superseded" if "superseded by" in status else "".join(re.findall(r"[a-z]+", status)[:1])
+    status, time = re.sub("~~.*?~~", "", stated("status")).lower(), time_of(stated("date"))
+    # A status that has changed often keeps the earlier one before it.
+    word = "".join(
+        re.findall(r"\b(?:superseded|deprecated|rejected|withdrawn|accepted|proposed|draft)\b", status)[-1:]
+    )
     decided = [parts.pop(name)[1] for name in _DECIDED if name in parts]
     rest = [f"{heading}: {text}" for heading, text in parts.values() if text]
-    is_open = word in ("proposed", "draft", "open")
+    is_open = word in ("proposed", "draft")
     title = re.sub(r"(?i)^(?:adr)?[\s-]*\d+[.:\s–—-]+", "", title)
     haul.add(
         "",

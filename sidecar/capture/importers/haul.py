@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft, relative_path
 from sidecar.model.errors import InvalidInput
@@ -78,8 +79,8 @@ class Haul:
             **{field: value for field, value in fields.items() if value not in (None, "")},
         )
         with self.noting(where or f"{self.origin}, {name}"):
-            draft(entry, None, utc_now())
-            self.entries.append(entry)
+            redacted = draft(entry, None, utc_now())
+            self.entries.append(replace(entry, text=redacted.text, title=entry.title and redacted.title))
 
     def is_own(self, project: str, own: set[str]) -> bool:
         if project not in own:

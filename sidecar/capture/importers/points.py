@@ -20,7 +20,11 @@ _BARE_HEADING = re.compile(
 )
 _BOILERPLATE = re.compile(
     r"(?i)this (?:file|document) (?:provides|gives|contains|is for)\b.*\b(?:guidance|instructions|context)"
+    r"|\W*(?:last (?:updated|modified|reviewed)|updated|version|authors?|copyright)\W+\S+(?: \S+){0,3}$"
     r"|@\S+$|(?:\W*\[[^\]]*\]\([^)]*\)\W*)+$|!\[|you are an? (?:\w+ ){0,3}(?:expert|assistant|engineer)"
+)
+_EXAMPLE = re.compile(
+    r"(?i)(?:^|: )\W*(?:good|bad|wrong|right|(?:in)?correct|before|after)(?: examples?)?\W*$"
 )
 _COMMAND = re.compile(r"(?:\$ )?((?:[A-Z_]+=\S* )*[a-z./][\w./-]*(?: .*?)?)(?:\s+# ?(.*))?")
 # The lines after one of these depend on it.
@@ -77,8 +81,8 @@ def points_of(markdown: str) -> Iterator[Point]:
         context, lead = ": ".join([*filter(None, headings.values()), *filter(None, [lead])][-2:]), ""
         if node.type == "fence":
             yield from _commands(node, words, context, line)
-        elif node.type == "bullet_list" and not all(
-            _is_short(_source(item, lines)) for item in node.children
+        elif node.type == "bullet_list" and not (
+            len(node.children) > 1 and all(_is_short(_source(item, lines)) for item in node.children)
         ):
             items = ((_unbulleted(_source(item, lines)), _line(item)) for item in node.children)
             yield from (
@@ -97,7 +101,7 @@ def _commands(fence: SyntaxTreeNode, whole: str, context: str, line: int) -> Ite
     )
     is_script = any(map(_SETS_UP.match, rows[:-1]))
     if not is_shell or is_script or not any("#" in row for row in rows):
-        if rows and len(whole) <= _MAX_BLOCK_CHARS and (context or is_shell):
+        if rows and len(whole) <= _MAX_BLOCK_CHARS and (context or is_shell) and not _EXAMPLE.search(context):
             is_one = is_shell and len(rows) == 1
             yield Point(f"`{rows[0].removeprefix('$ ')}`" if is_one else whole, context, line, is_shell)
         return
@@ -106,7 +110,7 @@ def _commands(fence: SyntaxTreeNode, whole: str, context: str, line: int) -> Ite
         if row.startswith("#"):
             comment = row.strip("#: ")
         elif command := _COMMAND.fullmatch(row[:500]):
-            purpose = command[2] or comment
+            purpose, comment = command[2] or comment, ""
             yield Point(f"{purpose}: `{command[1]}`" if purpose else f"`{command[1]}`", context, line, True)
 
 

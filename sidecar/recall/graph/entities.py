@@ -22,7 +22,7 @@ def entities_of(memory: Memory) -> frozenset[Entity]:
 
 def listed_by(memory: Memory) -> frozenset[Entity]:
     """Those that it has apart from its text."""
-    anchors = memory.grounds.anchors if memory.grounds else ()
+    anchors = memory.anchors
     return frozenset(
         [
             *(Entity(EntityType.FILE, file) for file in memory.files),
