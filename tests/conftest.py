@@ -34,16 +34,23 @@ MODEL_CACHE = models.cache_folder()
 MODEL_FILES = models.find("minilm")
 
 
-def pytest_collection_finish():
+def pytest_configure():
     """The service runs in this process, which is set up as `daemon` sets up its own."""
     sys.modules["pandas"] = None
     gc.set_threshold(20_000)
+
+
+def pytest_collection_finish():
     gc.freeze()
 
 
 @cache
 def real_encoder():
-    return Encoder(MODEL_FILES)
+    """Loaded once, and run once for each text."""
+    encoder = Encoder(MODEL_FILES)
+    encode = cache(encoder.encode)
+    encoder.encode = lambda text: encode(text).copy()
+    return encoder
 
 
 @pytest.fixture(autouse=True)
@@ -76,7 +83,6 @@ def model(isolated, monkeypatch):
         reason = "the embedding model is not in the Hugging Face cache; `./dev test` fetches it"
         (pytest.fail if MODEL_IS_NEEDED else pytest.skip)(reason)
     monkeypatch.setenv("HF_HUB_CACHE", str(MODEL_CACHE))
-    # Loaded once. It keeps nothing from one text to the next.
     monkeypatch.setattr(
         embedder, "Encoder", lambda files: real_encoder() if files == MODEL_FILES else Encoder(files)
     )

@@ -71,8 +71,7 @@ def test_kill_9_during_writes_loses_and_doubles_nothing(sidecar):
 
 
 def test_kill_9_during_an_index_rebuild_loses_nothing(sidecar):
-    workload = Workload()
-    sidecar.run("import", "-", stdin=lines(workload.memory() for _ in range(3000)))
+    sidecar.run("import", "-", stdin=lines(3000))
     [project] = Path(sidecar.home.path, "projects").iterdir()
     draft = project / "keywords.duckdb.draft"
     kept = []
@@ -92,14 +91,11 @@ def test_kill_9_during_an_index_rebuild_loses_nothing(sidecar):
 
 
 def test_kill_9_during_an_import_leaves_none_of_it_and_the_client_sends_it_again(sidecar):
-    sidecar.call("record", text="Before")
+    sidecar.run("import", "-", stdin=b'{"text": "Before", "ref": "before"}')
     [store] = Path(sidecar.home.path).glob("projects/*/memory.duckdb")
     size = store.stat().st_size
-    workload = Workload()
     with ThreadPoolExecutor(1) as pool:
-        importing = pool.submit(
-            sidecar.json, "import", "-", stdin=lines(workload.memory() for _ in range(8000))
-        )
+        importing = pool.submit(sidecar.json, "import", "-", stdin=lines(8000))
         # DuckDB writes a large transaction's rows to the file before it commits them.
         wait_for(lambda: store.stat().st_size > size, 0.001)
         sidecar.kill()
@@ -107,8 +103,10 @@ def test_kill_9_during_an_import_leaves_none_of_it_and_the_client_sends_it_again
     assert sidecar.call("status")["memories"] == 8001
 
 
-def lines(entries):
-    return "\n".join(map(json.dumps, entries)).encode()
+def lines(count):
+    """Each has a ref, which spares it being judged against the others."""
+    workload = Workload()
+    return "\n".join(json.dumps(workload.memory() | {"ref": str(n)}) for n in range(count)).encode()
 
 
 def test_it_exits_when_idle_but_not_while_a_client_is_connected(sidecar):
@@ -208,8 +206,7 @@ def test_a_forwarder_imports_only_the_standard_library_and_the_client(sidecar, c
 
 
 def test_an_erasure_cut_short_is_finished_whichever_project_is_used_next(sidecar, tmp_path):
-    workload = Workload()
-    sidecar.run("import", "-", stdin=lines(workload.memory() for _ in range(2000)))
+    sidecar.run("import", "-", stdin=lines(2000))
     sidecar.call("forget", ids=[sidecar.call("record", text="The zqxjkvw marker")["id"]], erase=True)
     sidecar.kill()
     assert list(tmp_path.glob("home/projects/*/erasing"))

@@ -31,8 +31,9 @@ KEYWORD_CASES = {
 
 
 def filler(count):
+    """Each has a ref, which spares it being judged against the others."""
     workload = Workload()
-    return [workload.memory() for _ in range(count)]
+    return [workload.memory() | {"ref": str(n)} for n in range(count)]
 
 
 @pytest.mark.parametrize("sealed", [False, True])
