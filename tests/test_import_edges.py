@@ -6,14 +6,13 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-
-from sidecar.model import requests
-from sidecar.model.requests import Entryfrom msgspec.structs import replace
+from msgspec.structs import replace
 
 from sidecar.capture.importers import sources
 from sidecar.capture.importers.haul import Place
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
+from sidecar.model.requests import Entry
 
 
 def read(repo, name, text=None):

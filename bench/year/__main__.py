@@ -50,7 +50,8 @@ async def _play(sandbox: Sandbox, days: int) -> None:
             megabytes = _megabytes(Path(sandbox.home.path))
             most_mb = max(most_mb, megabytes)
             if (day + 1) % _DAYS_BETWEEN_ROWS == 0 or day + 1 == days:
-                counts = f"{day + 1:4}{workday.events:9,}{status.project.events:8,}{megabytes:7.1f}{status.memories:9,}"
+                counts = f"{day + 1:4}{workday.events:9,}{status.project.events:8,}"
+                counts += f"{megabytes:7.1f}{status.memories:9,}"
                 print(counts + await _brief(service, workday.caller), flush=True)
         kinds = Counter(status.kinds).most_common()
         print(
