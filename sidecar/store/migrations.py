@@ -95,9 +95,12 @@ def migrate(cursor: Cursor, path: Path) -> None:
             cursor.execute("CHECKPOINT")
         shutil.copyfile(path, draft)
     with attached(cursor, draft):
-        for step in STEPS[found:]:
-            cursor.execute(step)
-        if not found:
+        if found:
+            for step in STEPS[found:]:
+                cursor.execute(step)
+        else:
+            # One commit is quicker. A table with rows may not be both updated and altered in one.
+            cursor.execute(";\n".join(["BEGIN", *STEPS, "COMMIT"]))
             cursor.execute(
                 "INSERT INTO marks VALUES ('id', ?), ('secret', ?)", [new_global_id(), new_global_id()]
             )
