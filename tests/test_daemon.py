@@ -50,7 +50,8 @@ def test_kill_9_during_writes_loses_and_doubles_nothing(sidecar):
             number = 0
             while not done.is_set():
                 text = f"Writer {writer} says {(number := number + 1)}"
-                acknowledged.append((agent.call("memory_record", text=text).split(" (")[0].split()[-1], text))
+                reply = agent.call("memory_record", text=text, kind="fix")  # No fix supersedes another.
+                acknowledged.append((reply.split(" (")[0].split()[-1], text))
 
     rng = random.Random(0)
     with ThreadPoolExecutor(4) as pool:

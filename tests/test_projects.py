@@ -62,7 +62,7 @@ async def test_two_repositories_of_one_name_share_only_the_user_scope(api, tmp_p
     one.commit("One")
     other.commit("Other")
     await api.at(one.path).record("Local")
-    await api.at(one.path).record("Everywhere", scope="user")
+    await api.at(one.path).record("Everywhere", kind="note", scope="user")
     assert await notes(api, other.path) == ["Everywhere"]
 
 

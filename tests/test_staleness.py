@@ -29,7 +29,7 @@ REWRITTEN = "def hash_password(password):\n    return HASHER.run(password)\n"
 @pytest.fixture
 async def noted(api, repo):
     repo.commit("Start", {"src/auth.py": AUTH})
-    return await api.record(SAYING)
+    return await api.record(SAYING, kind="note")
 
 
 def change(repo, files):
@@ -101,7 +101,9 @@ async def test_it_goes_stale_with_the_reason_and_commit_and_heals(api, repo, not
 
 
 async def test_a_stale_memory_ranks_lower_and_says_why_everywhere(api, repo, noted):
-    rival = await api.record("We chose bcrypt for its rounds, as the audit asked of all our password code")
+    rival = await api.record(
+        "We chose bcrypt for its rounds, as the audit asked of all our password code", kind="note"
+    )
     assert await api.found("hash_password bcrypt rounds") == [noted, rival]
     before = (await api.recall("bcrypt rounds", kind="note")).hits
     sha = repo.commit("Drop it", {"src/auth.py": OTHER})
@@ -289,8 +291,8 @@ async def test_files_that_never_existed_and_private_ones_anchor_nothing(api, rep
     repo.commit("Start", {".gitignore": "out/\n", "out/a.py": AUTH, ".env": "A=1", "b.bin": "\0"})
     files = ["gone.py", "out/a.py", ".env", "b.bin", "../outside.py"]
     (repo.path.parent / "outside.py").write_text(AUTH)
-    await api.load([{"text": SAYING, "files": files}])
-    await api.record(f"{SAYING}!", files=files)
+    await api.load([{"text": SAYING, "files": files, "kind": "note"}])
+    await api.record("Only login calls `hash_password`", files=files, kind="note")
     found = await api.memories(kind="note")
     assert [(one.state, (one.grounds and one.grounds.anchors) or ()) for one in found] == [("active", ())] * 2
 
