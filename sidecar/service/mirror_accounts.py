@@ -40,9 +40,13 @@ def is_mirrored(store: Store, memory_id: str) -> bool:
 
 def as_mirrored(store: Store, memory: Memory, account: Account) -> Memory:
     """Without what holds only on this device: that it has faded, or is not trusted."""
-    if memory.source is Source.REPOSITORY and account.claim:
-        memory = replace(memory, source=account.claim.source, pinned=memory.pinned or account.claim.pinned)
-    return unfaded(store, memory)
+    return unfaded(store, as_claimed(memory, account))
+
+
+def as_claimed(memory: Memory, account: Account) -> Memory:
+    if memory.source is Source.REPOSITORY and (claim := account.claim):
+        return replace(memory, source=claim.source, pinned=memory.pinned or claim.pinned)
+    return memory
 
 
 def unfaded(store: Store, memory: Memory) -> Memory:
@@ -67,8 +71,8 @@ def set_trust(bank: Bank, ledger: Ledger, is_trusted: bool, now: datetime) -> No
         changed = []
         for memory in bank.store.get(name for name, account in ledger.accounts.items() if account.inherited):
             account = ledger.accounts[memory.id]
-            if is_trusted and memory.source is Source.REPOSITORY and (claim := account.claim):
-                changed.append(replace(memory, source=claim.source, pinned=memory.pinned or claim.pinned))
+            if is_trusted and memory.source is Source.REPOSITORY and account.claim:
+                changed.append(as_claimed(memory, account))
             elif not is_trusted and memory.source is not Source.REPOSITORY:
                 changed.append(distrusted(memory, account))
         reason = "the repository is trusted" if is_trusted else "the repository is no longer trusted"

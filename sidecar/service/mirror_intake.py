@@ -7,14 +7,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.curate.anchors import Anchorer
+from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Memory, Source, State
 from sidecar.service.bank import Bank
-from sidecar.service.mirror_accounts import as_mirrored, distrusted, is_mirrored, unfaded
+from sidecar.service.mirror_accounts import as_claimed, as_mirrored, distrusted, is_mirrored, unfaded
 from sidecar.service.mirror_tree import File, WorkingTree
 from sidecar.store.memories import Store
-from sidecar.sync.ledger import DELETION, Account, Claim, Ledger, Seen
+from sidecar.sync.ledger import DELETION, Account, Claim, Landing, Ledger, Seen
 from sidecar.sync.provenance import Provenance, Way, read_position
-from sidecar.sync.sheets import Sheet
+from sidecar.sync.sheets import Sheet, read_sheet
 from sidecar.sync.versions import (
     PASSENGERS,
     WORDING,
@@ -28,6 +29,7 @@ from sidecar.sync.versions import (
 
 _MAX_TIPS = 100
 _MAX_SEARCHED = 20
+_GUARDED = WORDING | {"state", "pinned", "source"}
 _CHOICES = "`sidecar mirror trust` accepts that, and `sidecar mirror on` writes yours back"
 
 
@@ -52,18 +54,25 @@ class Intake:
         self._tree = tree
         self._anchorer = Anchorer(tree.checkout, exclude)
         self._position = read_position(tree.checkout)
-        self.provenance = Provenance(tree.checkout, tree.record.position, self._position, ledger.tips)
+        self.provenance = Provenance(tree.checkout, tree.record, self._position, ledger.tips)
         self._new: list[_Arrival] = []
         self._edits: list[_Arrival] = []
         self._refused: list[_Arrival] = []
         self._absent: dict[str, Way] = {}
         self._refusals: dict[str, str] = {}
+        self._postponed: dict[bytes, Landing] = {}
 
     def run(self, now: datetime) -> list[str]:
         """Returns the ids of the memories that are new."""
+        for file in self._tree.holders.values():
+            landing = self.provenance.landed.get(file.place)
+            if landing and landing.is_contested and not (file.sheet or file.problem):
+                self._tree.reread(file, now)
         self._decide()
         if self._tree.has_git_moved:
             return []
+        if not self.provenance.is_under_way:
+            self._tree.record.landings = self.provenance.waiting | self._postponed
         for is_foreign in (False, True):
             actor = Source.REPOSITORY if is_foreign else Source.USER
             self._add([new for new in self._new if new.is_foreign == is_foreign], actor)
@@ -120,21 +129,25 @@ class Intake:
         base = seen.version if seen else account.file or account.current
         differing = changed_parts(account.current, edit.version)
         parts = changed_parts(base, edit.version) & differing
+        unwritten = changed_parts(account.level, account.current) if account.level else set()
+        chosen = self._chosen(edit, changed_parts(account.file or base, edit.version) & differing - unwritten)
         revived = {"state"} & differing if account.is_deleted and seen is None else set()
         if edit.version == account.refused:
             way, parts = Way.FOREIGN, differing.intersection(account.refused_parts)
         else:
-            way = self._way_of(edit.file) if parts or revived else Way.REVISITED
+            way = self._way_of(edit.file) if parts or revived or chosen else Way.REVISITED
             if way is Way.UNDER_WAY:
                 return
-            if way is Way.HAND and self._carries_refused(edit.version, parts, account):
-                way = Way.FOREIGN
-            elif way is Way.REVISITED:
+            if way is Way.REVISITED:
                 parts = set()
             elif way is not Way.HAND or seen is None:
-                parts -= self._outdated(edit.version, account, seen)
-            if way is Way.FOREIGN and account.level:
-                parts -= changed_parts(account.level, account.current)  # Changed here, and not yet written.
+                parts = parts - self._outdated(edit.version, account, seen) | chosen
+            if way is not Way.FOREIGN and (
+                self._carries_refused(edit.version, parts, account) or self._carries_foreign(edit, parts)
+            ):
+                way = Way.FOREIGN
+            if way is Way.FOREIGN:
+                parts -= unwritten
             if way in (Way.FOREIGN, Way.OWN_COMMIT) or not self.provenance.has_moved:
                 parts |= revived
         edit = replace(edit, is_foreign=way is Way.FOREIGN, parts=parts)
@@ -146,9 +159,44 @@ class Intake:
             self._refused.append(edit)
             self._refusals[edit.file.path] = f"the repository changed your memory {name}; {_CHOICES}"
         else:
+            if landing := self.provenance.landed.get(edit.file.place):
+                self._postponed[edit.file.place] = landing
             self._refusals[edit.file.path] = (
                 "was edited, but the mirror is off; `sidecar mirror on` takes it up"
             )
+
+    def _chosen(self, edit: _Arrival, parts: set[str]) -> set[str]:
+        """Which of them the user's merge, rebase or commit decided. They count even if they are old."""
+        landing = self.provenance.landed.get(edit.file.place) if parts - PASSENGERS else None
+        if landing is None or not landing.is_chosen or landing.blob not in edit.file.blobs:
+            return set()
+        rivals = [self._memory_in(blob, edit) for blob in landing.rivals]
+        # A file that was not there, or was broken, differs in every part.
+        versions = [version_of(rival) if rival else b"" for rival in rivals]
+        return parts & {part for version in versions for part in changed_parts(version, edit.version)}
+
+    def _carries_foreign(self, edit: _Arrival, parts: set[str]) -> bool:
+        """Whether it brings a line or a standing from someone's commit that has not been merged."""
+        for change in self.provenance.unmerged_changes(edit.file.place) if parts & _GUARDED else ():
+            if (theirs := self._memory_in(change.new, edit)) is None:
+                continue
+            before = self._memory_in(change.old[0], edit)
+            version, [mine] = version_of(theirs), self._store.get([edit.sheet.memory.id])
+            altered = changed_parts(version_of(before), version) if before else set()
+            if parts & _GUARDED & altered - changed_parts(version, edit.version):
+                return True
+            if "words" in parts and _lines_of(edit.sheet.memory) & _lines_of(theirs) - _lines_of(
+                before
+            ) - _lines_of(mine):
+                return True
+        return False
+
+    def _memory_in(self, blob: str, edit: _Arrival) -> Memory | None:
+        content = self.provenance.history.content_of(blob)
+        try:
+            return read_sheet(content, edit.file.path, edit.sheet.memory.time).memory
+        except InvalidInput:
+            return None
 
     def _carries_refused(self, version: bytes, parts: set[str], account: Account) -> bool:
         """Tagging a file, or popping a stash into it, does not accept what the repository put there."""
@@ -247,8 +295,8 @@ class Intake:
     def _count_as_level(self, before: Memory, memory: Memory, edit: _Arrival) -> None:
         """Only in the parts that the edit led to: any other change is still owed to the file."""
         account = self._ledger.accounts[memory.id]
-        if memory.source is Source.REPOSITORY and (claim := account.claim):
-            memory = replace(memory, source=claim.source, pinned=memory.pinned or claim.pinned)
+        if memory.source is Source.REPOSITORY and account.claim:
+            memory = as_claimed(memory, account)
             account.inherited = version_of(memory)
         elif edit.is_foreign and edit.parts & WORDING:
             account.inherited = version_of(memory)
@@ -256,6 +304,8 @@ class Intake:
         account.level = blend(account.level or earlier, version, changed_parts(earlier, version))
         account.file = blend(account.file or edit.version, edit.version, edit.parts)
         account.is_deleted &= "state" not in edit.parts
+        for record in self._ledger.trees:
+            record.landings.pop(edit.file.place, None)
 
     def _archive(self, names: Sequence[str], actor: Source, now: datetime) -> None:
         seen, archived = self._tree.record.seen, []
@@ -291,3 +341,8 @@ class Intake:
         if "id" in arrival.sheet.unstated:
             self._ledger.names[file.place] = name
         file.sheet = None
+
+
+def _lines_of(memory: Memory | None) -> set[str]:
+    lines = [memory.title, *memory.text.splitlines()] if memory else []
+    return {line.strip() for line in lines} - {""}

@@ -3,6 +3,7 @@
 import os
 import re
 import time
+from contextlib import suppress
 from datetime import datetime
 from functools import cached_property
 
@@ -101,6 +102,13 @@ class WorkingTree:
         self.listing, self._git, self._checked_at = listing, signature, time.monotonic()
         return True
 
+    def reread(self, file: File, now: datetime) -> None:
+        """For a file that has not changed, but counts anew."""
+        with suppress(OSError, InvalidInput):
+            sheet = read_sheet(self.folder.read(file.path), file.path, now)
+            if file.memory_id and self.folder.stamp(file.path) == file.stamp:
+                file.sheet = replace(sheet, memory=replace(sheet.memory, id=file.memory_id))
+
     def write(self, memory_id: str, path: str, content: bytes, version: bytes) -> bool:
         """False if that would overwrite something that has not been read, or if it failed."""
         old, folder = self.holders.get(memory_id), path.rpartition("/")[0]
@@ -125,6 +133,7 @@ class WorkingTree:
         file = File(path=path, stamp=stamp, place=place_of(path), memory_id=memory_id, blobs=blobs)
         self.files[path] = self.holders[memory_id] = file
         self.record.seen[memory_id] = Seen(file.place, blobs, version)
+        self.record.landings.pop(file.place, None)
         self.refusals.pop(old.path if old else memory_id, None)
         return True
 

@@ -58,6 +58,22 @@ class Position(Struct, frozen=True):
     branch: str | None = None
     moves: bytes = b""
     """Changes with every commit, switch and stash, even if HEAD ends where it began."""
+    mark: bytes = b""
+    """How far HEAD's log went."""
+
+
+class Landing(Struct, frozen=True, array_like=True):
+    """What a merge, rebase, cherry-pick, revert, commit or pull made of one file."""
+
+    old: str
+    new: str
+    """The branch's commits before and after."""
+    blob: str
+    rivals: tuple[str, ...]
+    """The blobs that it won over, the branch's own first. A blob is empty where there is no file."""
+    is_chosen: bool
+    is_contested: bool
+    """Whether what was merged in, or rebased onto, had changed the file."""
 
 
 class Tree(Struct):
@@ -69,6 +85,8 @@ class Tree(Struct):
     is_on: bool = False
     position: Position = Position()
     seen: dict[str, Seen] = {}
+    landings: dict[bytes, Landing] = {}
+    """By place, those that wait: their branch was left before they were seen, or the mirror is off."""
 
 
 class Ledger(Struct):

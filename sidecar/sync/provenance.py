@@ -1,6 +1,6 @@
 """How a change reached the mirror: by hand, in someone's commit, or by git going to another version.
 
-Git is asked only about commits, the index and its logs. Files are hashed here, so no filter runs.
+Git is asked only about its objects, index and logs. Files are hashed here, so no filter runs.
 """
 
 import hashlib
@@ -16,20 +16,14 @@ from msgspec import Struct
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.commits import refs_signature
 from sidecar.capture.git import git
-from sidecar.capture.privacy import MIRROR
 from sidecar.capture.sources import read_head, stamp_of
-from sidecar.sync.ledger import Position, place_of
+from sidecar.sync.history import PATHS, Change, History, object_id, place_in
+from sidecar.sync.landings import landings_after
+from sidecar.sync.ledger import Landing, Position, Tree
+from sidecar.sync.reflog import Deeds, moves_since, read_deeds, read_mark
 
-_MAX_COMMITS = 2000
-_PATHS = ("--", f":(icase){MIRROR}")
-_RAW = ("diff-tree", "-r", "-z", "--raw", "--no-abbrev", "--no-renames")
 _UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _LOCK_IS_STALE_NS = 30 * 10**9
-# Authors can be forged. The reflog, which git keeps of this clone alone, cannot.
-_MADE = re.compile(r"(?:commit(?: \((?:amend|initial)\))?|revert): ")
-_REPLAYED = re.compile(
-    r"cherry-pick: (?!fast-forward)|[^:]* \((?:pick|continue|reword|edit|squash|fixup)\): "
-)
 _INDEX_ENTRY = re.compile(rb"(\S) \d+ (\w+) 0\t([^\0]*)\0.*\n\s*mtime: (\d+):(\d+)")
 
 
@@ -41,14 +35,6 @@ class Way(Enum):
     """Git only went to another branch, commit or stash."""
     UNDER_WAY = auto()
     """A merge or a rebase has yet to end."""
-
-
-class _Change(Struct, frozen=True):
-    commit: str
-    place: bytes
-    old: tuple[str, ...]
-    new: str
-    status: str
 
 
 class _Staged(Struct, frozen=True):
@@ -85,7 +71,8 @@ def read_position(checkout: Checkout) -> Position:
     # Without a log, another worktree's commits count too.
     refs = ["refs/stash"] if log else ["refs/stash", "refs/heads"]
     moves = git(checkout.root, "for-each-ref", *refs) + repr(log and log[1]).encode()
-    return Position(head.commit, head.branch, hashlib.blake2b(moves, digest_size=8).digest())
+    digest = hashlib.blake2b(moves, digest_size=8).digest()
+    return Position(head.commit, head.branch, digest, read_mark(checkout.root))
 
 
 def read_algorithm(checkout: Checkout) -> str:
@@ -98,19 +85,37 @@ def read_algorithm(checkout: Checkout) -> str:
 def blobs_of(content: bytes, algorithm: str) -> tuple[str, ...]:
     """What git may call a file, with its line ends converted or not."""
     spellings = dict.fromkeys((content.replace(b"\r\n", b"\n"), content))
-    return tuple(_object_id(b"blob", spelling, algorithm) for spelling in spellings)
+    return tuple(object_id(b"blob", spelling, algorithm) for spelling in spellings)
 
 
 class Provenance:
     """For one look at one working tree: it keeps what git has said."""
 
-    def __init__(self, checkout: Checkout, earlier: Position, now: Position, tips: Sequence[str]) -> None:
-        self.has_moved = earlier != now
+    def __init__(self, checkout: Checkout, record: Tree, now: Position, tips: Sequence[str]) -> None:
+        self.has_moved = record.position != now
+        self.history = History(checkout.root)
         self._checkout = checkout
-        self._earlier = earlier
+        self._earlier = record.position
+        self._waiting = record.landings
         self._now = now
         self._tips = tips
         self.is_under_way = is_under_way(checkout)
+        self._spans: dict[tuple[str, str], tuple[list[Change], list[Change]]] = {}
+
+    @cached_property
+    def landed(self) -> dict[bytes, Landing]:
+        """By place, those that HEAD holds and that have not been dealt with."""
+        if self.is_under_way:
+            return {}
+        return {
+            place: landing
+            for place, landing in self._landings.items()
+            if landing.new not in self._left and self._head.get(place, "") == landing.blob
+        }
+
+    @property
+    def waiting(self) -> dict[bytes, Landing]:
+        return {place: landing for place, landing in self._landings.items() if landing.new in self._left}
 
     def of_file(self, place: bytes, blobs: Iterable[str], written_ns: int) -> Way:
         if self._checkout.git_folder is None:
@@ -123,12 +128,18 @@ class Provenance:
         if staged and staged.blob in names and self.is_under_way:
             return Way.UNDER_WAY
         committed = self._head.get(place)
-        if (place, committed) in self._news and not self.is_under_way:
-            # Even if the file differs from it: a stash may have been merged into what was pulled.
-            if committed not in self._own_blobs or committed in self._foreign_blobs:
-                return Way.FOREIGN
-            if committed in names:
-                return Way.OWN_COMMIT
+        # Even if the file differs from the commit: a stash may have been merged into what was pulled.
+        if landing := self.landed.get(place):
+            is_own = self._is_own_landing(place, landing)
+        elif (place, committed) in self._news and not self.is_under_way:
+            is_own = committed in self._own_blobs and committed not in self._foreign_blobs
+            is_own = is_own and not self._has_strangers(place, self._unseen_changes)
+        else:
+            is_own = None
+        if is_own is False:
+            return Way.FOREIGN
+        if is_own and committed in names:
+            return Way.OWN_COMMIT
         if committed in names:
             return Way.REVISITED if is_checked_out or self.has_moved else Way.HAND
         is_squashed = staged is not None and staged.blob in names and self._is_squashing
@@ -146,8 +157,10 @@ class Provenance:
             return Way.REVISITED if staged and staged.is_sparse else Way.HAND
         if not self.has_moved:
             return Way.HAND
+        if landing := self.landed.get(place):
+            return Way.OWN_COMMIT if self._is_own_landing(place, landing) else Way.FOREIGN
         if commit := self._deletions.get(place):
-            is_own = commit in self._log[0]
+            is_own = commit in self._deeds.made
             if self._earlier.branch == self._now.branch or (is_own and commit in self._unseen):
                 return Way.OWN_COMMIT if is_own else Way.FOREIGN
         return Way.REVISITED if place in self._ever_held else Way.HAND
@@ -162,21 +175,95 @@ class Provenance:
 
     def was_replaced(self, blobs: Iterable[str]) -> bool:
         """Whether a new commit was made over this very content, and so knew of it."""
-        return not self._replaced.isdisjoint(blobs)
+        pulled = (landing.rivals[0] for landing in self.landed.values())
+        return not (self._replaced.isdisjoint(blobs) and set(blobs).isdisjoint(pulled))
 
     def is_elsewhere(self, place: bytes) -> bool:
         """Whether only another branch or a stash has the file. A copy here would stand in git's way."""
         return self._now.commit is not None and place not in self._head and place in self._away
 
+    def unmerged_changes(self, place: bytes) -> list[Change]:
+        """Other people's, that HEAD lacks. A squash or a patch can blend them in and leave no trace."""
+        if self._checkout.git_folder is None:
+            return []
+        return [
+            change for change in self._strangers if change.place == place and change.commit in self._unmerged
+        ]
+
+    def _is_own_landing(self, place: bytes, landing: Landing) -> bool:
+        """Git blends both sides, so one change by someone else makes the result theirs, unless it lost."""
+        if landing.blob and any(change.new == landing.blob for change in self._strangers):
+            return False
+        if landing.blob == landing.rivals[0] and landing.blob in self._own_blobs:
+            return True
+        changes, merges = self._span(landing.old, landing.new)
+        # Without a change, the one that counts lies beyond the commits that are searched.
+        return any(change.place == place for change in changes) and not (
+            self._has_strangers(place, changes + self._unseen_changes)
+            or any(merge.place == place and not self._follows(merge) for merge in merges)
+        )
+
+    def _follows(self, merge: Change) -> bool:
+        """Whether commits led from the parent's version to the merge's, which otherwise overruled it."""
+        steps = [change for change in self._recent if change.place == merge.place]
+        reached = set(merge.old)
+        while more := {step.new for step in steps if not reached.isdisjoint(step.old)} - reached:
+            reached |= more
+        return merge.new in reached
+
+    def _has_strangers(self, place: bytes, changes: Iterable[Change]) -> bool:
+        return any(change.place == place and not self._is_own_commit(change.commit) for change in changes)
+
+    def _is_own_commit(self, commit: str) -> bool:
+        deeds = self._deeds
+        return commit in deeds.made or commit in deeds.merged or commit in self._own_replays
+
+    def _lacking(self, commits: Iterable[str]) -> set[str]:
+        return set(self.history.commits([*commits, self._now.commit and f"^{self._now.commit}"]))
+
+    def _span(self, old: str, new: str) -> tuple[list[Change], list[Change]]:
+        """Of the commits that only one of the two has, and by parent of other people's merges among them."""
+        if (old, new) not in self._spans:
+            history, span = self.history, [f"{old}...{new}"]
+            merges = set(history.commits(span, "--merges")) - self._deeds.merged - self._deeds.made
+            self._spans[old, new] = (
+                history.changes(history.commits(span)),
+                history.changes(merges, by_parent=True),
+            )
+        return self._spans[old, new]
+
+    @cached_property
+    def _landings(self) -> dict[bytes, Landing]:
+        mark = self._earlier.mark
+        moves = moves_since(self._checkout.root, mark) if mark and mark != self._now.mark else []
+        return landings_after(self._waiting, moves, self.history)
+
+    @cached_property
+    def _unmerged(self) -> set[str]:
+        return self._lacking(change.commit for change in self._strangers)
+
+    @cached_property
+    def _left(self) -> set[str]:
+        """Includes the commit of each landing that HEAD does not descend from."""
+        return self._lacking(landing.new for landing in self._landings.values())
+
+    @cached_property
+    def _own_replays(self) -> set[str]:
+        """Copies of commits made here, unless someone else's commit looks the same."""
+        labels = self.history.labels({change.commit for change in self._recent})
+        own = {label for commit, label in labels.items() if commit in self._deeds.made}
+        own -= {labels.get(change.commit) for change in self._strangers}
+        return {commit for commit in self._deeds.replayed if labels.get(commit) in own}
+
     @cached_property
     def _head(self) -> dict[bytes, str]:
-        return self._tree_of(self._now.commit)
+        return self.history.tree_of(self._now.commit)
 
     @cached_property
     def _index(self) -> dict[bytes, _Staged]:
-        listed = git(self._checkout.root, "ls-files", "-z", "-t", "--stage", "--debug", *_PATHS)
+        listed = git(self._checkout.root, "ls-files", "-z", "-t", "--stage", "--debug", *PATHS)
         return {
-            _place(path): _Staged(blob.decode(), int(seconds) * 10**9 + int(nanoseconds), tag == b"S")
+            place_in(path): _Staged(blob.decode(), int(seconds) * 10**9 + int(nanoseconds), tag == b"S")
             for tag, blob, path, seconds, nanoseconds in _INDEX_ENTRY.findall(listed)
         }
 
@@ -187,11 +274,11 @@ class Provenance:
 
     @cached_property
     def _unseen(self) -> set[str]:
-        return set(self._commits([self._now.commit, *(f"^{tip}" for tip in self._tips)]))
+        return set(self.history.commits([self._now.commit, *(f"^{tip}" for tip in self._tips)]))
 
     @cached_property
-    def _unseen_changes(self) -> list[_Change]:
-        return self._changes(self._unseen)
+    def _unseen_changes(self) -> list[Change]:
+        return self.history.changes(self._unseen)
 
     @cached_property
     def _news(self) -> set[tuple[bytes, str]]:
@@ -203,34 +290,36 @@ class Provenance:
 
     @cached_property
     def _deletions(self) -> dict[bytes, str]:
-        commits = self._commits([self._now.commit, self._earlier.commit and f"^{self._earlier.commit}"])
-        changes = reversed(self._changes(commits))
+        commits = self.history.commits(
+            [self._now.commit, self._earlier.commit and f"^{self._earlier.commit}"]
+        )
+        changes = reversed(self.history.changes(commits))
         return {change.place: change.commit for change in changes if change.status.startswith("D")}
 
     @cached_property
-    def _log(self) -> tuple[set[str], set[str], list[str]]:
-        """The commits made here, those only replayed here, and all that were ever checked out."""
-        asked = ["log", "-g", "--no-show-signature", "--format=%H %gs", f"--max-count={5 * _MAX_COMMITS}"]
-        lines = git(self._checkout.root, *asked, "--exclude=refs/stash", "--all").decode(errors="replace")
-        entries = [line.partition(" ")[::2] for line in lines.split("\n") if line]
-        return (
-            {commit for commit, action in entries if _MADE.match(action)},
-            {commit for commit, action in entries if _REPLAYED.match(action)},
-            list(dict.fromkeys(commit for commit, _ in entries)),
+    def _deeds(self) -> Deeds:
+        return read_deeds(self._checkout.root)
+
+    @cached_property
+    def _recent(self) -> list[Change]:
+        return self.history.changes(
+            self.history.commits([*self._deeds.visited, "FETCH_HEAD"], "--exclude=refs/stash", "--all")
         )
 
     @cached_property
-    def _recent(self) -> list[_Change]:
-        return self._changes(self._commits(self._log[2], "--exclude=refs/stash", "--all"))
+    def _strangers(self) -> list[Change]:
+        here = self._deeds.made | self._deeds.replayed | self._deeds.merged
+        return [change for change in self._recent if change.commit not in here]
 
     @cached_property
-    def _foreign(self) -> list[_Change]:
-        made, replayed, _ = self._log
-        return [change for change in self._recent if not (change.commit in made or change.commit in replayed)]
+    def _foreign(self) -> list[Change]:
+        """With the merges made here that may hold their words."""
+        places, merged = {change.place for change in self._strangers}, self._deeds.merged
+        return self._strangers + [c for c in self._recent if c.commit in merged and c.place in places]
 
     @cached_property
     def _own_blobs(self) -> set[str]:
-        return {change.new for change in self._recent if change.commit in self._log[0]}
+        return {change.new for change in self._recent if change.commit in self._deeds.made}
 
     @cached_property
     def _foreign_blobs(self) -> set[str]:
@@ -238,61 +327,23 @@ class Provenance:
 
     @cached_property
     def _places(self) -> tuple[set[bytes], set[bytes]]:
-        added = (change for change in self._recent if change.status == "A" and change.commit in self._log[0])
+        added = (
+            change for change in self._recent if change.status == "A" and change.commit in self._deeds.made
+        )
         return {change.place for change in added}, {change.place for change in self._foreign}
 
     @cached_property
-    def _stashed(self) -> list[_Change]:
+    def _stashed(self) -> list[Change]:
         """A stash keeps staged and untracked files in its later parents."""
         asked = ["log", "-g", "--no-show-signature", "--format=%P", "--ignore-missing", "--glob=refs/stas[h]"]
         stashes = git(self._checkout.root, *asked).decode().splitlines()
-        return self._changes([parent for stash in stashes for parent in stash.split()[1:]])
+        return self.history.changes([parent for stash in stashes for parent in stash.split()[1:]])
 
     @cached_property
     def _ever_held(self) -> set[bytes]:
-        return {*self._tree_of(self._earlier.commit), *(c.place for c in self._recent + self._stashed)}
+        return {*self.history.tree_of(self._earlier.commit), *(c.place for c in self._recent + self._stashed)}
 
     @cached_property
     def _away(self) -> set[bytes]:
-        commits = self._commits([f"^{self._now.commit}"], "--branches", "--remotes")
-        return {change.place for change in self._changes(commits) + self._stashed}
-
-    def _commits(self, revisions: Iterable[str | None], *options: str) -> list[str]:
-        """Newest first."""
-        asked = ["rev-list", "--ignore-missing", f"--max-count={_MAX_COMMITS}", *options, "--stdin"]
-        given = "".join(f"{revision}\n" for revision in revisions if revision)
-        return git(self._checkout.root, *asked, stdin=given.encode()).decode().split()
-
-    def _changes(self, commits: Iterable[str]) -> list[_Change]:
-        given = "".join(f"{commit}\n" for commit in commits).encode()
-        asked = [*_RAW, "--root", "-c", "--stdin", *_PATHS]
-        return _parse(git(self._checkout.root, *asked, stdin=given)) if given else []
-
-    def _tree_of(self, commit: str | None) -> dict[bytes, str]:
-        if commit is None:
-            return {}
-        nothing = _object_id(b"tree", b"", "sha1" if len(commit) == 40 else "sha256")
-        # An earlier commit may have been collected since.
-        raw = git(self._checkout.root, *_RAW, nothing, commit, *_PATHS, ok=(0, 128))
-        return {change.place: change.new for change in _parse(raw)}
-
-
-def _parse(raw: bytes) -> list[_Change]:
-    changes, commit, words = [], "", iter(raw.split(b"\0"))
-    for word in words:
-        if word.startswith(b":"):
-            *fields, new, status = word.decode().split()
-            old = tuple(fields[(len(fields) + 1) // 2 :])
-            changes.append(_Change(commit, _place(next(words)), old, new, status))
-        else:
-            commit = word.decode().strip()
-    return changes
-
-
-def _place(path: bytes) -> bytes:
-    return place_of(os.fsdecode(path).partition("/")[2])
-
-
-def _object_id(kind: bytes, content: bytes, algorithm: str) -> str:
-    framed = b"%b %d\0%b" % (kind, len(content), content)
-    return hashlib.new(algorithm, framed, usedforsecurity=False).hexdigest()
+        commits = self.history.commits([f"^{self._now.commit}"], "--branches", "--remotes")
+        return {change.place for change in self.history.changes(commits) + self._stashed}
