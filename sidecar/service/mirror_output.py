@@ -24,8 +24,8 @@ def remove_gone(store: Store, ledger: Ledger, mirrored: Set[str], trees: Sequenc
     for record in ledger.trees:
         # Their ids alone stay, for a working tree that cannot be reached now.
         record.seen |= dict.fromkeys(gone, Seen())
-        for name in gone:
-            record.landings.pop(ledger.accounts[name].place, None)
+        for memory_id in gone:
+            record.landings.pop(ledger.accounts[memory_id].place, None)
     for tree in trees:
         seen = tree.record.seen
         unknown = [file for file in tree.files.values() if file.memory_id not in mirrored]
