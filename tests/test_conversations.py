@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import pytest
+from msgspec.structs import replace
 
 from sidecar.client.hooks.step import Step as ToldStep
 from sidecar.model.memory import WRITTEN_KINDS
@@ -75,7 +76,10 @@ async def test_a_replay_adds_nothing(model, api, repo, is_same_session):
     for number in range(20 if is_same_session else 5):
         talk = Talk(api, "s" if is_same_session else f"s{number}")
         await build_auth(talk, echo=await talk.start())
-        now = await api.memories(), is_same_session and (await api.status()).project.events
+        now = (
+            [replace(memory, strength=None) for memory in await api.memories()],
+            is_same_session and (await api.status()).project.events,
+        )
         first = first or now
         assert now == first
     assert {memory.kind for memory in first[0]} >= {"session", "fix", "decision"}

@@ -9,9 +9,9 @@ from sidecar.curate.pairs.judge import judge
 
 
 def main() -> None:
-    for half in ("heldout", "tuning"):
+    for half in ("held-out", "tuning"):
         pairs = read_pairs(half)
-        alone = score(pairs, [judge(pair.earlier, pair.later, None).verdict for pair in pairs])
+        alone = score(pairs, [judge(pair.earlier, pair.later).verdict for pair in pairs])
         recorded = score(pairs, anyio.run(outcomes, pairs))
         print(f"{f'{half}: {len(pairs)} pairs':22}{'recorded':>10}{'judge alone':>13}")
         for name, share in recorded.items():

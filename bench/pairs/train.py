@@ -1,66 +1,123 @@
-"""Fit the weights of the judge's signs to the tuning pairs, and write them into the package."""
+"""Fit the judge's scorer to the tuning pairs and write it into the package. First, cross-validate it."""
 
-import json
-from collections.abc import Iterator, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Sequence
+from typing import Any
 
-from sklearn.feature_extraction import DictVectorizer
+import numpy as np
+from scipy.sparse import csr_array
+from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from bench.pairs.examples import Pair, read_pairs
+from bench.pairs.score import score
 from sidecar.curate.pairs.evidence import Signs
-from sidecar.curate.pairs.judge import WEIGHTS_FILE, candidates, chance_of
+from sidecar.curate.pairs.judge import Verdict, judge, weigh
 from sidecar.curate.pairs.reading import read
+from sidecar.curate.pairs.scorer import DEPTH, WEIGHTS_FILE, Scorer
 
-_LOOSENESS = 1.5
-_ROUNDS = 3
+_FOLDS = 5
+_TREES = 200
+_RATE = 0.08
+_LOOSENESS = 0.7
+_LEAST_SEEN = 3
 # Strangers are many, and a few of them do contradict each other.
-_STRANGER_WEIGHT = 0.15
+_STRANGER_WEIGHT = 0.3
+_SAME_SUBJECT = 0.4
+_WORD_MARKS = ("+", "-", "=")
 
 
 def main() -> None:
-    WEIGHTS_FILE.write_text(json.dumps(fit(read_pairs("tuning")), indent=0) + "\n")
+    pairs = read_pairs("tuning")
+    verdicts: dict[Pair, Verdict] = {}
+    for fold in range(_FOLDS):
+        scorer = fit([pair for place, pair in enumerate(pairs) if place % _FOLDS != fold])
+        verdicts |= {pair: judge(pair.earlier, pair.later, scorer).verdict for pair in pairs[fold::_FOLDS]}
+    for name, share in score(pairs, [verdicts[pair] for pair in pairs]).items():
+        print(f"{name:16}{share:.3f}")
+    scorer = fit(pairs)
+    arrays = {name: getattr(scorer, name) for name in Scorer.__struct_fields__ if name != "columns"}
+    np.savez_compressed(WEIGHTS_FILE, names=np.array(list(scorer.columns)), **arrays)
 
 
-def fit(pairs: Sequence[Pair]) -> dict[str, float]:
-    """A reversal is labelled as a whole, so each round takes its likeliest conflict for the real one."""
-    reversals = [
-        found for one in pairs if one.label == "reversal" and (found := _signs(one.earlier, one.later))
+def fit(pairs: Sequence[Pair]) -> Scorer:
+    weighted = [(pair, 1.0) for pair in pairs] + [(pair, _STRANGER_WEIGHT) for pair in strangers_of(pairs)]
+    rows = [
+        (found[1], pair.label, weight)
+        for pair, weight in weighted
+        if (found := weigh(pair.earlier, pair.later))
     ]
-    true = [signs for one in pairs if one.label != "reversal" for signs in _signs(one.earlier, one.later)]
-    strangers = list(_of_strangers(pairs))
-    weights = {"share of earlier": 1.0, "share of later": 1.0}
-    for _ in range(_ROUNDS):
-        real = [
-            max((chance_of(signs, weights), place, signs) for place, signs in enumerate(found))[2]
-            for found in reversals
-        ]
-        table = DictVectorizer(sparse=False)
-        model = LogisticRegression(C=_LOOSENESS, fit_intercept=False, max_iter=500).fit(
-            table.fit_transform([*real, *true, *strangers]),
-            [1] * len(real) + [0] * (len(true) + len(strangers)),
-            [1.0] * (len(real) + len(true)) + [_STRANGER_WEIGHT] * len(strangers),
-        )
-        weights = {
-            name: round(float(weight), 2)
-            for name, weight in zip(table.feature_names_, model.coef_[0], strict=True)
-        }
-    return weights
+    seen = Counter(name for signs, *_ in rows for name in signs)
+    names = sorted(
+        (name for name in seen if seen[name] >= _LEAST_SEEN), key=lambda n: (n.startswith(_WORD_MARKS), n)
+    )
+    columns = {name: column for column, name in enumerate(names)}
+    table = np.array([_row(signs, columns) for signs, *_ in rows])
+    general = sum(not name.startswith(_WORD_MARKS) for name in names)
+    heads = [
+        _fit_head(table, general, [label == wanted for _, label, _ in rows], [weight for *_, weight in rows])
+        for wanted in ("reversal", "restatement")
+    ]
+    return Scorer(columns, **{name: np.array([head[name] for head in heads]) for name in heads[0]})
 
 
-def _signs(earlier: str, later: str) -> list[Signs]:
-    return [signs for _, signs in candidates(read(earlier), read(later))]
-
-
-def _of_strangers(pairs: Sequence[Pair]) -> Iterator[Signs]:
-    """Texts of different pairs with one term in common, as most of a new memory's neighbours are."""
+def strangers_of(pairs: Sequence[Pair]) -> list[Pair]:
+    """Each later text with the closest earlier one on another subject, as a new memory's neighbours are."""
     keys = [read(pair.earlier).keys for pair in pairs]
+    holders = defaultdict(list)
+    for place, held in enumerate(keys):
+        for key in held:
+            holders[key].append(place)
+    strangers = []
     for pair in pairs:
         later = read(pair.later).keys
-        others = [
-            one for one, held in zip(pairs, keys, strict=True) if one is not pair and len(held & later) == 1
-        ]
-        for other in others[:: len(others) // 4 + 1]:
-            yield from _signs(other.earlier, pair.later)
+        shared = Counter(place for key in sorted(later) for place in holders[key])
+        others = (
+            pairs[place].earlier
+            for place, count in shared.most_common(20)
+            if count <= _SAME_SUBJECT * len(keys[place] | later) and pairs[place].earlier != pair.earlier
+        )
+        strangers += [Pair(earlier, pair.later, "both") for earlier in [next(others, "")] if earlier]
+    return strangers
+
+
+def _row(signs: Signs, columns: dict[str, int]) -> Any:
+    row = np.zeros(len(columns), np.float32)
+    for name in signs.keys() & columns.keys():
+        row[columns[name]] = signs[name]
+    return row
+
+
+def _fit_head(table: Any, general: int, labels: list[bool], weights: list[float]) -> dict[str, Any]:
+    """Single words are too many and too rare for the trees."""
+    linear = LogisticRegression(C=_LOOSENESS, max_iter=500).fit(csr_array(table), labels, weights)
+    boosted = GradientBoostingClassifier(
+        n_estimators=_TREES,
+        learning_rate=_RATE,
+        max_depth=DEPTH,
+        max_features=0.15,
+        min_samples_leaf=10,
+        init="zero",
+        random_state=0,
+    ).fit(table[:, :general], labels, weights)
+    shape = (_TREES, 2 ** (DEPTH + 1) - 1)
+    tests, children = np.zeros(shape, np.int16), np.zeros((*shape, 2), np.int8)
+    thresholds, leaves = np.zeros(shape, np.float32), np.zeros(shape, np.float32)
+    for place, [estimator] in enumerate(boosted.estimators_):
+        tree = estimator.tree_
+        nodes = np.arange(tree.node_count)
+        tests[place, nodes], thresholds[place, nodes] = tree.feature.clip(0), tree.threshold
+        leaves[place, nodes] = tree.value[:, 0, 0] * _RATE * (tree.children_left < 0)
+        for side, below in enumerate((tree.children_left, tree.children_right)):
+            children[place, nodes, side] = np.where(below < 0, nodes, below)
+    return {
+        "weights": linear.coef_[0].astype(np.float32),
+        "bias": np.float32(linear.intercept_[0]),
+        "tests": tests,
+        "thresholds": thresholds,
+        "children": children,
+        "leaves": leaves,
+    }
 
 
 if __name__ == "__main__":

@@ -28,7 +28,8 @@ class Workload:
         files = [
             "src/{}/{}.py".format(*self._random.sample(_NOUNS, 2)) for _ in range(self._random.randint(1, 4))
         ]
-        return {"text": f"{self._sentence(6)}\n\n{body} Case {self._made}.", "files": files}
+        text = f"{self._sentence(6)}\n\n{body} Case {self._made}."
+        return {"text": text, "files": files, "ref": str(self._made)}
 
     def query(self) -> str:
         return self._sentence(self._random.randint(4, 14))

@@ -19,15 +19,18 @@ from sidecar.model.memory import (
     State,
 )
 from sidecar.recall.neighbours import neighbours
+from sidecar.recall.terms import share_held
 from sidecar.service.bank import Bank
+from sidecar.store.catalog import Mask
 from sidecar.store.memories import Store
 from sidecar.store.pairs import Pair
 
 # A fix tells what happened once, and a later one does not make that untrue.
 _JUDGED_KINDS = WRITTEN_KINDS - {Kind.FIX}
 _NEIGHBOURS = 10
-_MAX_IMPORTED = 2000
+_MAX_IMPORTED = 500
 _MAX_QUEUED = 3
+_SAME_SUBJECT = 0.6
 _FOLDED = "says the same as {}"
 _APART = Judgement(Verdict.APART)
 
@@ -47,6 +50,7 @@ def reconcile(
     rival: Memory | None = None,
     *,
     is_edit: bool = False,
+    among: Mask | None = None,
 ) -> Reconciled:
     """For a memory just stored. `rival` superseded it before, and now it has been said again.
 
@@ -56,17 +60,24 @@ def reconcile(
     if memory.kind not in _JUDGED_KINDS or memory.state not in CURRENT_STATES:
         return outcome
     kinds = frozenset({Kind.TASK}) if memory.kind is Kind.TASK else _JUDGED_KINDS - {Kind.TASK}
-    near = neighbours(bank, memory.titled_text, Filter(kinds=kinds), _NEIGHBOURS + 1)
+    near = neighbours(bank, memory.titled_text, Filter(kinds=kinds), _NEIGHBOURS + 1, among)
     judged = [(rival, _judge(memory, rival))] if rival else []
     judged += [
         (other, _judge(*_in_order(other, memory)))
         for other in near
         if _are_comparable(bank.store, memory, other) and not (rival and other.id == rival.id)
     ]
+    is_sweeping = sum(judgement.verdict is Verdict.REVERSES for _, judgement in judged) > 1
     # A restatement last, since it may take this memory out of the running.
     for other, judgement in sorted(judged, key=lambda pair: pair[1].verdict is Verdict.RESTATES):
         if is_edit and judgement.verdict is not Verdict.UNSURE:
             judgement = _doubted(judgement, "one was only edited")
+        elif (
+            is_sweeping
+            and judgement.verdict is Verdict.REVERSES
+            and share_held(other.text, memory.text) < _SAME_SUBJECT
+        ):
+            judgement = _doubted(judgement, "it may mean another")
         if judgement.verdict is not Verdict.APART:
             with bank.store.lock:
                 _act(bank, outcome, other, judgement, now)
@@ -74,12 +85,11 @@ def reconcile(
 
 
 def reconcile_imported(bank: Bank, ids: Sequence[str], now: datetime) -> None:
-    """The last of a large import alone. Lines with refs never touch one another, and so cost little."""
+    """The last of a large import alone. Lines with refs are held only against memories without one."""
     store = bank.store
-    memories = [memory for memory in store.get(ids[-_MAX_IMPORTED:]) if memory.kind in _JUDGED_KINDS]
-    if store.select(Filter(kinds=_JUDGED_KINDS, without_ref=True)).any():
-        for memory in memories:
-            reconcile(bank, memory, now)
+    nameless = store.select(Filter(kinds=_JUDGED_KINDS, without_ref=True))
+    for memory in store.get(ids[-_MAX_IMPORTED:]) if nameless.any() else ():
+        reconcile(bank, memory, now, among=nameless if memory.ref else None)
 
 
 def heir_of(store: Store, memory: Memory) -> Memory | None:
@@ -141,10 +151,10 @@ def _in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
 
 def _judge(earlier: Memory, later: Memory) -> Judgement:
     """By their words, unless their titles or files suggest that they speak of different things."""
-    judgement = judge(earlier.text, later.text, None)
+    judgement = judge(earlier.text, later.text)
     titled = earlier.titled_text, later.titled_text
     if titled != (earlier.text, later.text) and earlier.title != later.title:
-        with_titles = judge(*titled, None)
+        with_titles = judge(*titled)
         if judgement.verdict is Verdict.APART:
             judgement = with_titles
         elif with_titles.verdict is not judgement.verdict:

@@ -127,7 +127,7 @@ def _echoes(claim: str, known: str) -> bool:
         share_held(claim, known) >= _ECHO_SHARE
         and not takes_up(claim, known)
         and not takes_up(known, claim)
-        and judge(known, claim, None).verdict is not Verdict.REVERSES
+        and judge(known, claim).verdict is not Verdict.REVERSES
     )
 
 

@@ -43,7 +43,7 @@ TAGGED = {
         always please just really very simply basically generally usually normally strictly ever still
         remember remember_to make/be_sure make/be_sure_to ensure note_that keep_in_mind fyi btw ok yes yeah
         hey oh well so_far currently entirely completely fully all both everything anything everyone here
-        there up out down about around approximately roughly exactly itself been being of 's that which who
+        there out about around approximately roughly exactly itself been being of 's that which who
         ones again_: reminder important heads_up at_all for_now as_usual in_general as_a_rule by_the_way
         in/for/across/throughout_this/the/our_project/repo/repository/codebase this_project/repo/codebase
         everywhere anywhere at_all_times pls kindly quite much some per successfully
@@ -178,6 +178,8 @@ SHARING_VERBS = """
     accept add allow approve break cause contain cover crash depend emit expose fail fix has have include
     install leak like likes require support work know need
     """
+# The same, even of a version or a port.
+LISTING_VERBS = "support accept allow open translate compatible available crash work test retry"
 IRREGULAR_PASTS = "broke wrote took went ran found saw said met sent hit lost began came gave made told spent"
 # What begins with one of these is the record of a piece of work.
 DEEDS = "add bump fix implement refactor remove revert update upgrade improve rename move"

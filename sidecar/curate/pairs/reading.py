@@ -70,6 +70,9 @@ class Reading(Struct, frozen=True):
     keys: frozenset[str]
     asserted: frozenset[str]
     tags: frozenset[Tag]
+    opening: list[str]
+    """The keys of its first sentence, less any reason, in their order."""
+    opening_denies: bool
 
 
 @lru_cache(maxsize=512)
@@ -83,7 +86,20 @@ def read(text: str) -> Reading:
     # "Never use Redis, because Redis loses jobs" does not assert Redis.
     asserted |= {term.key for term in terms if not term.is_denied} - denied
     keys = frozenset(term.key for term in terms)
-    return Reading(clauses, terms, keys, frozenset(asserted), frozenset(word.tag for word in words))
+    return Reading(
+        clauses, terms, keys, frozenset(asserted), frozenset(word.tag for word in words), *_opening(words)
+    )
+
+
+def _opening(words: Sequence[Word]) -> tuple[list[str], bool]:
+    keys: list[str] = []
+    denials = 0
+    for word in words:
+        if word.tag in (Tag.STOP, Tag.BECAUSE) and len(keys) > 1:
+            break
+        keys += [word.key] if word.tag is Tag.CONTENT else []
+        denials += word.denies or word.tag in (Tag.NOT, Tag.GONE)
+    return keys, denials % 2 == 1
 
 
 def _clause(span: Span) -> Clause:

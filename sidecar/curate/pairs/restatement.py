@@ -2,7 +2,7 @@
 
 from sidecar.curate.pairs.conflicts import are_rivals, swapped_terms
 from sidecar.curate.pairs.grammar import Tag
-from sidecar.curate.pairs.lexicon import key_of
+from sidecar.curate.pairs.lexicon import key_of, scopes_of
 from sidecar.curate.pairs.reading import Clause, Reading, Role
 
 _QUALIFYING = frozenset({Tag.MAYBE, Tag.FORMERLY, Tag.EXCEPT, Tag.ONCE, Tag.UNLESS})
@@ -10,9 +10,27 @@ _QUALIFYING = frozenset({Tag.MAYBE, Tag.FORMERLY, Tag.EXCEPT, Tag.ONCE, Tag.UNLE
 
 def restates(earlier: Reading, later: Reading) -> bool:
     denied = earlier.keys - earlier.asserted
-    return bool(later.clauses) and all(
-        any(_repeats(old, new, denied) for old in earlier.clauses) for new in later.clauses
+    is_flipped = earlier.opening_denies != later.opening_denies and Tag.UNLESS in earlier.tags & later.tags
+    return (
+        bool(later.clauses)
+        and not is_flipped
+        and all(any(_repeats(old, new, denied) for old in earlier.clauses) for new in later.clauses)
     )
+
+
+def adds_nothing(earlier: Reading, later: Reading) -> bool:
+    """However alike they seem, a name, number or scope that only one has is worth keeping."""
+    odd = [
+        term
+        for one, other in ((earlier, later), (later, earlier))
+        for term in one.terms
+        if term.key not in other.keys
+    ]
+    is_telling = any((term.is_value or scopes_of(term.key)) and not term.is_denied for term in odd)
+    # The same words in another order may say the opposite: "the proxy calls the mailer".
+    is_shuffled = not odd and earlier.opening != later.opening and earlier.tags == later.tags
+    is_turned = earlier.opening_denies != later.opening_denies or later.tags & {Tag.CHANGE, Tag.GONE, Tag.NOW}
+    return not (is_telling or is_shuffled or is_turned or (earlier.tags ^ later.tags) & _QUALIFYING)
 
 
 def _repeats(old: Clause, new: Clause, denied: frozenset[str]) -> bool:

@@ -1,0 +1,46 @@
+"""From signs to odds: the mean of a linear model and of boosted trees. `bench.pairs.train` fits both."""
+
+from functools import cache
+from pathlib import Path
+
+import numpy as np
+from msgspec import Struct
+from numpy.typing import NDArray
+
+from sidecar.curate.pairs.evidence import Signs
+
+WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
+DEPTH = 5
+
+
+class Scorer(Struct, frozen=True):
+    """Each array's first axis has two places: for a reversal, and for a restatement."""
+
+    columns: dict[str, int]
+    weights: NDArray[np.float32]
+    bias: NDArray[np.float32]
+    # By tree and node. A leaf is its own child.
+    tests: NDArray[np.int16]
+    thresholds: NDArray[np.float32]
+    children: NDArray[np.int8]
+    leaves: NDArray[np.float32]
+
+    def odds(self, signs: Signs) -> tuple[float, float]:
+        """The log odds that the later text reverses the earlier, and that it restates it."""
+        values = np.zeros(len(self.columns), np.float32)
+        for name in signs.keys() & self.columns.keys():
+            values[self.columns[name]] = signs[name]
+        heads, trees = np.arange(len(self.tests))[:, None], np.arange(self.tests.shape[1])
+        nodes: NDArray[np.int8] = np.zeros_like(self.tests, np.int8)[:, :, 0]
+        for _ in range(DEPTH):
+            at = heads, trees, nodes
+            nodes = self.children[*at, (values[self.tests[at]] > self.thresholds[at]).astype(np.intp)]
+        reverses, restates = (self.weights @ values + self.leaves[heads, trees, nodes].sum(1) + self.bias) / 2
+        return float(reverses), float(restates)
+
+
+@cache
+def shipped() -> Scorer:
+    with np.load(WEIGHTS_FILE) as file:
+        arrays = dict(file)
+    return Scorer({str(name): column for column, name in enumerate(arrays.pop("names"))}, **arrays)
