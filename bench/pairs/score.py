@@ -1,7 +1,6 @@
 """The shares of pairs that got each outcome."""
 
 from collections.abc import Sequence
-from statistics import fmean
 
 from bench.pairs.examples import Pair
 from sidecar.curate.pairs.judge import Verdict
@@ -13,10 +12,11 @@ def score(pairs: Sequence[Pair], verdicts: Sequence[Verdict]) -> dict[str, float
         for label in ("reversal", "restatement", "both")
     )
     retired = [one in (Verdict.REVERSES, Verdict.RESTATES) for one in both]
-    return {
-        "superseded": fmean(one is Verdict.REVERSES for one in reversals),
-        "or queued": fmean(one in (Verdict.REVERSES, Verdict.UNSURE) for one in reversals),
-        "folded": fmean(one is Verdict.RESTATES for one in restatements),
-        "true retired": fmean(retired + [one is Verdict.REVERSES for one in restatements]),
-        "true queued": fmean(one is Verdict.UNSURE for one in both + restatements),
+    shares = {
+        "superseded": [one is Verdict.REVERSES for one in reversals],
+        "or queued": [one in (Verdict.REVERSES, Verdict.UNSURE) for one in reversals],
+        "folded": [one is Verdict.RESTATES for one in restatements],
+        "true retired": retired + [one is Verdict.REVERSES for one in restatements],
+        "true queued": [one is Verdict.UNSURE for one in both + restatements],
     }
+    return {name: sum(hits) / len(hits) for name, hits in shares.items() if hits}

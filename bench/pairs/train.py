@@ -1,6 +1,6 @@
 """Fit the judge's scorer to the tuning pairs and write it into the package. First, cross-validate it."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from typing import Any
 
@@ -9,11 +9,10 @@ from scipy.sparse import csr_array
 from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
-from bench.pairs.examples import Pair, read_pairs
+from bench.pairs.examples import Pair, read_pairs, strangers_of
 from bench.pairs.score import score
 from sidecar.curate.pairs.evidence import Signs
 from sidecar.curate.pairs.judge import Verdict, judge, weigh
-from sidecar.curate.pairs.reading import read
 from sidecar.curate.pairs.scorer import DEPTH, WEIGHTS_FILE, Scorer
 
 _FOLDS = 5
@@ -23,7 +22,6 @@ _LOOSENESS = 0.7
 _LEAST_SEEN = 3
 # Strangers are many, and a few of them do contradict each other.
 _STRANGER_WEIGHT = 0.3
-_SAME_SUBJECT = 0.4
 _WORD_MARKS = ("+", "-", "=")
 
 
@@ -59,26 +57,6 @@ def fit(pairs: Sequence[Pair]) -> Scorer:
         for wanted in ("reversal", "restatement")
     ]
     return Scorer(columns, **{name: np.array([head[name] for head in heads]) for name in heads[0]})
-
-
-def strangers_of(pairs: Sequence[Pair]) -> list[Pair]:
-    """Each later text with the closest earlier one on another subject, as a new memory's neighbours are."""
-    keys = [read(pair.earlier).keys for pair in pairs]
-    holders = defaultdict(list)
-    for place, held in enumerate(keys):
-        for key in held:
-            holders[key].append(place)
-    strangers = []
-    for pair in pairs:
-        later = read(pair.later).keys
-        shared = Counter(place for key in sorted(later) for place in holders[key])
-        others = (
-            pairs[place].earlier
-            for place, count in shared.most_common(20)
-            if count <= _SAME_SUBJECT * len(keys[place] | later) and pairs[place].earlier != pair.earlier
-        )
-        strangers += [Pair(earlier, pair.later, "both") for earlier in [next(others, "")] if earlier]
-    return strangers
 
 
 def _row(signs: Signs, columns: dict[str, int]) -> Any:

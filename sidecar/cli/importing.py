@@ -27,6 +27,7 @@ from sidecar.model.text import plural, shorten
 
 _TIMEOUT_S = 1800.0
 _COUNTS = ("imported", "known", "forgotten", "updated", "withdrawn")
+_STDIN = "standard input"
 _ROWS_SHOWN = 15
 
 
@@ -73,9 +74,7 @@ class Importer:
         """A named file that cannot be read is an error. One in a folder is reported, and the rest go on."""
         path = Path(given).absolute()
         path = path.parent.resolve() / path.name if path.name != ".." else path.resolve()
-        if given == "-":
-            self._add_lines("standard input", sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
-        elif path.is_dir():
+        if given != "-" and path.is_dir():
             found = sources.within(path)
             # Not every JSON file: a tool's settings may hold keys, and are never opened.
             transcripts = [one for one in sorted(path.glob("*.jsonl")) if is_transcript(one)]
@@ -86,9 +85,14 @@ class Importer:
                 self._add_noting(one, is_named=True)
         else:
             try:
-                self._add_file(path, is_named=True)
+                if given == "-":
+                    self._add_lines(_STDIN, sys.stdin.buffer.read(MAX_FILE_BYTES + 1))
+                else:
+                    self._add_file(path, is_named=True)
             except InvalidInput as error:
-                raise InvalidInput(f"nothing was imported from {given}\n{error}") from None
+                raise InvalidInput(
+                    f"nothing was imported from {_STDIN if given == '-' else given}\n{error}"
+                ) from None
 
     def run(self, *, dry_run: bool) -> list[Row]:
         rows = []

@@ -60,7 +60,7 @@ def measure(sandbox: Sandbox, queries: Sequence[str], starts: int, on_step: Call
         for _ in queries:
             memory = workload.memory()
             with timed("record"):
-                agent.call("memory_record", **memory)
+                agent.call("memory_record", text=memory["text"], files=memory["files"])
             on_step()
         sandbox.settle()
         daemon_mb, forwarder_mb = (

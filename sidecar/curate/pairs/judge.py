@@ -15,7 +15,7 @@ from sidecar.curate.pairs.series import are_of_a_series
 from sidecar.curate.pairs.words import Form
 
 # Log odds, set by cross-validation, which `bench.pairs.train` prints.
-_SURE = 1.25
+_SURE = 1.9
 _DOUBTFUL = -1.7
 _SURE_IF_PLAIN = -3.0
 _SURE_RESTATEMENT = 0.5

@@ -126,7 +126,8 @@ def _values(earlier: Reading, later: Reading, front_held: float) -> Signs:
 def _displacement(earlier: Reading, later: Reading) -> Signs:
     """Of what the later says has given way."""
     out = {term.key for term in later.terms if term.is_displaced}
-    out |= {term.key for one in later.clauses if Tag.GONE in one.tags for term in one.terms if term.is_value}
+    for clause in (one for one in later.clauses if Tag.GONE in one.tags):
+        out.update([term.key for term in clause.terms if term.is_value and term.role is not Role.SUBJECT][:1])
     signs: Signs = {
         "displaces something else": bool(out) and not out & earlier.keys,
         "displaces what it denied": bool(out & (earlier.keys - earlier.asserted)),

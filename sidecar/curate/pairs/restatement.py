@@ -30,7 +30,9 @@ def adds_nothing(earlier: Reading, later: Reading) -> bool:
     # The same words in another order may say the opposite: "the proxy calls the mailer".
     is_shuffled = not odd and earlier.opening != later.opening and earlier.tags == later.tags
     is_turned = earlier.opening_denies != later.opening_denies or later.tags & {Tag.CHANGE, Tag.GONE, Tag.NOW}
-    return not (is_telling or is_shuffled or is_turned or (earlier.tags ^ later.tags) & _QUALIFYING)
+    return not (
+        is_telling or is_shuffled or is_turned or (earlier.tags ^ later.tags) & {*_QUALIFYING, Tag.CONDITION}
+    )
 
 
 def _repeats(old: Clause, new: Clause, denied: frozenset[str]) -> bool:
