@@ -1,9 +1,17 @@
 """The shares of pairs that got each outcome."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 from bench.pairs.examples import Pair
 from sidecar.curate.pairs.judge import Verdict
+
+
+def report(name: str, pairs: Sequence[Pair], verdicts: Sequence[Verdict]) -> None:
+    counts = Counter(pair.label for pair in pairs)
+    print(f"{name}: {', '.join(f'{count} {label}' for label, count in sorted(counts.items()))}")
+    for measure, share in score(pairs, verdicts).items():
+        print(f"  {measure:16}{share:.3f}")
 
 
 def score(pairs: Sequence[Pair], verdicts: Sequence[Verdict]) -> dict[str, float]:

@@ -10,12 +10,14 @@ from sklearn.ensemble import GradientBoostingClassifier
 from sklearn.linear_model import LogisticRegression
 
 from bench.pairs.examples import Pair, read_pairs, strangers_of
-from bench.pairs.score import score
+from bench.pairs.score import report
 from sidecar.curate.pairs.evidence import Signs
 from sidecar.curate.pairs.judge import Verdict, judge, weigh
+from sidecar.curate.pairs.likeness import wording_of
 from sidecar.curate.pairs.scorer import DEPTH, WEIGHTS_FILE, Scorer
 
 _FOLDS = 5
+_ALIKE = 0.6
 _TREES = 200
 _RATE = 0.08
 _LOOSENESS = 0.7
@@ -31,8 +33,9 @@ def main() -> None:
     for fold in range(_FOLDS):
         scorer = fit([pair for place, pair in enumerate(pairs) if place % _FOLDS != fold])
         verdicts |= {pair: judge(pair.earlier, pair.later, scorer).verdict for pair in pairs[fold::_FOLDS]}
-    for name, share in score(pairs, [verdicts[pair] for pair in pairs]).items():
-        print(f"{name:16}{share:.3f}")
+    alike = [pair for pair in pairs if wording_of(pair.earlier, pair.later)["words alike"] >= _ALIKE]
+    for name, some in (("all", pairs), ("worded alike", alike)):
+        report(name, some, [verdicts[pair] for pair in some])
     scorer = fit(pairs)
     arrays = {name: getattr(scorer, name) for name in Scorer.__struct_fields__ if name != "columns"}
     np.savez_compressed(WEIGHTS_FILE, names=np.array(list(scorer.columns)), **arrays)
