@@ -18,6 +18,7 @@ CASES = {
         ("Guests can pay without an account.", "Guests can no longer pay without an account."),
         ("Carts are kept in Redis.", "Now Postgres instead of Redis."),
         ("The font service is hosted on Heroku.", "We moved the font service to Fly.io last week."),
+        ("The dashboard listens on 3000.", "The dashboard listens on 3300."),
         ("上传超时是 30 秒", "上传超时改为 90 秒"),
     ],
     Verdict.RESTATES: [
@@ -29,6 +30,7 @@ CASES = {
         ("The proxy listens on port 8080.", "The mailer listens on port 2525."),
         ("Staging has 2 replicas.", "Production has 9 replicas."),
         ("Use Vitest for tests.", "We dropped Jest in favour of Vitest."),
+        ("Module m12 handles invoices", "Module m13 handles invoices"),
         ("note 17", "note 18"),
         ("Writer 1 says 34", "Writer 1 says 35"),
         ("client 3 wrote item 12", "client 4 wrote item 12"),
@@ -37,6 +39,7 @@ CASES = {
         ("The proxy calls the mailer.", "The mailer calls the proxy."),
     ],
     Verdict.UNSURE: [
+        ("We use MySQL.", "We use Postgres."),
         (
             "The proxy listens on port 8080. Deploy it with Helm on Fridays.",
             "The proxy listens on port 8443.",

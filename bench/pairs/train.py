@@ -13,11 +13,10 @@ from bench.pairs.examples import Pair, read_pairs, strangers_of
 from bench.pairs.score import report
 from sidecar.curate.pairs.evidence import Signs
 from sidecar.curate.pairs.judge import Verdict, judge, weigh
-from sidecar.curate.pairs.likeness import wording_of
+from sidecar.curate.pairs.likeness import ALIKE, wording_of
 from sidecar.curate.pairs.scorer import DEPTH, WEIGHTS_FILE, Scorer
 
 _FOLDS = 5
-_ALIKE = 0.6
 _TREES = 200
 _RATE = 0.08
 _LOOSENESS = 0.7
@@ -33,7 +32,7 @@ def main() -> None:
     for fold in range(_FOLDS):
         scorer = fit([pair for place, pair in enumerate(pairs) if place % _FOLDS != fold])
         verdicts |= {pair: judge(pair.earlier, pair.later, scorer).verdict for pair in pairs[fold::_FOLDS]}
-    alike = [pair for pair in pairs if wording_of(pair.earlier, pair.later)["words alike"] >= _ALIKE]
+    alike = [pair for pair in pairs if wording_of(pair.earlier, pair.later)["words alike"] >= ALIKE]
     for name, some in (("all", pairs), ("worded alike", alike)):
         report(name, some, [verdicts[pair] for pair in some])
     scorer = fit(pairs)

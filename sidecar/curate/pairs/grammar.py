@@ -179,7 +179,7 @@ SHARING_VERBS = """
     install leak like likes require support work know need
     """
 # The same, even of a version or a port.
-LISTING_VERBS = "support accept allow open translate compatible available crash work test retry"
+LISTING_VERBS = "support accept allow open translate compatible available crash work retry"
 IRREGULAR_PASTS = "broke wrote took went ran found saw said met sent hit lost began came gave made told spent"
 # What begins with one of these is the record of a piece of work.
 DEEDS = "add bump fix implement refactor remove revert update upgrade improve rename move"

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from sidecar.curate.pairs.conflicts import Conflict, Ground, are_rivals, conflicts_between
 from sidecar.curate.pairs.evidence import Signs, overlap_of, signs_of
-from sidecar.curate.pairs.likeness import likeness_of, wording_of
+from sidecar.curate.pairs.likeness import ALIKE, likeness_of, wording_of
 from sidecar.curate.pairs.plainness import may_both_hold, plainly_differ
 from sidecar.curate.pairs.reading import MAX_CHARS, Reading, read
 from sidecar.curate.pairs.restatement import adds_nothing, restates
@@ -17,6 +17,7 @@ from sidecar.curate.pairs.words import Form
 # Log odds, set by cross-validation, which `bench.pairs.train` prints.
 _SURE = 1.9
 _DOUBTFUL = -1.7
+_SURE_IF_ALIKE = 1.45
 _SURE_IF_PLAIN = -3.0
 _SURE_RESTATEMENT = 0.5
 _LEAST_SHARED = 0.12
@@ -44,6 +45,10 @@ def judge(earlier: str, later: str, scorer: Scorer | None = None) -> Judgement:
     if earlier.split() == later.split() or (is_whole and restates(old, new)):
         return Judgement(Verdict.RESTATES, "says the same")
     if (weighed := weigh(earlier, later)) is None:
+        # "We use MySQL", and then "We use Postgres": for the same thing, or for another?
+        are_bare_rivals = len(old.terms) == len(new.terms) == 1 and old.terms[0].form is not Form.NUMBER
+        if are_bare_rivals and are_rivals(old.terms[0], new.terms[0]):
+            return Judgement(Verdict.UNSURE, Ground.RIVAL.value)
         return Judgement(Verdict.APART)
     conflict, signs = weighed
     reversal, restatement = (scorer or shipped()).odds(signs)
@@ -55,7 +60,8 @@ def judge(earlier: str, later: str, scorer: Scorer | None = None) -> Judgement:
     if reversal < (_SURE if is_long else _DOUBTFUL) and not is_plain:
         return Judgement(Verdict.APART)
     reason = conflict.ground.value if conflict else Ground.WORDING.value
-    if reversal < (_SURE_IF_PLAIN if is_plain else _SURE) or may_both_hold(old, new, signs):
+    needed = _SURE_IF_PLAIN if is_plain else _SURE_IF_ALIKE if signs["words alike"] >= ALIKE else _SURE
+    if reversal < needed or may_both_hold(old, new, signs):
         return Judgement(Verdict.UNSURE, reason)
     if not is_whole or is_long or _says_more(old, new, conflict):
         return Judgement(Verdict.UNSURE, "contradicts only a part")

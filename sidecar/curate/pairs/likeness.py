@@ -12,6 +12,8 @@ from sidecar.curate.pairs.reading import Reading, Role, Term
 from sidecar.curate.pairs.words import Form
 
 CUES = frozenset({Tag.NOW, Tag.CHANGE, Tag.INSTEAD, Tag.REPLACE, Tag.GONE})
+ALIKE = 0.6
+"""From this share of words in common, in order, two texts are worded alike."""
 _STEM_CHARS = 4
 _WORDS_COMPARED = 80
 _WORD = r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+"

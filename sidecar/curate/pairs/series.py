@@ -1,5 +1,7 @@
 """Texts whose numbers name different things, as those of tickets, runs and items do. They never conflict."""
 
+import re
+
 from sidecar.curate.pairs import grammar
 from sidecar.curate.pairs.grammar import Tag
 from sidecar.curate.pairs.lexicon import keys_in
@@ -13,6 +15,17 @@ def are_of_a_series(earlier: Reading, later: Reading) -> bool:
         for one, other in ((earlier, later), (later, earlier))
     )
     if all(any(term.form is Form.LABEL for term in terms) for terms in (lost, gained)):
+        return True
+    # As `node7` and `node8` do, unless it comes last, where a value stands.
+    names = [
+        {
+            re.sub(r"\d+", "#", term.key)
+            for term in terms
+            if term.form is Form.NAME and term.key in one.opening[:-1]
+        }
+        for terms, one in ((lost, earlier), (gained, later))
+    ]
+    if any("#" in name for name in names[0] & names[1]):
         return True
     differ_in_numbers = bool(lost + gained) and all(
         term.form in (Form.NUMBER, Form.LABEL) for term in lost + gained
@@ -29,6 +42,6 @@ def _measures(number: Term, text: Reading) -> bool:
     is_item = any(term.form is Form.LABEL for term in text.terms)
     return (
         number.families != {""}
-        or bool(number.after and not is_item)
+        or bool((number.after or number.preposition) and not is_item)
         or (is_named and bool(not is_item or number.before))
     )
