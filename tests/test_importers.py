@@ -350,6 +350,7 @@ def test_importing_again_follows_the_files_and_adds_nothing_else(run, repo):
     repo.write("docs/adr/0007-queue.md", RECORD.format("Accepted"))
     assert "sidecar import --yes" in run("import")
     assert ("Import these?" in run("import", answers="n\n"), texts()) == (True, {})
+    assert "offers to import: AGENTS.md, CLAUDE.md, 0007-queue.md" in run("setup", "--dry-run")
     assert run("setup", "--yes", "--json")["imported"] == 9
     assert counts("--yes") == {"known": 10}
 

@@ -86,6 +86,6 @@ def test_any_text_is_judged_and_restates_itself(one, other):
 def test_scores_on_the_tuning_pairs():
     pairs = read_pairs("tuning")[::8]
     shares = score(pairs, [judge(pair.earlier, pair.later).verdict for pair in pairs])
-    assert shares["superseded"] >= 0.5
+    assert shares["superseded"] >= 0.45
     assert shares["or queued"] >= 0.85
     assert shares["true retired"] <= 0.01

@@ -1,11 +1,16 @@
 """`sidecar setup`: from a fresh install to agents that remember."""
 
+import os
 import sys
 from collections.abc import Sequence
 from functools import partial
+from pathlib import Path
 
 import click
 
+from sidecar.capture.checkout import find_checkout, is_catch_all
+from sidecar.capture.importers import sources
+from sidecar.capture.transcripts import find_transcripts
 from sidecar.cli import doctor, importing, output, progress
 from sidecar.cli.connect import Outcome, carry_out, installed, make_planner, parts, print_files, shown
 from sidecar.cli.daemon import describe_model
@@ -16,7 +21,9 @@ from sidecar.connect.plans import Planner
 from sidecar.connect.tools import Tool
 from sidecar.model.errors import InvalidInput
 from sidecar.model.results import Check, Status
-from sidecar.model.text import plural
+from sidecar.model.text import plural, shorten
+
+_IMPORTABLE_WIDTH = 200
 
 
 @click.command()
@@ -38,6 +45,8 @@ def setup(dry_run: bool, yes: bool, no_import: bool, project: str | None, as_jso
     outcomes = [carry_out(planner, planner.connect, tool, dry_run=True) for tool in tools]
     if not as_json:
         _print_plan(planner, found, outcomes, with_diffs=dry_run)
+        if not no_import:
+            _print_importable(project)
     status, checks, imported = None, [], 0
     if not dry_run:
         if not yes:
@@ -118,9 +127,21 @@ def _print_plan(
             print_files(outcome.files, with_diffs=with_diffs)
     output.say()
     output.say("Then it fetches the embedding model, if need be, and reads this project's commits.")
-    output.say("It offers to import the project's instruction files, transcripts and the like.")
     if any(outcome.files for outcome in outcomes):
         output.say(f"Backups go to {shown(planner.ledger.folder)}; `sidecar disconnect --all` undoes it.")
+
+
+def _print_importable(project: str | None) -> None:
+    """Without the daemon, which a dry run must not start."""
+    checkout = find_checkout(
+        Path(project or os.environ.get("SIDECAR_PROJECT") or ".").expanduser().absolute()
+    )
+    if checkout.root.is_dir() and not is_catch_all(checkout.root):
+        names = [path.name for path in sources.discover(checkout)]
+        if transcripts := find_transcripts(checkout.root):
+            names.insert(0, plural(len(transcripts), "transcript"))
+        if names:
+            output.say(f"It offers to import: {shorten(', '.join(dict.fromkeys(names)), _IMPORTABLE_WIDTH)}")
 
 
 def _print_result(outcomes: Sequence[Outcome], status: Status | None, checks: Sequence[Check]) -> None:
