@@ -27,7 +27,7 @@ DAY_S = 86400
         ("Run `make seed` to fill the dev database", "command", []),
         ("Fixed the flaky login test by awaiting the redirect", "fix", []),
         ("Read through the auth module this morning", "note", []),
-        ("```\nnot prose at all\n```", "note", []),
+        ("From `total` in a.py:\n```py\n# TODO: never call this; the fix is elsewhere\n```", "note", []),
         ("TODO: add retries. They should back off.", "task", []),
         ("待办：给导出接口加上分页", "task", []),
         ("Decision: keep the monolith. TODO: split the config.", "decision", ["split the config."]),

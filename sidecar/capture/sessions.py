@@ -8,7 +8,7 @@ from sidecar.capture.extraction.claims import loose_ends_in
 from sidecar.model.memory import Kind, Memory
 from sidecar.model.sessions import Label, Summary, name_files
 from sidecar.model.steps import Step, StepType
-from sidecar.model.text import shorten, width
+from sidecar.model.text import shorten, width, without_code
 
 _LINES = {Label.THEN: 3, Label.DECISION: 5, Label.DONE: 4, Label.LOOSE_END: 5, Label.FAILING: 3}
 _MAX_FILES = 40
@@ -16,7 +16,6 @@ _LINE_WIDTH = 300
 _OUTCOME_WIDTH = 500
 _MIN_REQUEST_WIDTH = 14  # Less is a greeting, "yes" or "go on".
 _LABEL_OF = {Kind.DECISION: Label.DECISION, Kind.TASK: Label.LOOSE_END, Kind.FIX: Label.DONE}
-_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _MARKUP = re.compile(r"^[ \t]*(?:#.*|\|.*|[-*+>] |\d+\. )|\*\*", re.MULTILINE)
 _HEADING_OR_OFFER = re.compile(
     r"(?im)^[ \t]*\*\*[^*\n]{1,60}\*\*:?[ \t]*$|\b(?:let me know|would you like|(?:do you )?want me to)\b.*"
@@ -70,4 +69,4 @@ def _close(summary: Summary, step: Step) -> None:
 
 
 def _prose(text: str) -> str:
-    return _MARKUP.sub("", _CODE.sub("\n", text)).strip()
+    return _MARKUP.sub("", without_code(text)).strip()

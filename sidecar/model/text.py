@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from sidecar.model.errors import InvalidInput
 
+_CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -45,6 +46,10 @@ def fenced(code: str, language: str = "") -> str:
     """As a Markdown block that nothing in the code can close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", code))])
     return f"{fence}{language}\n{code}\n{fence}"
+
+
+def without_code(markdown: str) -> str:
+    return _CODE.sub("\n", markdown)
 
 
 def diff_in(text: str) -> list[str]:

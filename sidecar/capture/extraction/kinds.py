@@ -9,6 +9,7 @@ from sidecar.capture.extraction.features import features_of
 from sidecar.capture.extraction.sentences import BULLET, Piece, pieces_of
 from sidecar.capture.extraction.vocabulary import simplified
 from sidecar.model.memory import RULE_KINDS, Kind
+from sidecar.model.text import without_code
 
 _CHARS_READ = 8000
 _MOST_PIECES = 40
@@ -77,7 +78,7 @@ _STATES = (
 
 def classify(text: str) -> tuple[Kind, list[str]]:
     """Its kind, and the tasks in it. A text that is one task and no more has that kind, and none in it."""
-    text = _TICKED.sub("", text[:_CHARS_READ])
+    text = _TICKED.sub("", without_code(text[:_CHARS_READ]))
     pieces = [piece for piece in pieces_of(text)[:_MOST_PIECES] if not _TASKS_HEADING.fullmatch(piece.text)]
     lines, weights = text.splitlines(), Weights.shipped()
     found, said = [], []
@@ -85,7 +86,7 @@ def classify(text: str) -> tuple[Kind, list[str]]:
         chances = weights.chances(features, None)
         if task := _task_in(piece, "".join(lines[piece.line : piece.line + 1]), chances):
             found.append(task)
-        else:
+        elif piece.can_stand:
             said.append((piece.text, chances))
     tasks = list(dict.fromkeys(found))[:_MOST_TASKS]
     if len(tasks) == 1 and (not said or _MARKED.match(simplified(text.lstrip()))):
