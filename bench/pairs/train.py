@@ -11,10 +11,9 @@ from sklearn.linear_model import LogisticRegression
 
 from bench.pairs.examples import Pair, read_pairs, strangers_of
 from bench.pairs.score import report
-from sidecar.curate.pairs.evidence import Signs
 from sidecar.curate.pairs.judge import Verdict, judge, weigh
 from sidecar.curate.pairs.likeness import ALIKE, wording_of
-from sidecar.curate.pairs.scorer import DEPTH, WEIGHTS_FILE, Scorer
+from sidecar.curate.pairs.scorer import DEPTH, WEIGHTS_FILE, Scorer, row_of
 
 _FOLDS = 5
 _TREES = 200
@@ -52,20 +51,13 @@ def fit(pairs: Sequence[Pair]) -> Scorer:
         (name for name in seen if seen[name] >= _LEAST_SEEN), key=lambda n: (n.startswith(_WORD_MARKS), n)
     )
     columns = {name: column for column, name in enumerate(names)}
-    table = np.array([_row(signs, columns) for signs, *_ in rows])
+    table = np.array([row_of(signs, columns) for signs, *_ in rows])
     general = sum(not name.startswith(_WORD_MARKS) for name in names)
     heads = [
         _fit_head(table, general, [label == wanted for _, label, _ in rows], [weight for *_, weight in rows])
         for wanted in ("reversal", "restatement")
     ]
     return Scorer(columns, **{name: np.array([head[name] for head in heads]) for name in heads[0]})
-
-
-def _row(signs: Signs, columns: dict[str, int]) -> Any:
-    row = np.zeros(len(columns), np.float32)
-    for name in signs.keys() & columns.keys():
-        row[columns[name]] = signs[name]
-    return row
 
 
 def _fit_head(table: Any, general: int, labels: list[bool], weights: list[float]) -> dict[str, Any]:

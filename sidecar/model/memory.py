@@ -57,6 +57,7 @@ class State(_Word):
 
 # What recall and listings cover unless a state is asked for.
 CURRENT_STATES = frozenset({State.ACTIVE, State.STALE})
+EVERY_STATE = frozenset(State)
 
 
 class Scope(_Word):

@@ -14,7 +14,7 @@ from sidecar.client.hooks.step import TERMINAL
 from sidecar.curate.episodes import BREAK, episode_of, stretches
 from sidecar.curate.recurrence import CONVERSATIONS, recurring_procedures, recurring_statements
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, Source, State
+from sidecar.model.memory import EVERY_STATE, WRITTEN_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.requests import Entry
 from sidecar.model.results import Consolidated
 from sidecar.model.settings import Settings
@@ -131,7 +131,7 @@ def _add_recurring(workspace: Workspace, entries: Sequence[Entry], now: datetime
 
 def _is_known(bank: Bank, memory: Memory) -> bool:
     """In any state: an agent repeats what it was told, and what was retired must stay so."""
-    wanted = Filter(kinds=WRITTEN_KINDS, states=frozenset(State))
+    wanted = Filter(kinds=WRITTEN_KINDS, states=EVERY_STATE)
     return bank.store.was_forgotten(memory) or any(
         share_held(memory.text, other.text) >= (1 if other.source is Source.SIDECAR else _KNOWN_SHARE)
         for other in neighbours(bank, memory.text, wanted, _NEIGHBOURS)

@@ -9,7 +9,7 @@ import msgspec
 from sidecar.client.home import SNAPSHOT
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import MIN_PREFIX_CHARS
-from sidecar.model.memory import Filter, Source, State
+from sidecar.model.memory import EVERY_STATE, Filter, Source
 from sidecar.model.requests import Caller
 from sidecar.model.results import KnownProject, KnownProjects
 from sidecar.model.text import valid_unicode
@@ -73,7 +73,7 @@ def link(projects: Projects, other_id: str, project: Project, actor: Source) -> 
 
 def _copy(other: Project, project: Project, actor: Source) -> None:
     source, store = other.bank.store, project.bank.store
-    ids = [head.memory for head in source.heads(Filter(states=frozenset(State)))]
+    ids = [head.memory for head in source.heads(Filter(states=EVERY_STATE))]
     batches = (source.get(ids[start : start + _BATCH]) for start in range(0, len(ids), _BATCH))
     marks = {
         name: max(time, store.mark(name))

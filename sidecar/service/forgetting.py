@@ -10,7 +10,17 @@ from sidecar.capture.conversation import prefix_of
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.model.ids import summary_memory_id
-from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, Scope, Source, State, opens_with_title
+from sidecar.model.memory import (
+    EVERY_STATE,
+    WRITTEN_KINDS,
+    Filter,
+    Kind,
+    Memory,
+    Scope,
+    Source,
+    State,
+    opens_with_title,
+)
 from sidecar.model.results import Forgotten
 from sidecar.recall.terms import is_distinctive
 from sidecar.service import summaries
@@ -29,7 +39,6 @@ _MIN_PHRASE_CHARS = 8
 _PHRASE_CHARS = 300
 _MAX_STEPS = 1000
 _IDS_NAMED = 10
-_EVERY_STATE = frozenset(State)
 
 
 class Erasure(Struct, frozen=True, kw_only=True):
@@ -82,7 +91,7 @@ def plan(workspace: Workspace, request: requests.Erase) -> Erasure:
         raise InvalidInput("name either a conversation or everything")
     if request.conversation is None:
         banks = workspace.banks(Scope.PROJECT)
-        ids = [head.memory for bank in banks for head in bank.store.heads(Filter(states=_EVERY_STATE))]
+        ids = [head.memory for bank in banks for head in bank.store.heads(Filter(states=EVERY_STATE))]
         return Erasure(ids=ids, memories=[], is_whole_project=True)
     name = _conversation_named(workspace, request.conversation.strip())
     return replace(plan_for_ids(workspace, _ids_from(workspace, name)), conversation=name)
@@ -134,8 +143,8 @@ def _conversation_named(workspace: Workspace, given: str) -> str:
 
 def _ids_from(workspace: Workspace, conversation: str) -> list[str]:
     """Those made in it, and those that sidecar drew from its steps and others'."""
-    made = Filter(states=_EVERY_STATE, session=conversation)
-    drawn = Filter(states=_EVERY_STATE, source=Source.SIDECAR, event_start=prefix_of(conversation))
+    made = Filter(states=EVERY_STATE, session=conversation)
+    drawn = Filter(states=EVERY_STATE, source=Source.SIDECAR, event_start=prefix_of(conversation))
     return [
         h.memory for held in workspace.held for wanted in (made, drawn) for h in held.bank.store.heads(wanted)
     ]

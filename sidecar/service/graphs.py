@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 
 from sidecar.model import requests
 from sidecar.model.graph import Entity, EntityType, Graph, Link, LinkType, Node
-from sidecar.model.memory import CURRENT_STATES, Filter, Memory, State
+from sidecar.model.memory import CURRENT_STATES, EVERY_STATE, Filter, Memory
 from sidecar.recall.graph.entities import entities_of, is_short_for
 from sidecar.recall.graph.fixing import fixed_by
 from sidecar.recall.graph.related import related_by
@@ -75,7 +75,7 @@ class _Drawing:
 
     def _succession(self, memories: Mapping[str, Memory]) -> None:
         """What they supersede, and what supersedes them."""
-        retired = Filter(states=frozenset(State) - CURRENT_STATES)
+        retired = Filter(states=EVERY_STATE - CURRENT_STATES)
         heads = (head for bank in self._workspace.banks() for head in bank.store.heads(retired))
         older = self._workspace.get(head.memory for head in heads if head.successor in memories)
         for memory in [*older, *memories.values()]:

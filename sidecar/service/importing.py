@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from sidecar.capture.drafts import draft
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import WRITTEN_KINDS, Filter, Memory, Scope, Source, State
+from sidecar.model.memory import EVERY_STATE, WRITTEN_KINDS, Filter, Memory, Scope, Source, State
 from sidecar.model.results import Imported
 from sidecar.service.bank import Bank
 from sidecar.service.fading import confirm
@@ -20,7 +20,6 @@ from sidecar.service.sieve import Outcome
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
 
-_EVERY_STATE = frozenset(State)
 _FOLLOWED = ("title", "text", "kind", "state", "files", "tags")
 
 
@@ -146,7 +145,7 @@ class _Following:
 
 
 def _all(store: Store, wanted: Filter) -> Iterator[Memory]:
-    keys = (head.key for head in store.heads(replace(wanted, states=_EVERY_STATE)))
+    keys = (head.key for head in store.heads(replace(wanted, states=EVERY_STATE)))
     return (memory for _, memory in store.read(keys))
 
 

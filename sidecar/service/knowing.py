@@ -11,7 +11,7 @@ from sidecar.capture.privacy import is_private
 from sidecar.curate.anchors import looks_like_code, outline_of
 from sidecar.model.errors import InvalidInput
 from sidecar.model.graph import Entity, EntityType, LinkType, Related
-from sidecar.model.memory import MAX_NAME_CHARS, Filter, Kind, Memory, Scope, State
+from sidecar.model.memory import EVERY_STATE, MAX_NAME_CHARS, Filter, Kind, Memory, Scope
 from sidecar.model.text import storable
 from sidecar.recall.graph.changes import companions_of
 from sidecar.recall.graph.linking import Links, anchored_to
@@ -23,7 +23,7 @@ from sidecar.store.catalog import Mask
 
 _HISTORY = frozenset({Kind.COMMIT, Kind.SESSION})
 # A commit and a fix say which files they are about, whatever symbols they name.
-_FOUND_BY_SYMBOL = Filter(kinds=frozenset(Kind) - {Kind.COMMIT, Kind.FIX}, states=frozenset(State))
+_FOUND_BY_SYMBOL = Filter(kinds=frozenset(Kind) - {Kind.COMMIT, Kind.FIX}, states=EVERY_STATE)
 _MEMORIES_FOR_RELATED = 50
 _MAX_FILES_OUTLINED = 3
 _MAX_SYMBOLS = 300
@@ -89,7 +89,7 @@ class Subject:
         """The newest of each kind, then the second newest of each, and so on."""
         queues = []
         for kind in kinds:
-            of_kind = Filter(kinds=frozenset({kind}), states=frozenset(State))
+            of_kind = Filter(kinds=frozenset({kind}), states=EVERY_STATE)
             heads = [
                 (bank, head)
                 for bank, mask in self._masks.items()

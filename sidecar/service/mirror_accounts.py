@@ -5,13 +5,13 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from sidecar.model.memory import WRITTEN_KINDS, Filter, Memory, Source, State
+from sidecar.model.memory import EVERY_STATE, WRITTEN_KINDS, Filter, Memory, Source, State
 from sidecar.service.bank import Bank
 from sidecar.store.memories import Store
 from sidecar.sync.ledger import Account, Claim, Ledger
 from sidecar.sync.versions import WORDING, changed_parts, remembering, version_of
 
-_MIRRORED = Filter(kinds=WRITTEN_KINDS, states=frozenset(State))
+_MIRRORED = Filter(kinds=WRITTEN_KINDS, states=EVERY_STATE)
 
 
 def update_accounts(store: Store, ledger: Ledger) -> set[str]:

@@ -12,6 +12,7 @@ from sidecar.capture.checkout import Checkout, find_checkout
 from sidecar.capture.transcripts.finding import recognise, top_of
 from sidecar.capture.transcripts.records import Records
 from sidecar.client import spool
+from sidecar.client.hooks.delivery import cut_to_size
 from sidecar.client.hooks.step import Step
 from sidecar.client.hooks.words import opts_out, own_words
 from sidecar.client.runs import job_of
@@ -21,9 +22,6 @@ from sidecar.model.requests import Replay
 _OPENINGS = ("prompt", "notification")
 _TICK_S = 1e-5
 _PAGE_CHARS = 2 * 2**20
-_MAX_TEXT_CHARS = 100_000
-_MAX_OUTPUT_CHARS = 30_000
-_MAX_EDITS = 50
 
 
 class Transcript:
@@ -57,14 +55,8 @@ class Transcript:
 
 
 def _sized(step: Step) -> Step:
-    """To the sizes that a hook allows."""
-    if "text" in step:
-        step["text"] = step["text"][:_MAX_TEXT_CHARS]
-    if len(output := step.get("output", "")) > _MAX_OUTPUT_CHARS:
-        half = _MAX_OUTPUT_CHARS // 2
-        step["output"] = "\n".join([output[:half].rpartition("\n")[0], output[-half:].partition("\n")[2]])
-    edits = step.get("edits", [])[:_MAX_EDITS]
-    step["edits"] = [edit for edit in edits if len(edit["old"]) + len(edit["new"]) <= _MAX_OUTPUT_CHARS]
+    step.setdefault("edits", [])
+    cut_to_size(step)
     return step
 
 

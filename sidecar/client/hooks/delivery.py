@@ -47,16 +47,21 @@ def complete(home: Home, step: Step, deadline: float) -> None:
     if project := os.environ.get("SIDECAR_PROJECT"):
         step["project"] = project
     step["is_private"] = is_private(home, step)
+    if "command" in step:
+        step["command"] = step["command"][:_MAX_COMMAND_CHARS]
+    if "files" in step:
+        step["files"] = step["files"][:_MAX_FILES]
+    cut_to_size(step)
+
+
+def cut_to_size(step: Step) -> None:
+    """Its text, output and edits."""
     if "text" in step:
         # Only the start is kept: a cut elsewhere could take away the opening of a private span.
         step["text"] = step["text"][:_MAX_TEXT_CHARS]
-    if "command" in step:
-        step["command"] = step["command"][:_MAX_COMMAND_CHARS]
     if len(output := step.get("output", "")) > _MAX_OUTPUT_CHARS:
         half = _MAX_OUTPUT_CHARS // 2
         step["output"] = "\n".join([output[:half].rpartition("\n")[0], output[-half:].partition("\n")[2]])
-    if "files" in step:
-        step["files"] = step["files"][:_MAX_FILES]
     if "edits" in step:
         edits = step["edits"][:_MAX_EDITS]
         step["edits"] = [edit for edit in edits if len(edit["old"]) + len(edit["new"]) <= _MAX_OUTPUT_CHARS]

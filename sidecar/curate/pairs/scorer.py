@@ -27,9 +27,7 @@ class Scorer(Struct, frozen=True):
 
     def odds(self, signs: Signs) -> tuple[float, float]:
         """The log odds that the later text reverses the earlier, and that it restates it."""
-        values = np.zeros(len(self.columns), np.float32)
-        for name in signs.keys() & self.columns.keys():
-            values[self.columns[name]] = signs[name]
+        values = row_of(signs, self.columns)
         heads, trees = np.arange(len(self.tests))[:, None], np.arange(self.tests.shape[1])
         nodes: NDArray[np.int8] = np.zeros_like(self.tests, np.int8)[:, :, 0]
         for _ in range(DEPTH):
@@ -37,6 +35,13 @@ class Scorer(Struct, frozen=True):
             nodes = self.children[*at, (values[self.tests[at]] > self.thresholds[at]).astype(np.intp)]
         reverses, restates = (self.weights @ values + self.leaves[heads, trees, nodes].sum(1) + self.bias) / 2
         return float(reverses), float(restates)
+
+
+def row_of(signs: Signs, columns: dict[str, int]) -> NDArray[np.float32]:
+    row = np.zeros(len(columns), np.float32)
+    for name in signs.keys() & columns.keys():
+        row[columns[name]] = signs[name]
+    return row
 
 
 @cache

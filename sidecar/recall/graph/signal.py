@@ -6,7 +6,7 @@ import numpy as np
 from msgspec import Struct
 
 from sidecar.model.graph import Entity, EntityType
-from sidecar.model.memory import Filter, Kind, State
+from sidecar.model.memory import EVERY_STATE, Filter, Kind, State
 from sidecar.model.standings import Standings
 from sidecar.recall.graph.changes import companions_of
 from sidecar.recall.graph.linking import Indexed, Links, Strengths, anchored_to
@@ -23,7 +23,7 @@ _MAX_WORDS_FOR_PACKAGES = 8
 # Many memories speak of a symbol or a package without marking it as code, and words find those too.
 # So a mention counts for much less than an anchor.
 _MARKED_AS_CODE = 0.1
-_HISTORY = Filter(kinds=frozenset({Kind.COMMIT, Kind.SESSION}), states=frozenset(State))
+_HISTORY = Filter(kinds=frozenset({Kind.COMMIT, Kind.SESSION}), states=EVERY_STATE)
 _HISTORY_FACTOR = 0.8
 
 
