@@ -28,7 +28,7 @@ class Bank:
         try:
             self.keywords = KeywordIndex(folder / "keywords.duckdb", self.store)
         except BaseException:
-            self.store.database.close()
+            self.store.close()
             raise
         self.meaning: MeaningIndex | None = None
         self._vectors_path = folder / "vectors.duckdb"
@@ -120,7 +120,7 @@ class Bank:
         self.keywords.close()
         if self.meaning is not None:
             self.meaning.close()
-        self.store.database.close()
+        self.store.close()
 
     def _attach(self, encoder: Encoder) -> MeaningIndex:
         with self._attaching:

@@ -29,8 +29,8 @@ class Sieve:
 
     def new_among(self, memories: Sequence[Memory]) -> list[Memory]:
         store = self._store
-        twins = store.ids_by_fingerprint(map(store.fingerprint, memories))
-        self._identities.update(map(_identity, store.get({name for ids in twins.values() for name in ids})))
+        twins = store.catalog.ids_with([store.fingerprint(memory) for memory in memories])
+        self._identities.update(map(_identity, store.get(twins)))
         stored = {memory.id: memory for memory in store.get(memory.id for memory in memories)}
         new = []
         for memory in memories:

@@ -1,17 +1,20 @@
 """Reading the audit log."""
 
 from collections.abc import Iterable, Sequence
-from typing import Any
+from typing import Any, cast
+
+import numpy as np
+from numpy.typing import NDArray
 
 from sidecar.model.memory import Action, Kind, Revision, Source, State
 from sidecar.model.times import from_microseconds
-from sidecar.store.catalog import Head
+from sidecar.store.catalog import Columns, Head
 from sidecar.store.database import Database, as_json
 
-HEAD_COLUMNS = ", ".join(Head.__struct_fields__)
+_HEAD_COLUMNS = ", ".join(Head.__struct_fields__)
 
 
-def head_from(memory: str, key: int, kind: str, state: str, source: str, *rest: Any) -> Head:
+def _head_from(memory: str, key: int, kind: str, state: str, source: str, *rest: Any) -> Head:
     return Head(memory, key, Kind(kind), State(state), Source(source), *rest)
 
 
@@ -20,6 +23,21 @@ class Audit:
 
     def __init__(self, database: Database) -> None:
         self._database = database
+
+    def as_columns(self) -> Columns:
+        """Every record, for a catalog to start from."""
+        codes = {"kind": Kind, "state": State, "source": Source, "action": Action}
+        coded = ", ".join(
+            f"(list_position({[str(word) for word in words]}, {name}) - 1)::UTINYINT AS {name}"
+            for name, words in codes.items()
+        )
+        with self._database.reading() as cursor:
+            columns = cursor.execute(
+                f"SELECT * REPLACE ({coded}) FROM (SELECT position, action, {_HEAD_COLUMNS} FROM records)"
+            ).fetchnumpy()
+        # Nearly always in order already, and DuckDB would take a second copy to find that out.
+        order = np.argsort(columns.pop("position"))
+        return {name: cast(NDArray[Any], column)[order] for name, column in columns.items()}
 
     def of_memory(self, memory_id: str) -> list[Revision]:
         return self._revisions("memory = ?", [memory_id])
@@ -46,19 +64,19 @@ class Audit:
         """What each of its records said, with the change that wrote it."""
         with self._database.reading() as cursor:
             rows = cursor.execute(
-                f"SELECT change, {HEAD_COLUMNS} FROM records WHERE memory = ? ORDER BY position", [memory_id]
+                f"SELECT change, {_HEAD_COLUMNS} FROM records WHERE memory = ? ORDER BY position", [memory_id]
             ).fetchall()
-        return [(change, head_from(*columns)) for change, *columns in rows]
+        return [(change, _head_from(*columns)) for change, *columns in rows]
 
     def versions_of(self, memory_ids: Iterable[str]) -> list[Head]:
         """One head for each version of their content."""
         with self._database.reading() as cursor:
             rows = cursor.execute(
-                f"""SELECT DISTINCT ON (key) {HEAD_COLUMNS} FROM records
+                f"""SELECT DISTINCT ON (key) {_HEAD_COLUMNS} FROM records
                     WHERE memory IN (SELECT unnest(?::JSON::TEXT[]))""",
                 [as_json(list(memory_ids))],
             ).fetchall()
-        return [head_from(*columns) for columns in rows]
+        return [_head_from(*columns) for columns in rows]
 
     def _revisions(self, condition: str, values: Sequence[object]) -> list[Revision]:
         with self._database.reading() as cursor:

@@ -3,9 +3,8 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
-from itertools import count
+from itertools import count, islice
 from pathlib import Path
-from typing import Any
 
 import msgspec
 import numpy as np
@@ -17,9 +16,10 @@ from sidecar.model.memory import Action, Filter, Memory, Scope, Source
 from sidecar.model.steps import Step
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store import filters
-from sidecar.store.audit import HEAD_COLUMNS, Audit, head_from
+from sidecar.store.audit import Audit
 from sidecar.store.catalog import Catalog, Head, Mask
-from sidecar.store.database import Cursor, Database, as_json, delete_database, insert, key_list
+from sidecar.store.contents import Content, Contents, content_of
+from sidecar.store.database import Cursor, Database, as_json, delete_database, insert
 from sidecar.store.events import Events, event_row
 from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
@@ -30,19 +30,6 @@ from sidecar.store.tombstones import Tombstones, fingerprint, tombstone_of
 from sidecar.store.uses import Uses
 from sidecar.store.versions import OF_MEMORIES, Versions
 
-_CONTENT_FIELDS = (
-    "title",
-    "text",
-    "files",
-    "commits",
-    "events",
-    "ref",
-    "session",
-    "grounds",
-    "tags",
-    "sources",
-    "origin",
-)
 _KEYS_PER_QUERY = 1000
 _ERASING = "erasing"
 _GROUNDS = msgspec.json.Decoder(Grounds)
@@ -63,13 +50,13 @@ class Store:
     def __init__(self, path: Path, scope: Scope, device: str, now: Callable[[], datetime]) -> None:
         self.scope = scope
         self.lock = threading.RLock()
-        self.catalog = Catalog()
         self.grounds = GroundsIndex()
         self.database = Database(path, memory_mb=1024, prepare=migrate)
         self.steps = Steps(self.database)
         self.events = Events(self.database)
         self.audit = Audit(self.database)
         self.versions = Versions(self.database)
+        self._contents = Contents(self.database)
         self._erasing = path.with_name(_ERASING)
         self._erasures = int(is_erasing(path.parent))
         self._version = 0
@@ -78,12 +65,13 @@ class Store:
         self.written_at = now()
         try:
             delete_database(draft_of(path))
+            self.catalog = Catalog(self.audit.as_columns())
             self._load()
             self.uses = Uses(self.database)
             self.pairs = Pairs(self.database)
             self.tombstones = Tombstones(self.database)
         except BaseException:
-            self.database.close()
+            self.close()
             raise
 
     @property
@@ -167,6 +155,7 @@ class Store:
         with self.lock:
             erasures = self._erasures
             self.database.rewrite()
+            self._contents.restock(self.catalog.live())
         scrub_indexes()
         with self.lock:
             # An erasure made meanwhile needs a pass of its own.
@@ -176,16 +165,15 @@ class Store:
 
     def get(self, memory_ids: Iterable[str]) -> list[Memory]:
         heads = (self.catalog.head(memory_id) for memory_id in memory_ids)
-        return [memory for _, memory in self._join([head for head in heads if head])]
+        return [memory for _, memory in self._join(filter(None, heads), self._contents.current)]
 
     def as_it_was(self, head: Head) -> Memory | None:
         """For a head from the audit log. None once its content is erased."""
-        return next((memory for _, memory in self._join([head])), None)
+        return next((memory for _, memory in self._join([head], self._contents.stored)), None)
 
     def read(self, keys: Iterable[int]) -> Iterator[tuple[int, Memory]]:
         """In the order asked, leaving out keys that are no longer current."""
-        heads = (self.catalog.head_at(key) for key in keys)
-        return self._join([head for head in heads if head])
+        return self._join(filter(None, map(self.catalog.head_at, keys)), self._contents.current)
 
     def select(self, wanted: Filter) -> Mask:
         return filters.select(self.database, self.catalog, wanted)
@@ -200,19 +188,9 @@ class Store:
         keys = self.catalog.newest_first(self.select(wanted))
         return [memory for _, memory in self.read(keys[:limit].tolist())], len(keys)
 
-    def ids_by_fingerprint(self, fingerprints: Iterable[int]) -> dict[int, list[str]]:
-        """The memories, forgotten ones included, that have ever had each fingerprint."""
-        with self.database.reading() as cursor:
-            rows = cursor.execute(
-                """SELECT fingerprint, list(DISTINCT memory) FROM records
-                   WHERE fingerprint IN (SELECT unnest(?::BIGINT[])) GROUP BY fingerprint""",
-                [as_json(list(fingerprints))],
-            ).fetchall()
-        return dict(rows)
-
     def twins_of(self, memory: Memory) -> list[str]:
         """The memories, forgotten ones included, that have ever had its text."""
-        return next(iter(self.ids_by_fingerprint([self.fingerprint(memory)]).values()), [])
+        return self.catalog.ids_with([self.fingerprint(memory)])
 
     def begin_erasure(self) -> None:
         """Have the files scrubbed of whatever is deleted while the lock is still held."""
@@ -220,16 +198,17 @@ class Store:
         write_atomically(self._erasing, b"")
         self._erasures += 1
 
+    def close(self) -> None:
+        self.database.close()
+        self._contents.close()
+
     def _load(self) -> None:
         self._marks = self.read_marks()
+        self._contents.restock(self.catalog.live())
         with self.database.reading() as cursor:
             [(self._position, self._clock)] = cursor.execute(
                 "SELECT coalesce(max(position), 0), coalesce(max(clock), 0) FROM records"
             ).fetchall()
-            cursor.execute(f"SELECT action, {HEAD_COLUMNS} FROM records ORDER BY position")
-            while rows := cursor.fetchmany(_KEYS_PER_QUERY):
-                for action, *columns in rows:
-                    self._replay(Action(action), [head_from(*columns)])
             cursor.execute("SELECT key, grounds FROM contents WHERE grounds IS NOT NULL")
             while rows := cursor.fetchmany(_KEYS_PER_QUERY):
                 current = ((self.catalog.head_at(key), grounds) for key, grounds in rows)
@@ -243,7 +222,9 @@ class Store:
                 ids,
             )
             if action is Action.FORGET:
-                versions = self._join(self.audit.versions_of(head.memory for head in heads))
+                versions = self._join(
+                    self.audit.versions_of(head.memory for head in heads), self._contents.stored
+                )
                 secret = self._marks["secret"]
                 self.tombstones.add(cursor, list({tombstone_of(memory, secret) for _, memory in versions}))
                 # Each list of a file's errors repeats those that were still there.
@@ -254,33 +235,24 @@ class Store:
                 )
             cursor.execute(f"DELETE FROM contents WHERE {OF_MEMORIES}", ids)
             self._append_records(cursor, [(action, head) for head in heads], change)
-        self._replay(action, heads)
+        (self.catalog.forget if action is Action.FORGET else self.catalog.retract)(heads)
         self.grounds.put((head.memory, None) for head in heads)
         self._version += len(heads)
-
-    def _replay(self, action: Action, heads: Sequence[Head]) -> None:
-        match action:
-            case Action.FORGET:
-                self.catalog.forget(heads)
-            case Action.RETRACT:
-                self.catalog.retract(heads)
-            case _:
-                self.catalog.put(heads)
 
     def _append_memories(
         self, cursor: Cursor, memories: Sequence[Memory], change: _Change, new_keys: Iterator[int]
     ) -> list[Head]:
-        before = {memory.id: _content(memory) for memory in self.get(memory.id for memory in memories)}
-        contents, records = [], []
+        before = {memory.id: content_of(memory) for memory in self.get(memory.id for memory in memories)}
+        contents, records = {}, []
         for memory in memories:
-            head, content = self.catalog.head(memory.id), _content(memory)
+            head, content = self.catalog.head(memory.id), content_of(memory)
             if head and before[memory.id] == content:
                 key = head.key
             else:
                 key = next(new_keys)
-                contents.append({"key": key, **content})
+                contents[key] = content
             records.append((Action.UPDATE if head else Action.CREATE, self._head(memory, key)))
-        insert(cursor, "contents", contents)
+        self._contents.add(cursor, contents)
         return self._append_records(cursor, records, change)
 
     def _append_records(
@@ -324,25 +296,21 @@ class Store:
             successor=memory.successor,
         )
 
-    def _join(self, heads: Sequence[Head]) -> Iterator[tuple[int, Memory]]:
-        for start in range(0, len(heads), _KEYS_PER_QUERY):
-            batch = heads[start : start + _KEYS_PER_QUERY]
-            with self.database.reading() as cursor:
-                rows = cursor.execute(
-                    f"SELECT key, {', '.join(_CONTENT_FIELDS)} FROM contents "
-                    f"WHERE key IN {key_list(head.key for head in batch)}"
-                ).fetchall()
-            contents = {key: content for key, *content in rows}
+    def _join(
+        self, heads: Iterable[Head], fetch: Callable[[Sequence[int]], Mapping[int, Content]]
+    ) -> Iterator[tuple[int, Memory]]:
+        unread = iter(heads)
+        while batch := list(islice(unread, _KEYS_PER_QUERY)):
+            contents = fetch([head.key for head in batch])
             for head in batch:
                 if head.key in contents:  # Otherwise it was erased a moment ago.
                     yield head.key, self._memory(head, contents[head.key])
 
-    def _memory(self, head: Head, content: Sequence[Any]) -> Memory:
-        title, text, files, commits, events, ref, session, grounds, tags, sources, origin = content
+    def _memory(self, head: Head, content: Content) -> Memory:
         return Memory(
             id=head.memory,
-            title=title,
-            text=text,
+            title=content.title,
+            text=content.text,
             kind=head.kind,
             state=head.state,
             scope=self.scope,
@@ -351,28 +319,22 @@ class Store:
             time=from_microseconds(head.time),
             created=from_microseconds(head.created),
             updated=from_microseconds(head.updated),
-            files=tuple(files),
-            commits=tuple(commits),
-            events=tuple(events),
-            ref=ref,
-            session=session,
-            grounds=grounds and _GROUNDS.decode(grounds),
-            tags=tuple(tags),
+            files=content.files,
+            commits=content.commits,
+            events=content.events,
+            ref=content.ref,
+            session=content.session,
+            grounds=_GROUNDS.decode(content.grounds) if content.grounds else None,
+            tags=content.tags,
             pinned=head.pinned,
             successor=head.successor,
-            sources=tuple(sources),
-            origin=origin,
+            sources=content.sources,
+            origin=content.origin,
         )
 
 
 def is_erasing(folder: Path) -> bool:
     return (folder / _ERASING).exists()
-
-
-def _content(memory: Memory) -> dict[str, object]:
-    return {name: getattr(memory, name) for name in _CONTENT_FIELDS} | {
-        "grounds": memory.grounds and as_json(memory.grounds)
-    }
 
 
 def _set_marks(cursor: Cursor, marks: Mapping[str, str]) -> None:

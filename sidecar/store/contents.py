@@ -1,0 +1,87 @@
+"""What memories say, by key: the table that erasure deletes from, and the shelf in front of it."""
+
+from collections.abc import Mapping, Sequence
+
+import msgspec
+from msgspec import Struct
+
+from sidecar.model.memory import Memory
+from sidecar.store.catalog import Mask
+from sidecar.store.database import Cursor, Database, as_json, insert, key_list
+from sidecar.store.shelf import Shelf
+
+_ROWS_PER_FETCH = 1000
+_MANY_KEYS = 5000
+
+
+class Content(Struct, frozen=True, array_like=True, gc=False):
+    title: str
+    text: str
+    files: tuple[str, ...]
+    commits: tuple[str, ...]
+    events: tuple[str, ...]
+    ref: str | None
+    session: str | None
+    grounds: str | None
+    """As JSON."""
+    tags: tuple[str, ...]
+    sources: tuple[str, ...]
+    origin: str | None
+
+
+_CONTENT = msgspec.json.Decoder(Content)
+_PACKED = f"SELECT key, encode(json_array({', '.join(Content.__struct_fields__)})) FROM contents"
+
+
+def content_of(memory: Memory) -> Content:
+    return Content(
+        title=memory.title,
+        text=memory.text,
+        files=memory.files,
+        commits=memory.commits,
+        events=memory.events,
+        ref=memory.ref,
+        session=memory.session,
+        grounds=as_json(memory.grounds) if memory.grounds else None,
+        tags=memory.tags,
+        sources=memory.sources,
+        origin=memory.origin,
+    )
+
+
+class Contents:
+    def __init__(self, database: Database) -> None:
+        self._database = database
+        self._shelf = Shelf(database.path.parent)
+
+    def current(self, keys: Sequence[int]) -> dict[int, Content]:
+        """For keys that the catalog has just given. The shelf holds deleted content until it is restocked."""
+        found = {key: _CONTENT.decode(packed) for key, packed in self._shelf.get(keys).items()}
+        return found | self.stored([key for key in keys if key not in found])
+
+    def stored(self, keys: Sequence[int]) -> dict[int, Content]:
+        """Of any version that has not been deleted."""
+        if not keys:
+            return {}
+        with self._database.reading() as cursor:
+            rows = cursor.execute(f"{_PACKED} WHERE key IN {key_list(keys)}").fetchall()
+        return {key: _CONTENT.decode(packed) for key, packed in rows}
+
+    def add(self, cursor: Cursor, contents: Mapping[int, Content]) -> None:
+        """After a rollback the keys are given out again, and what comes under them replaces these."""
+        rows = [{"key": key} | msgspec.structs.asdict(content) for key, content in contents.items()]
+        insert(cursor, "contents", rows)
+        self._shelf.put([(key, msgspec.json.encode(content)) for key, content in contents.items()])
+
+    def restock(self, live: Mask) -> None:
+        """Have these alone on the shelf. Nothing may be written meanwhile."""
+        self._shelf.clear()
+        with self._database.writing() as cursor:
+            cursor.execute(_PACKED)
+            while rows := cursor.fetchmany(_ROWS_PER_FETCH):
+                self._shelf.put([(key, packed) for key, packed in rows if live[key]])
+        if len(live) > _MANY_KEYS:
+            self._database.release_memory()
+
+    def close(self) -> None:
+        self._shelf.clear()
