@@ -1,5 +1,6 @@
 """A working tree, or a plain folder that stands for one."""
 
+import os
 from pathlib import Path
 
 from msgspec import Struct
@@ -15,7 +16,8 @@ class Checkout(Struct, frozen=True):
 
     @property
     def clone(self) -> Path:
-        return Path(places.clone_of(str(self.root), self._git_folder))
+        clone = places.clone_of(str(self.root), self._git_folder)
+        return self.root if clone == str(self.root) else Path(clone)
 
     @property
     def worktree_folder(self) -> Path | None:
@@ -27,7 +29,7 @@ class Checkout(Struct, frozen=True):
 
     def config_ns(self) -> int:
         try:
-            return (self.git_folder / "config").stat().st_mtime_ns if self.git_folder else 0
+            return os.stat(f"{self.git_folder}/config").st_mtime_ns if self.git_folder else 0
         except OSError:
             return 0
 

@@ -25,29 +25,29 @@ _BARE_MERGE = re.compile(r"Merge (?:branch|remote-tracking branch|tag|commit) [^
 
 
 def refs_signature(git_folder: Path) -> frozenset[tuple[str, int, int]]:
-    """Changes whenever a branch or a worktree's HEAD moves. Cheap enough to take every second.
+    """Changes whenever a branch or a worktree's HEAD moves. Cheap enough to take at every request.
 
     Git replaces a ref by renaming a new file over it, so its inode and its folder's time change.
     """
     signature: set[tuple[str, int, int]] = set()
-    folders = [git_folder / "refs" / "heads", git_folder / "reftable"]
-    files = [git_folder / "HEAD", git_folder / "packed-refs"]
+    folders = [f"{git_folder}/refs/heads", f"{git_folder}/reftable"]
+    files = [f"{git_folder}/HEAD", f"{git_folder}/packed-refs"]
     with suppress(OSError):
-        files += [worktree / "HEAD" for worktree in (git_folder / "worktrees").iterdir()]
+        files += [f"{worktree.path}/HEAD" for worktree in os.scandir(f"{git_folder}/worktrees")]
     while folders:
-        files.append(folder := folders.pop())
         try:
-            entries = list(os.scandir(folder))
+            entries = list(os.scandir(folder := folders.pop()))
         except OSError:
             continue
+        files.append(folder)
         signature.update((entry.path, entry.inode(), 0) for entry in entries)
-        folders += [Path(entry.path) for entry in entries if entry.is_dir(follow_symlinks=False)]
+        folders += [entry.path for entry in entries if entry.is_dir(follow_symlinks=False)]
     for file in files:
         try:
-            status = file.stat()
+            status = os.stat(file)
         except OSError:
             continue
-        signature.add((str(file), status.st_ino, status.st_mtime_ns))
+        signature.add((file, status.st_ino, status.st_mtime_ns))
     return frozenset(signature)
 
 

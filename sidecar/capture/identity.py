@@ -22,9 +22,9 @@ _log = logging.getLogger(__name__)
 
 def unchanged_project(checkout: Checkout, known: Mapping[str, Hints]) -> str | None:
     """The project of a clone that is where it was and as it was. Starts no process."""
-    now = (checkout.stamp(), checkout.config_ns())
+    here, now = str(checkout.clone), (checkout.stamp(), checkout.config_ns())
     for name, hints in known.items():
-        clone = hints.get(str(checkout.clone))
+        clone = hints.get(here)
         if clone and (clone.stamp, clone.config_ns) == now:
             return name
     return None

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Iterable
+from functools import cache
 
 
 def find_root(folder: str) -> tuple[str, str | None]:
@@ -62,7 +63,12 @@ def worktree_folder(root: str) -> str | None:
 
 
 def _home() -> str:
-    return os.path.realpath(os.path.expanduser("~"))
+    return _resolved_once(os.path.expanduser("~"))
+
+
+@cache
+def _resolved_once(folder: str) -> str:
+    return os.path.realpath(folder)
 
 
 def _git_folder(root: str) -> str | None:

@@ -51,6 +51,7 @@ async def serve(channel: Channel, service: Service, caller: Caller) -> None:
         on_list_prompts=session.list_prompts,
         on_get_prompt=session.get_prompt,
     )
+    server.middleware.clear()  # The SDK's tracing, which nothing collects.
     server.add_notification_handler(
         "notifications/roots/list_changed", types.NotificationParams, session.roots_changed
     )

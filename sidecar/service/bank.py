@@ -24,6 +24,7 @@ class Bank:
 
     def __init__(self, folder: Path, scope: Scope, device: str, now: Callable[[], datetime]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
+        self.folder = folder
         self.store = Store(folder / "memory.duckdb", scope, device, now)
         try:
             self.keywords = KeywordIndex(folder / "keywords.duckdb", self.store)

@@ -63,9 +63,10 @@ class Editors:
 
     async def flush(self, wait_s: float) -> None:
         """Wait, for so long at most, until what every editor has told is stored."""
-        with anyio.move_on_after(wait_s):
-            for session in list(self._sessions):
-                await session.caught_up()
+        if self._sessions:
+            with anyio.move_on_after(wait_s):
+                for session in list(self._sessions):
+                    await session.caught_up()
 
     @contextmanager
     def listening(self, listener: Callable[[], None]) -> Iterator[None]:

@@ -25,7 +25,7 @@ _log = logging.getLogger(__name__)
 
 
 class CloneHistory:
-    """Every call blocks."""
+    """`catch_up` runs git. The rest only looks at the times of a few files."""
 
     def __init__(self, checkout: Checkout, project_id: str) -> None:
         assert checkout.git_folder is not None
@@ -41,12 +41,13 @@ class CloneHistory:
     @property
     def is_gone(self) -> bool:
         """Whether the clone was moved, deleted or replaced, cannot be reached, or is now another project."""
-        is_there = os.path.exists(self._git_folder / "HEAD") and self._clone.stamp() == self._stamp
+        is_there = os.path.exists(f"{self._git_folder}/HEAD") and self._clone.stamp() == self._stamp
         return self._has_left or not is_there
 
     @property
-    def is_behind(self) -> bool:
-        return not self.is_gone and self._signature() != self._read_at
+    def has_moved(self) -> bool:
+        """Since it was last read."""
+        return self._signature() != self._read_at
 
     def catch_up(
         self, project: Project, projects: Projects, settings: CaptureSettings, now: Callable[[], datetime]

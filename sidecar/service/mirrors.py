@@ -54,7 +54,7 @@ class Mirrors:
         return len(self._running) + sum(not mirror.is_settled for mirror in list(self._mirrors.values()))
 
     def is_in(self, checkout: Checkout) -> bool:
-        return os.path.lexists(checkout.root / MIRROR) and may_hold_mirror(checkout.root, self._home)
+        return os.path.lexists(f"{checkout.root}/{MIRROR}") and may_hold_mirror(checkout.root, self._home)
 
     def problems(self, workspace: Workspace) -> list[str]:
         """They name files, so they are for this project's eyes alone, and not for the log."""
@@ -112,7 +112,7 @@ class Mirrors:
     def _concerns(self, project: Project, checkout: Checkout | None) -> bool:
         if project in self._mirrors or (checkout is not None and self.is_in(checkout)):
             return True
-        return project.id != USER and (self._projects.registry.folder_of(project.id) / LEDGER).exists()
+        return project.id != USER and os.path.exists(f"{project.bank.folder}/{LEDGER}")
 
     def _start(self, project_id: str, root: Path | None, *, is_writer: bool = False) -> anyio.Event:
         def catch_up() -> bool:

@@ -67,12 +67,16 @@ class Projects:
 
     def identify(self, checkout: Checkout, *, create: bool) -> str | None:
         """The project's id. A folder with no commit or remote gets one only to store something."""
-        known = dict(self.registry.hints)
-        if project_id := identity.unchanged_project(checkout, known):
+        if project_id := self.identify_unchanged(checkout):
             return project_id
+        known = dict(self.registry.hints)
         earlier = identity.earlier_sighting(checkout, known)
         seen = identity.observe(checkout, known[earlier[0]][earlier[1]].root if earlier else None)
         return self._place(checkout, seen, create=create)
+
+    def identify_unchanged(self, checkout: Checkout) -> str | None:
+        """The id, if it can be told without asking git."""
+        return identity.unchanged_project(checkout, dict(self.registry.hints))
 
     def look_again(self, checkout: Checkout) -> None:
         """Take up a first commit, or a root commit that was rewritten."""
@@ -112,12 +116,18 @@ class Projects:
     def acquire(self, project_id: str) -> Project:
         with self._gates.setdefault(project_id, threading.Lock()):
             self._close_if(project_id, lambda project: project.bank.failed)
-            project = self._open.get(project_id) or self._open_bank(project_id)
-            with self._lock:
-                self._open[project_id] = project
-                project.holders += 1
-                project.used_at = time.monotonic()
-            return project
+            return self._use(self._open.get(project_id) or self._open_bank(project_id))
+
+    def acquire_if_open(self, project_id: str) -> Project | None:
+        """Never waits, so the event loop may call it."""
+        gate = self._gates.get(project_id)
+        if gate is None or not gate.acquire(blocking=False):
+            return None
+        try:
+            project = self._open.get(project_id)
+            return self._use(project) if project and not project.bank.failed else None
+        finally:
+            gate.release()
 
     @contextmanager
     def using(self, project_id: str) -> Iterator[Project]:
@@ -148,6 +158,13 @@ class Projects:
 
     def close(self) -> None:
         self._close_all_if(lambda _: True)
+
+    def _use(self, project: Project) -> Project:
+        with self._lock:
+            self._open[project.id] = project
+            project.holders += 1
+            project.used_at = time.monotonic()
+        return project
 
     def _place(self, checkout: Checkout, seen: Clone, *, create: bool) -> str | None:
         here = str(checkout.clone)

@@ -138,8 +138,11 @@ class Service:
         async with self._reading(caller, request) as (workspace, notices):
             await self._embedder.wait_for_local_model()
             budget, encoder = self._settings.current.recall.budget_tokens, self._embedder.encoder
-            is_known = await to_thread.run_sync(reading.known_to_caller, workspace, caller)
-            compose = partial(reading.context, workspace, request, is_known, budget, encoder, self.now())
+
+            def compose() -> results.Brief:
+                is_known = reading.known_to_caller(workspace, caller)
+                return reading.context(workspace, request, is_known, budget, encoder, self.now())
+
             brief = await to_thread.run_sync(compose, limiter=self._readers)
             return replace(
                 brief, notices=(self._meaning_notices(workspace) if request.task else []) + notices
@@ -198,7 +201,7 @@ class Service:
     async def export(self, caller: Caller, request: requests.Export) -> results.ExportPage:
         await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
         async with self._workspaces.opening(caller, request.project) as workspace:
-            if commits_read := await self._workspaces.follow(workspace):
+            if commits_read := self._workspaces.follow(workspace):
                 await commits_read.wait()
             await self._mirrors.level(workspace)
             # A fix gets its commit from the survey.
@@ -270,7 +273,7 @@ class Service:
     async def watch(self, caller: Caller) -> None:
         """Open the caller's project, read its new commits, and begin to check its memories."""
         async with self._workspaces.opening(caller, None) as workspace:
-            if commits_read := await self._workspaces.follow(workspace):
+            if commits_read := self._workspaces.follow(workspace):
                 await commits_read.wait()
             await self._surveys.standings(workspace, wait_s=0)
 

@@ -54,13 +54,15 @@ class Survey:
         """Have the next check skip nothing, because files are known to have changed or someone asks."""
         self._checked_at = self._searched_at = 0.0
 
+    def is_plainly_level(self, bank: Bank) -> bool:
+        """Quick enough for the event loop: false if it would take a look at many files to tell."""
+        is_long = len(self._stamps) > _FILES_CHECKED_EACH_TIME and self._is_check_due()
+        return not is_long and not self.is_behind(bank)
+
     def is_behind(self, bank: Bank) -> bool:
         if self._seen != (self._refs(), (weakref.ref(bank), bank.store.version)) or self._is_search_due():
             return True
-        if (
-            len(self._stamps) > _FILES_CHECKED_EACH_TIME
-            and time.monotonic() < self._checked_at + _CHECK_EVERY_S
-        ):
+        if not self._is_check_due():
             return False
         if self._changed_files():
             return True
@@ -92,6 +94,10 @@ class Survey:
 
     def _refs(self) -> object:
         return self._checkout.git_folder and refs_signature(self._checkout.git_folder)
+
+    def _is_check_due(self) -> bool:
+        is_time = time.monotonic() >= self._checked_at + _CHECK_EVERY_S
+        return is_time or len(self._stamps) <= _FILES_CHECKED_EACH_TIME
 
     def _is_search_due(self) -> bool:
         is_time = time.monotonic() >= self._searched_at + _SEARCH_EVERY_S or not self._searched_at

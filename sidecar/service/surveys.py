@@ -59,6 +59,9 @@ class Surveys:
             self._drop_unused()
             self._surveys[place] = Survey(workspace.checkout, workspace.project.id)
         survey = self._surveys[place]
+        is_at_rest = survey not in self._running and not self.failures.problems
+        if is_at_rest and survey.is_plainly_level(workspace.project.bank):
+            return survey.standings, True
         with anyio.move_on_after(wait_s) as waiting:
             # One that is under way may have begun before the latest change.
             if earlier := self._running.get(survey):

@@ -62,13 +62,15 @@ class Upkeep:
     def wake(self) -> None:
         self._wake.set()
 
-    async def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
+    def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
         self._curator.note_request()
         if checkout.git_folder is None or not self._settings.captures_commits(checkout.root):
             return None
-        history, is_behind = await to_thread.run_sync(self._history_of, checkout, project_id)
-        if is_behind:
+        history = self._histories.get((checkout.clone, project_id))
+        if history is None or history.is_gone:
+            history = self._histories[checkout.clone, project_id] = CloneHistory(checkout, project_id)
+        if history.has_moved:
             self._start_reading(history)
         return self._reading.get(history)
 
@@ -148,14 +150,8 @@ class Upkeep:
             await anyio.sleep(_TICK_S)
             if self._histories or self.failures.problems:
                 with self.failures.guarding((None, "watch")):
-                    for history in await to_thread.run_sync(self._look_at_clones):
+                    for history in self._look_at_clones():
                         self._start_reading(history)
-
-    def _history_of(self, checkout: Checkout, project_id: str) -> tuple[CloneHistory, bool]:
-        history = self._histories.get((checkout.clone, project_id))
-        if history is None or history.is_gone:
-            history = self._histories[checkout.clone, project_id] = CloneHistory(checkout, project_id)
-        return history, history.is_behind
 
     def _look_at_clones(self) -> list[CloneHistory]:
         """Those that are behind. What belongs to a closed project is dropped until it is next used."""
@@ -168,7 +164,7 @@ class Upkeep:
         return [
             history
             for history in watched
-            if self._settings.captures_commits(history.folder) and history.is_behind
+            if self._settings.captures_commits(history.folder) and history.has_moved
         ]
 
     def _start_reading(self, history: CloneHistory) -> None:
@@ -185,5 +181,5 @@ class Upkeep:
 
     def _catch_up(self, history: CloneHistory) -> None:
         with self._projects.using(history.project_id) as project:
-            while history.is_behind:
+            while not history.is_gone and history.has_moved:
                 history.catch_up(project, self._projects, self._settings.current.capture, self._now)

@@ -8,6 +8,7 @@ import anyio
 from anyio import to_thread
 from msgspec.structs import replace
 
+from sidecar.capture.checkout import Checkout
 from sidecar.model.requests import Caller
 from sidecar.model.text import plural
 from sidecar.service.editors import Editors
@@ -48,7 +49,8 @@ class Workspaces:
     async def opening(
         self, caller: Caller, project: str | None, *, create: bool = False
     ) -> AsyncIterator[Workspace]:
-        workspace = await to_thread.run_sync(self._acquire, caller, project, create)
+        checkout = locate(caller, project)
+        workspace = self._at_hand(checkout) or await to_thread.run_sync(self._acquire, checkout, create)
         try:
             yield workspace
         finally:
@@ -62,7 +64,7 @@ class Workspaces:
             await self._mirrors.caught_up(workspace, _MIRROR_WAIT_S)
             yield workspace
             self._mirrors.written(workspace)
-            await self.follow(workspace)
+            self.follow(workspace)
             self._upkeep.wake()
             self._editors.memories_changed()
 
@@ -82,7 +84,7 @@ class Workspaces:
         async with self.opening(caller, project) as workspace:
             notices = []
             deadline = anyio.current_time() + wait_s
-            if commits_read := await self.follow(workspace):
+            if commits_read := self.follow(workspace):
                 with anyio.CancelScope(deadline=deadline):
                     await commits_read.wait()
                 if not commits_read.is_set():
@@ -98,18 +100,26 @@ class Workspaces:
             focus = self._editors.activity.focus(workspace, self._now())
             yield replace(workspace, standings=standings, focus=focus), notices + self.problem_notices()
 
-    async def follow(self, workspace: Workspace) -> anyio.Event | None:
+    def follow(self, workspace: Workspace) -> anyio.Event | None:
         """Watch its clone. If that has commits still to read, returns an event set once they are."""
         if workspace.checkout is None or workspace.project is None:
             return None
-        return await self._upkeep.follow(workspace.checkout, workspace.project.id)
+        return self._upkeep.follow(workspace.checkout, workspace.project.id)
 
     def problem_notices(self) -> list[str]:
         count = len(self._problems())
         return [f"Capture or upkeep has {plural(count, 'problem')}; run `sidecar doctor`."] if count else []
 
-    def _acquire(self, caller: Caller, project: str | None, create: bool) -> Workspace:
-        checkout = locate(caller, project)
+    def _at_hand(self, checkout: Checkout | None) -> Workspace | None:
+        """Nearly always both scopes are open, and a trip to a thread would cost more than the look."""
+        project_id = self._projects.identify_unchanged(checkout) if checkout else None
+        if project_id and (project := self._projects.acquire_if_open(project_id)):
+            if user := self._projects.acquire_if_open(USER):
+                return Workspace(checkout, project, user, self._settings.current.capture.exclude)
+            self._projects.release(project)
+        return None
+
+    def _acquire(self, checkout: Checkout | None, create: bool) -> Workspace:
         create = create or (checkout is not None and self._mirrors.is_in(checkout))
         project_id = self._projects.identify(checkout, create=create) if checkout else None
         user = self._projects.acquire(USER)
