@@ -1,5 +1,7 @@
 """Recording, changing, forgetting and importing, and what is on disk afterwards."""
 
+import errno
+import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
@@ -10,7 +12,7 @@ import pytest
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.service import failures
-from sidecar.store import migrations
+from sidecar.store import migrations, shelf
 from sidecar.store.database import Database
 from tests.helpers import everything_stored
 
@@ -211,3 +213,24 @@ async def test_background_work_that_fails_is_reported_and_tried_again(api, home,
     obstacle.rmdir()
     while (await elsewhere.settle()).problems:
         await anyio.sleep(0.02)
+
+
+async def test_awkward_text_is_the_same_from_the_shelf_and_from_the_file(session, monkeypatch):
+    monkeypatch.setattr(shelf, "_BYTES_IN_RAM", 1)
+    text = "It's\u00a0$1 $$ '' \\' \"\u2003\" -- ? \0 /* 😀\u2028end'"
+    async with session() as api:
+        await api.record(text, files=("a'\u3000b",))
+        [written] = await api.memories()
+    async with session() as api:
+        assert (written.text, await api.memories()) == (text, [written])
+
+
+async def test_memories_are_read_though_the_shelf_cannot_be_written(session, monkeypatch):
+    def on_a_full_disk(**_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(shelf, "_BYTES_IN_RAM", 1)
+    monkeypatch.setattr(tempfile, "TemporaryFile", on_a_full_disk)
+    async with session() as api:
+        await api.record("Prices are kept as integer cents")
+        assert await api.titles() == ["Prices are kept as integer cents"]

@@ -3,7 +3,7 @@
 import re
 
 _NAMED = re.compile(
-    r"""(?P<name>
+    r"""(?=[aceklmpst密口令])(?P<name>
             (?P<password>pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pw)|pwd|密码|口令)
           | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials? | 密钥 | 令牌
           | (?:api|access|private|account|auth|signing|encryption|master|license|client)[ _-]?key
@@ -24,6 +24,8 @@ _NAMED = re.compile(
         )""",
     re.IGNORECASE | re.VERBOSE,
 )
+# Every name holds one of these. Most texts have none, which is far quicker to tell.
+_STEM = re.compile("pass|pw|secret|token|credent|key|auth|密码|口令|密钥|令牌")
 # After these words the name is a topic: "unexpected token", "forgot password".
 _TOPIC = re.compile(r"\b(?:unexpected|invalid|forgot|reset|change)[ ]$", re.IGNORECASE)
 _FLAG = re.compile(r"(?:^|\s)--[\w-]*$")
@@ -61,6 +63,8 @@ _NOT_A_VALUE = re.compile(
 
 
 def named_spans(text: str) -> list[tuple[int, int]]:
+    if not _STEM.search(text.casefold()):
+        return []
     spans = []
     position = 0
     while match := _NAMED.search(text, position):

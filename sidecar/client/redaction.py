@@ -39,27 +39,38 @@ _KNOWN_TOKEN = re.compile(
     )""",
     re.VERBOSE | re.ASCII,
 )
-# In each of these the group `secret` is replaced and the rest stays.
+# In each of these the group `secret` is replaced and the rest stays. Before it stands a part of every match,
+# in lower case, which is far quicker to look for.
 _IN_CONTEXT = [
-    re.compile(pattern, re.IGNORECASE | re.ASCII)
-    for pattern in (
+    (sign, re.compile(pattern, re.IGNORECASE | re.ASCII))
+    for sign, pattern in (
         # A password in a URL may hold `@` or `/`; digits and then `/` are a port.
-        r"://(?!git@)[^\s/:\"'<>]{0,200}:(?!\d{1,5}[/?#])(?P<secret>[^\s/\"'<>]{1,400}|[^\s@\"'<>]{1,200})@(?=[\w\[])",
-        r"https?://(?P<secret>[\w.%+=-]{16,400})(?::[\w-]{0,20})?@",
-        r"authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:basic|bearer|token|bot)\s{1,3}"
-        r"(?!(?:header|token|scheme|prefix|value)s?\b)(?P<secret>[\w.~+/=-]{6,})",
-        r"\bbearer\s{1,3}(?=[a-z_.-]{0,40}\d|[a-z]{24})(?P<secret>[\w.~+/=-]{12,})",
-        r"\bcookie:[ \t]{0,3}(?P<secret>[\w.-]{1,80}=[^\n\"']{8,})",
-        r"[?&](?:key|sig|signature|x-amz-signature)=(?P<secret>[\w%.~+/=-]{16,})",
-        r"\bcurl\b[^\n]{0,300}?\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']+)",
-        r"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}?\s(?-i:-p)[\"']?(?P<secret>[^\s\"']+)",
-        r"\b(?:sshpass|docker login)\b[^\n]{0,200}?\s-p\s{1,3}[\"']?(?P<secret>[^\s\"']+)",
+        (
+            "@",
+            r"://(?!git@)[^\s/:\"'<>]{0,200}:(?!\d{1,5}[/?#])"
+            r"(?P<secret>[^\s/\"'<>]{1,400}|[^\s@\"'<>]{1,200})@(?=[\w\[])",
+        ),
+        ("://", r"https?://(?P<secret>[\w.%+=-]{16,400})(?::[\w-]{0,20})?@"),
+        (
+            "authorization",
+            r"authorization[\"']?\s{0,3}[:=]\s{0,3}[\"']?(?:basic|bearer|token|bot)\s{1,3}"
+            r"(?!(?:header|token|scheme|prefix|value)s?\b)(?P<secret>[\w.~+/=-]{6,})",
+        ),
+        ("bearer", r"\bbearer\s{1,3}(?=[a-z_.-]{0,40}\d|[a-z]{24})(?P<secret>[\w.~+/=-]{12,})"),
+        ("cookie:", r"\bcookie:[ \t]{0,3}(?P<secret>[\w.-]{1,80}=[^\n\"']{8,})"),
+        ("=", r"[?&](?:key|sig|signature|x-amz-signature)=(?P<secret>[\w%.~+/=-]{16,})"),
+        ("curl", r"\bcurl\b[^\n]{0,300}?\s(?:-u|--user)[ =]?[\"']?[^\s:]{1,100}:(?P<secret>[^\s\"']+)"),
+        ("-p", r"\b(?:mysql|mysqldump|mariadb)\b[^\n]{0,200}?\s(?-i:-p)[\"']?(?P<secret>[^\s\"']+)"),
+        ("-p", r"\b(?:sshpass|docker login)\b[^\n]{0,200}?\s-p\s{1,3}[\"']?(?P<secret>[^\s\"']+)"),
         # A variable in a Kubernetes or ECS manifest, or a property in XML.
-        r"(?:password|secret|token|_key)[\"']?,?\s{1,60}[\"']?value[\"']?[:=]"
-        r"[ ]{0,3}[\"']?(?P<secret>[^\s\"']+)",
-        r"\bredis-cli\b[^\n]{0,200}?\s-a\s{1,3}[\"']?(?P<secret>[^\s\"']+)",
-        r"\bidentified\s{1,3}by\s{1,3}'(?P<secret>[^'\n]{1,200})'",
-        r"<(?:password|secret|token|api_?key)>(?P<secret>[^<\s]{1,400})</",
+        (
+            "value",
+            r"(?:password|secret|token|_key)[\"']?,?\s{1,60}[\"']?value[\"']?[:=]"
+            r"[ ]{0,3}[\"']?(?P<secret>[^\s\"']+)",
+        ),
+        ("redis-cli", r"\bredis-cli\b[^\n]{0,200}?\s-a\s{1,3}[\"']?(?P<secret>[^\s\"']+)"),
+        ("identified", r"\bidentified\s{1,3}by\s{1,3}'(?P<secret>[^'\n]{1,200})'"),
+        ("</", r"<(?:password|secret|token|api_?key)>(?P<secret>[^<\s]{1,400})</"),
     )
 ]
 _WORD = re.compile(r"\w{3,}")
@@ -95,12 +106,16 @@ def _redact(text: str, *, keep_lines: bool) -> str:
     text = _replace(text, [(a, b, marker(PRIVATE, text[a:b])) for a, b in _private_spans(text)])
     text = _KEY_BLOCK.sub(lambda match: marker(SECRET, match[0]), text)
     text = _KNOWN_TOKEN.sub(SECRET, text)
-    for pattern in _IN_CONTEXT:
-        text = pattern.sub(_without_secret, text)
+    lowered = text.lower()
+    for sign, pattern in _IN_CONTEXT:
+        if sign in lowered:
+            text = pattern.sub(_without_secret, text)
     return _replace(text, [(a, b, marker(SECRET, text[a:b])) for a, b in named_spans(text)])
 
 
 def _replace(text: str, replacements: list[tuple[int, int, str]]) -> str:
+    if not replacements:
+        return text
     pieces = []
     copied = 0
     for start, end, replacement in replacements:

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
+from weakref import WeakKeyDictionary
 
 import duckdb
 import msgspec
@@ -21,6 +22,8 @@ _LAYOUT = "BLOCK_SIZE 32768, ROW_GROUP_SIZE 2048"
 _ROWS_PER_INSERT = 1000
 # Bad SQL is a bug, and is left to surface as one.
 _FILE_ERRORS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError)
+_PREPARED: WeakKeyDictionary[Cursor, set[str]] = WeakKeyDictionary()
+"""The tables for which each cursor has an insert ready."""
 
 
 class Database:
@@ -152,13 +155,19 @@ def insert(cursor: Cursor, table: str, rows: Sequence[object]) -> None:
     """Append dicts or structs whose fields are named for the table's columns."""
     if not rows:
         return
-    description = cursor.execute(f"FROM {table} LIMIT 0").description
-    shape = msgspec.json.encode([{name: str(column_type) for name, column_type, *_ in description}]).decode()
+    # Planning the statement takes three times as long as running it for one row.
+    if table not in _PREPARED.setdefault(cursor, set()):
+        description = cursor.execute(f"FROM {table} LIMIT 0").description
+        shape = as_json([{name: str(column_type) for name, column_type, *_ in description}])
+        cursor.execute(
+            f"""PREPARE "insert {table}" AS INSERT INTO {table}
+                SELECT unnest(from_json_strict($1::TEXT, {_literal(shape)}), max_depth := 2)"""
+        )
+        _PREPARED[cursor].add(table)
     # One JSON string crosses into DuckDB many times faster than the same values as Python objects.
     for start in range(0, len(rows), _ROWS_PER_INSERT):
         cursor.execute(
-            f"INSERT INTO {table} SELECT unnest(from_json_strict(?, '{shape}'), max_depth := 2)",
-            [as_json(rows[start : start + _ROWS_PER_INSERT])],
+            f'EXECUTE "insert {table}"({_literal(as_json(rows[start : start + _ROWS_PER_INSERT]))})'
         )
 
 
@@ -189,5 +198,5 @@ def _spill_folder(path: Path) -> Path:
     return path.with_name(f"{path.name}.spill")
 
 
-def _literal(path: Path) -> str:
-    return "'" + str(path).replace("'", "''") + "'"
+def _literal(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
