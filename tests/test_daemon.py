@@ -112,7 +112,8 @@ def lines(count):
 
 def test_it_exits_when_idle_but_not_while_a_client_is_connected(sidecar):
     sidecar.configure("[daemon]\nidle_exit_seconds = 0.5\n")
-    with sidecar.agent():
+    with sidecar.agent() as agent:
+        agent.request("ping")
         pid = sidecar.pid
         time.sleep(2.5)
         assert is_alive(pid)
@@ -185,8 +186,8 @@ def test_a_home_that_cannot_be_made_gives_errors_and_no_hang(install, tmp_path):
     (tmp_path / "file").write_text("")
     sidecar = install("file/home")
     assert "cannot use the sidecar home" in sidecar.run("status", code=1).err
-    with pytest.raises(PeerFailed, match="cannot use the sidecar home"), sidecar.agent():
-        pass
+    with pytest.raises(PeerFailed, match="cannot use the sidecar home"), sidecar.agent() as agent:
+        agent.call("memory_recall", query="anything")
 
 
 def test_a_daemon_started_from_a_git_hook_does_not_keep_that_repository(install, repo, tmp_path):

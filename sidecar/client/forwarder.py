@@ -17,6 +17,7 @@ from typing import NoReturn
 
 from sidecar.client import framing
 from sidecar.client.home import Home
+from sidecar.client.introduction import Introduction
 from sidecar.client.link import Link
 from sidecar.client.replay import Replay
 from sidecar.client.transport import INTERNAL_ERROR, Message, encode, error_reply, notification, reply
@@ -29,6 +30,7 @@ _REPLAY_ID = "sidecar-replay"
 # Editors send these unasked, wait for every server's answer, and show any error in a pop-up.
 _PASSIVE = {"textDocument/hover", "textDocument/codeLens", "textDocument/codeAction", "workspace/symbol"}
 _PASSIVE_TIMEOUT_S = 1.0
+_INTRODUCTION_TIMEOUT_S = 0.02  # A daemon that is up answers sooner.
 _PUBLISH = "textDocument/publishDiagnostics"
 
 
@@ -46,10 +48,13 @@ def forward(channel: str) -> NoReturn:
 
 
 class _Request:
-    def __init__(self, message: Message) -> None:
+    def __init__(self, message: Message, late_result: Message | None) -> None:
         self.message = message
+        self.late_result = late_result
+        """What to answer if the daemon has not by the deadline."""
         self.is_passive = message["method"] in _PASSIVE
-        self.deadline = time.monotonic() + (_PASSIVE_TIMEOUT_S if self.is_passive else _REQUEST_TIMEOUT_S)
+        timeout_s = _PASSIVE_TIMEOUT_S if self.is_passive else _REQUEST_TIMEOUT_S
+        self.deadline = time.monotonic() + (_INTRODUCTION_TIMEOUT_S if late_result else timeout_s)
         self.attempts = 1
 
 
@@ -62,6 +67,7 @@ class Forwarder:
         self._write = write
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
         self._replay = Replay()
+        self._introduction = Introduction() if channel == "mcp" else None
         self._pending: dict[object, _Request] = {}
         self._hinted: set[str] = set()
         self._link: Link | None = None
@@ -83,6 +89,9 @@ class Forwarder:
         with suppress(Empty):
             self._calls.get(timeout=None if deadline is None else max(0.0, deadline - time.monotonic()))()
         now = time.monotonic()
+        for request_id, request in list(self._pending.items()):
+            if request.late_result and request.deadline <= now:
+                self._write(encode(reply(request_id, self._pending.pop(request_id).late_result)))
         self._fail(
             lambda request: request.deadline <= now,
             "the daemon did not answer in time; run `sidecar doctor`",
@@ -113,7 +122,8 @@ class Forwarder:
             self._reconnect()
         self._replay.note(message)
         if method is not None and request_id is not None:
-            self._pending[request_id] = _Request(message)
+            known = self._introduction.answer(method, message.get("params")) if self._introduction else None
+            self._pending[request_id] = _Request(message, known)
         elif method == "notifications/cancelled":  # In MCP a cancelled request gets no reply.
             with suppress(KeyError, TypeError):
                 del self._pending[message["params"]["requestId"]]
@@ -127,7 +137,7 @@ class Forwarder:
         if "method" not in message and message.get("id") is not None:
             request = self._pending.pop(message["id"], None)
             if request is None:
-                return  # The replayed handshake, or a request that was given up.
+                return  # The replayed handshake, or a request that has had another answer.
             if "error" in message and request.message is self._replay.initialize:
                 self._replay.initialize = None
             if "error" in message and request.is_passive:
