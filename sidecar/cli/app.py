@@ -65,6 +65,7 @@ SECTIONS = {
     "Look after it": {
         "status": "daemon:status",
         "doctor": "doctor:doctor",
+        "model": "model:model",
         "logs": "daemon:logs",
         "stop": "daemon:stop",
     },

@@ -1,23 +1,17 @@
 """The commands through which sidecar learns by itself, and those that stop it from doing so."""
 
 import os
-from pathlib import Path
 
 import click
-import tomlkit
-from tomlkit.exceptions import TOMLKitError
 
-from sidecar.cli import output
+from sidecar.cli import output, settings
 from sidecar.cli.session import call, json_option
 from sidecar.client import places
-from sidecar.client.home import Home
 from sidecar.client.hooks.main import hook as run_hook
 from sidecar.client.run import run as run_command
 from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import Request
 from sidecar.model.results import Paused
-from sidecar.model.text import decode_file
-from sidecar.store.files import write_atomically
 
 _folder_argument = click.argument("folder", type=click.Path(file_okay=False), required=False)
 
@@ -99,19 +93,13 @@ def _top(folder: str | None) -> str:
 
 
 def _change_exclusions(top: str, *, is_excluded: bool) -> list[str]:
-    """The rest of the settings file stays as it was written."""
-    home = Home.from_environment()
-    home.create()
-    path = Path(home.settings).resolve()
-    try:
-        settings = tomlkit.parse(decode_file(path.read_bytes()) if path.exists() else "")
-        capture = settings.setdefault("capture", {})
-        earlier = [os.fspath(other) for other in capture.get("exclude_projects", tomlkit.array()).unwrap()]
-    except (TOMLKitError, InvalidInput, AttributeError, TypeError) as error:
-        raise InvalidInput(f"cannot read {path}: {error}") from None
-    others = [other for other in earlier if os.path.realpath(os.path.expanduser(other)) != top]
-    if (others != earlier) == is_excluded:
-        return earlier
-    capture["exclude_projects"] = excluded = [*others, top] if is_excluded else others
-    write_atomically(path, tomlkit.dumps(settings).encode(errors="replace"))
+    with settings.changing() as document:
+        earlier = document.unwrap().get("capture", {}).get("exclude_projects", [])
+        if not isinstance(earlier, list):
+            raise InvalidInput("`capture.exclude_projects` is not a list")
+        others = [other for other in earlier if os.path.realpath(os.path.expanduser(other)) != top]
+        if (others != earlier) == is_excluded:
+            return earlier
+        excluded = [*others, top] if is_excluded else others
+        document.setdefault("capture", {})["exclude_projects"] = excluded
     return excluded

@@ -110,7 +110,16 @@ def describe_model(model: ModelStatus) -> str:
         return f"unavailable, so recall is by keyword only: {model.problem}"
     if model.state is ModelState.OFF:
         return "turned off, so recall is by keyword only"
-    return f"{model.name}, {model.state}"
+    if model.next is None:
+        return f"{model.name}, {_describe_state(model)}"
+    if model.next.problem:
+        return f"{model.name}, because {model.next.name} is unavailable: {model.next.problem}"
+    return f"{model.name}, until {model.next.name} is ready: {_describe_state(model.next)}"
+
+
+def _describe_state(model: ModelStatus) -> str:
+    done = f", {model.downloaded_bytes / 1e6:.0f} of {model.total_bytes / 1e6:.0f} MB"
+    return f"{model.state}{done if model.total_bytes else ''}"
 
 
 def describe_capture(project: ProjectStatus) -> str:

@@ -100,7 +100,7 @@ def _checks(project: str | None) -> Iterator[Check]:
             home.settings if os.path.exists(home.settings) else f"the defaults; there is no {home.settings}"
         )
         yield Check(name="settings", ok=True, detail=detail)
-    is_as_asked = status.model.state in (ModelState.READY, ModelState.OFF)
+    is_as_asked = (status.model.next or status.model).state in (ModelState.READY, ModelState.OFF)
     yield Check(name="model", ok=is_as_asked, detail=describe_model(status.model), essential=False)
     yield from tried
     for name, peer_type in (("mcp", Agent), ("lsp", Editor)):

@@ -52,7 +52,7 @@ def is_settled(status: Status) -> bool:
 
 
 def model_is_decided(status: Status) -> bool:
-    return status.model.state in (ModelState.READY, ModelState.UNAVAILABLE, ModelState.OFF)
+    return (status.model.next or status.model).state not in (ModelState.LOADING, ModelState.DOWNLOADING)
 
 
 def show_download(read_status: Callable[[], Status]) -> None:
@@ -65,14 +65,18 @@ def show_download(read_status: Callable[[], Status]) -> None:
         nonlocal seen_bytes, moved_at
         if status.model.downloaded_bytes != seen_bytes:
             seen_bytes, moved_at = status.model.downloaded_bytes, time.monotonic()
-        return model_is_decided(status) or time.monotonic() - moved_at > _STALLED_S
+        return (
+            model_is_decided(status)
+            or status.model.next is not None
+            or time.monotonic() - moved_at > _STALLED_S
+        )
 
     with suppress(KeyboardInterrupt):
         wait_until(is_over, read_status)
 
 
 def _stage(status: Status, most_vectors: int) -> tuple[str, int, int | None, str]:
-    model, work = status.model, status.work
+    model, work = status.model.next or status.model, status.work
     if not model_is_decided(status):
         count = (
             f"{model.downloaded_bytes / _MB:.1f} of {model.total_bytes / _MB:.1f} MB"
@@ -80,7 +84,9 @@ def _stage(status: Status, most_vectors: int) -> tuple[str, int, int | None, str
             else ""
         )
         return (
-            "Downloading the embedding model, once",
+            "Loading the embedding model"
+            if model.state is ModelState.LOADING
+            else "Downloading the embedding model, once",
             model.downloaded_bytes,
             model.total_bytes or None,
             count,

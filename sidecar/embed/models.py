@@ -1,92 +1,90 @@
-"""Where a model's files are, and fetching them into the Hugging Face cache."""
+"""The models that have short names, where a model's files are, and getting them."""
 
 import os
 import re
+import subprocess
+import sys
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
 
 from msgspec import Struct
 
+from sidecar.embed import hub
+from sidecar.embed.files import (
+    BUILT_GRAPH,
+    CONFIG,
+    GRAPHS,
+    POOLING,
+    PROMPTS,
+    TOKENIZER,
+    WEIGHTS,
+    ModelFiles,
+    data_names,
+    files_around,
+    files_in,
+)
 from sidecar.model.errors import ModelUnavailable
 
-SHORT_NAMES = {"minilm": "Xenova/all-MiniLM-L6-v2"}
 
-_TOKENIZER = "tokenizer.json"
-_POOLING = "1_Pooling/config.json"
-# In order of preference: quantized models are a quarter of the size and about twice as fast.
-_GRAPHS = (
-    "onnx/model_quantized.onnx",
-    "onnx/model_quint8_avx2.onnx",
-    "model_quantized.onnx",
-    "onnx/model.onnx",
-    "model.onnx",
-)
+class KnownModel(Struct, frozen=True):
+    repository: str
+    languages: str
+    size_mb: int
+
+
+DEFAULT = "minilm"
+MULTILINGUAL = "multilingual"
+KNOWN = {
+    DEFAULT: KnownModel("Xenova/all-MiniLM-L6-v2", "English", 24),
+    MULTILINGUAL: KnownModel("ibm-granite/granite-embedding-97m-multilingual-r2", "many languages", 125),
+}
+_SPELLINGS = {"default": DEFAULT} | {known.repository: name for name, known in KNOWN.items()}
 _HUB_NAME = re.compile(r"\w[\w.-]*/\w[\w.-]*")
 
 
-class ModelFiles(Struct, frozen=True):
-    graph: Path
-    tokenizer: Path
-    pooling: Path
-    """Says how token vectors are combined, if it exists."""
+def usual_name(name: str) -> str:
+    return _SPELLINGS.get(name, name)
+
+
+def folder_named(name: str) -> Path | None:
+    folder = os.path.expanduser(name)
+    return Path(folder) if usual_name(name) not in KNOWN and os.path.isdir(folder) else None
 
 
 def find(name: str) -> ModelFiles | None:
     """The model's files, or None if they must be downloaded. Never uses the network."""
-    folder = Path(name).expanduser()
-    if name not in SHORT_NAMES and folder.is_dir():
-        if files := _files_in(folder):
-            return files
-        raise ModelUnavailable(f"{folder} must hold {_TOKENIZER} and one of {', '.join(_GRAPHS)}")
+    if folder := folder_named(name):
+        return files_in(folder)
     cached = cache_folder() / f"models--{_repository(name).replace('/', '--')}"
     # Any complete snapshot serves; the oldest is kept to, so that vectors stay valid.
-    snapshots = sorted(cached.glob("snapshots/*"), key=lambda snapshot: snapshot.stat().st_mtime)
-    return next(filter(None, map(_files_in, snapshots)), None)
+    for snapshot in sorted(cached.glob("snapshots/*"), key=lambda snapshot: snapshot.stat().st_mtime):
+        for graph in (_built_from(snapshot) / BUILT_GRAPH, *(snapshot / graph for graph in GRAPHS)):
+            if graph.is_file() and not (files := files_around(graph, snapshot)).missing:
+                return files
+    return None
 
 
 def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
     """Fetch the model, reporting the bytes done and expected of the file in hand."""
-    repository = _repository(name)
-    # The hub's client would refuse too, but only once it has been imported.
-    if os.environ.get("HF_HUB_OFFLINE", "").upper() in ("1", "ON", "YES", "TRUE"):
-        raise ModelUnavailable(f"cannot download {repository}: HF_HUB_OFFLINE is set")
-    os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
-    from huggingface_hub import get_hf_file_metadata, hf_hub_download, hf_hub_url
-    from huggingface_hub.errors import RemoteEntryNotFoundError
-    from tqdm import tqdm
-
-    class Progress(tqdm):  # type: ignore[type-arg]
-        def __init__(self, **options: Any) -> None:
-            super().__init__(total=options.get("total"), initial=options.get("initial", 0), disable=True)
-
-        def update(self, n: float | None = 1) -> None:
-            self.n += n or 0
-            on_progress(int(self.n), int(self.total or 0))
-
-    token = False if name in SHORT_NAMES else None  # The built-in models are public.
-
-    def fetch(filename: str, progress: bool = False) -> bool:
-        try:
-            hf_hub_download(repository, filename, tqdm_class=Progress if progress else None, token=token)
-        except RemoteEntryNotFoundError:
-            return False
-        return True
-
-    try:
-        # One try first: offline, a download would spend half a minute on retries before it said so.
-        get_hf_file_metadata(hf_hub_url(repository, _TOKENIZER), token=token, timeout=10)
+    repository, name = _repository(name), usual_name(name)
+    with hub.opened(repository, on_progress, is_public=name in KNOWN) as source:
         # The graph comes last, because its presence is what marks a download as complete.
-        if fetch(_TOKENIZER):
-            if name not in SHORT_NAMES:
-                fetch(_POOLING)
-            any(fetch(graph, progress=True) for graph in _GRAPHS)
-    except Exception as error:  # The hub's client passes on those of HTTP, TLS and the file system.
-        cause = str(error.__cause__ or error).strip().splitlines()[:1] or [type(error).__name__]
-        raise ModelUnavailable(f"cannot download {repository}: {cause[0][:200]}") from error
+        graph = next(filter(source.has, GRAPHS), None)
+        if graph is None and name != MULTILINGUAL:
+            raise ModelUnavailable(f"{repository} has no ONNX model: none of {', '.join(GRAPHS)}")
+        for small in filter(source.has, (POOLING, PROMPTS)):
+            source.fetch(small)
+        snapshot = source.fetch(TOKENIZER).parent
+        if graph:
+            for data in data_names(source.fetch(graph)):
+                source.fetch((Path(graph).parent / data).as_posix())
+        else:
+            source.fetch(CONFIG)
+            source.fetch(WEIGHTS)
+            _build(snapshot)
     if files := find(name):
         return files
-    raise ModelUnavailable(f"{repository} has no ONNX model with a {_TOKENIZER}")
+    raise ModelUnavailable(f"{repository} changed during the download; try again")
 
 
 def cache_folder() -> Path:
@@ -94,21 +92,35 @@ def cache_folder() -> Path:
     environment = os.environ
     cache = environment.get("XDG_CACHE_HOME") or "~/.cache"
     home = environment.get("HF_HOME") or f"{cache}/huggingface"
-    hub = environment.get("HF_HUB_CACHE") or environment.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
-    return Path(os.path.expandvars(hub)).expanduser()
+    folder = environment.get("HF_HUB_CACHE") or environment.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
+    return Path(os.path.expandvars(folder)).expanduser()
 
 
 def _repository(name: str) -> str:
-    repository = SHORT_NAMES.get(name, name)
-    if not _HUB_NAME.fullmatch(repository):
+    if known := KNOWN.get(usual_name(name)):
+        return known.repository
+    if not _HUB_NAME.fullmatch(name):
         raise ModelUnavailable(
-            f"{name!r} is not a folder, a Hugging Face name (owner/model) or one of: {', '.join(SHORT_NAMES)}"
+            f"{name!r} is not a folder, a Hugging Face name (owner/model) or one of: {', '.join(KNOWN)}"
         )
-    return repository
+    return name
 
 
-def _files_in(folder: Path) -> ModelFiles | None:
-    graph = next((folder / name for name in _GRAPHS if (folder / name).is_file()), None)
-    if graph is None or not (folder / _TOKENIZER).is_file():
-        return None
-    return ModelFiles(graph, folder / _TOKENIZER, folder / _POOLING)
+def _built_from(snapshot: Path) -> Path:
+    """In the repository's own folder, so that it goes when the model is deleted from the cache."""
+    return snapshot.parent.parent / "sidecar" / snapshot.name
+
+
+def _build(snapshot: Path) -> None:
+    command = [
+        sys.executable,
+        "-P",
+        "-m",
+        "sidecar.embed.modernbert",
+        str(snapshot),
+        str(_built_from(snapshot)),
+    ]
+    done = subprocess.run(command, stdin=subprocess.DEVNULL, capture_output=True)
+    if done.returncode:
+        cause = done.stderr.decode(errors="replace").strip().splitlines()[-1:] or ["the process was ended"]
+        raise ModelUnavailable(f"cannot build a graph from {snapshot / WEIGHTS}: {cause[0][:200]}")

@@ -215,6 +215,12 @@ class ModelStatus(Struct, frozen=True, kw_only=True):
     problem: str | None = None
     downloaded_bytes: int = 0
     total_bytes: int = 0
+    next: "ModelStatus | None" = None
+    """The model that the settings now name, until it has loaded and taken this one's place."""
+
+    @property
+    def is_switching(self) -> bool:
+        return self.next is not None and self.next.state in (ModelState.LOADING, ModelState.DOWNLOADING)
 
 
 class ProjectStatus(Struct, frozen=True, kw_only=True):
@@ -233,6 +239,7 @@ class Work(Struct, frozen=True, kw_only=True):
     steps: int = 0
     commits: int = 0
     staleness: int = 0
+    model: int = 0
     vectors: int = 0
     index: int = 0
     erasure: int = 0

@@ -24,7 +24,7 @@ class DaemonSettings(_Section, frozen=True):
 class ModelSettings(_Section, frozen=True):
     name: Annotated[
         str,
-        Meta(min_length=1, description="A short name, a Hugging Face name or a folder."),
+        Meta(min_length=1, description="`minilm`, `multilingual`, a Hugging Face name or a folder."),
     ] = "minilm"
     download: Annotated[bool, Meta(description="Download the model if it is not on this machine.")] = True
     enabled: Annotated[

@@ -88,7 +88,7 @@ def search(
         topic = linked.topic
         lighter = {term: rest.get(term, _PATH_WORD_WEIGHT * weight) for term, weight in weights.items()}
         scores, _ = bm25(lighter, matches)
-    vector = encoder.encode(topic) if encoder else None
+    vector = encoder.encode_query(topic) if encoder else None
     weight = _meaning_weight(count_documents(matches)) if encoder else 0.0
     floor = None
     if is_unasked:
@@ -96,7 +96,8 @@ def search(
         floor = Floor(weights, kinds, trusts_cosine=encoder is not None and encoder.can_read(query))
     candidates: list[_Candidate] = []
     for bank, keyword_scores, links, matched in zip(banks, scores, linked.scores, matches, strict=True):
-        found = _candidates(bank, keyword_scores, links[: len(keyword_scores)], vector, weight, wanted, limit)
+        own = vector if (meaning := bank.meaning) and meaning.encoder is encoder else None
+        found = _candidates(bank, keyword_scores, links[: len(keyword_scores)], own, weight, wanted, limit)
         candidates += _above(floor, found, matched) if floor else found
     candidates.sort(key=lambda candidate: (candidate.score, candidate.head.time), reverse=True)
     # What a memory is about shows only once it is read, so a few more are read than are asked for.

@@ -2,7 +2,8 @@
 
 import threading
 from collections import Counter, deque
-from collections.abc import Callable, Container, Iterable, Mapping, Sequence
+from collections.abc import Callable, Container, Iterable, Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager
 from datetime import datetime
 from pathlib import Path
 
@@ -33,18 +34,21 @@ class Bank:
             raise
         self.meaning: MeaningIndex | None = None
         self._vectors_path = folder / "vectors.duckdb"
-        self._attaching = threading.Lock()
+        self._attaching = threading.Condition()
+        self._meaning_users = 0
         self._fresh: deque[int] = deque(maxlen=_VECTORS_PER_STEP)
         self._embedded_since_trim = 0
 
     @property
     def failed(self) -> bool:
         """Whether a file has given an error, after which the bank must be opened afresh."""
-        vectors_failed = self.meaning is not None and self.meaning.file.database.failed
+        meaning = self.meaning
+        vectors_failed = meaning is not None and meaning.file.database.failed
         return self.store.database.failed or self.keywords.failed or vectors_failed
 
     def count_without_vectors(self, encoder: Encoder | None) -> int:
-        return len(self._attach(encoder).missing()) if encoder else int(self.store.catalog.live().sum())
+        with self._meaning_of(encoder) as meaning:
+            return len(meaning.missing()) if meaning else int(self.store.catalog.live().sum())
 
     def add(
         self,
@@ -79,19 +83,22 @@ class Bank:
                     self.keywords.add([(head.key, memory)])
                     self._fresh.append(head.key)
 
-    def prepare_for_recall(self, encoder: Encoder) -> None:
-        """Embed what was just written, so that it is found by meaning too. A backlog is left to `embed`."""
-        meaning = self._attach(encoder)
-        missing = meaning.missing()
-        if len(missing):
-            meaning.fill(missing.tolist() if len(missing) <= _VECTORS_PER_STEP else list(self._fresh))
+    @contextmanager
+    def recalling(self, encoder: Encoder | None) -> Iterator[None]:
+        """Search inside this, so that no other model's index takes the place of this one's meanwhile.
+
+        It embeds what was just written, so that it is found by meaning too. A backlog is left to `embed`.
+        """
+        with self._meaning_of(encoder) as meaning:
+            if meaning and len(missing := meaning.missing()):
+                meaning.fill(missing.tolist() if len(missing) <= _VECTORS_PER_STEP else list(self._fresh))
+            yield
 
     def tidy(self, encoder: Encoder | None) -> bool:
         """Scrub or seal, saying whether either was needed."""
         if self.store.needs_scrub:
-            if encoder is not None:
-                self._attach(encoder)  # Or the vectors that stay would be thrown out too.
-            self.store.scrub(self._scrub_indexes)
+            with self._meaning_of(encoder):  # Or the vectors that stay would be thrown out too.
+                self.store.scrub(self._scrub_indexes)
         elif self.keywords.needs_seal:
             return_free_memory()  # What an import left, before the build adds to it.
             self.keywords.seal()
@@ -102,20 +109,17 @@ class Bank:
 
     def embed(self, encoder: Encoder | None) -> bool:
         """Embed a few of the newest memories that have no vector, saying whether there were any."""
-        if encoder is None:
-            return False
-        meaning = self._attach(encoder)
-        missing = meaning.missing()
-        if not len(missing):
-            return False
-        meaning.fill(missing[-_VECTORS_PER_STEP:].tolist())
-        self._embedded_since_trim += min(len(missing), _VECTORS_PER_STEP)
-        if len(missing) <= _VECTORS_PER_STEP and self._embedded_since_trim >= _BULK_MEMORIES:
-            self._embedded_since_trim = 0
-            meaning.file.database.release_memory()
-            self.store.database.release_memory()
-            return_free_memory()
-        return True
+        with self._meaning_of(encoder) as meaning:
+            if meaning is None or not len(missing := meaning.missing()):
+                return False
+            meaning.fill(missing[-_VECTORS_PER_STEP:].tolist())
+            self._embedded_since_trim += min(len(missing), _VECTORS_PER_STEP)
+            if len(missing) <= _VECTORS_PER_STEP and self._embedded_since_trim >= _BULK_MEMORIES:
+                self._embedded_since_trim = 0
+                meaning.file.database.release_memory()
+                self.store.database.release_memory()
+                return_free_memory()
+            return True
 
     def close(self) -> None:
         self.keywords.close()
@@ -123,16 +127,40 @@ class Bank:
             self.meaning.close()
         self.store.close()
 
-    def _attach(self, encoder: Encoder) -> MeaningIndex:
+    @contextmanager
+    def _meaning_of(self, encoder: Encoder | None) -> Iterator[MeaningIndex | None]:
         with self._attaching:
-            if self.meaning is None:
-                self.meaning = MeaningIndex(self._vectors_path, self.store, encoder)
-            return self.meaning
+            meaning = self._attach(encoder) if encoder else None
+            self._meaning_users += meaning is not None
+        try:
+            yield meaning
+        finally:
+            if meaning is not None:
+                with self._attaching:
+                    self._meaning_users -= 1
+                    self._attaching.notify_all()
+
+    def _attach(self, encoder: Encoder) -> MeaningIndex | None:
+        """A new model's index replaces the old one once nobody uses that. A retired model gets none anew."""
+        while self.meaning is None or self.meaning.encoder is not encoder:
+            if encoder.is_retired:
+                return None
+            if self._meaning_users:
+                self._attaching.wait()
+                continue
+            earlier, self.meaning = self.meaning, None
+            if earlier is not None:
+                earlier.close()
+            self.meaning = MeaningIndex(self._vectors_path, self.store, encoder)
+        return self.meaning
 
     def _scrub_indexes(self) -> None:
         self.keywords.seal()
-        with self._attaching:
-            if self.meaning is None:
-                delete_database(self._vectors_path)
-                return
-        self.meaning.scrub()
+        with ExitStack() as held:
+            with self._attaching:
+                # Whichever model's it is, since the one that `tidy` was given may have been retired.
+                meaning = held.enter_context(self._meaning_of(self.meaning.encoder if self.meaning else None))
+                if meaning is None:
+                    delete_database(self._vectors_path)
+                    return
+            meaning.scrub()

@@ -1,8 +1,8 @@
 """The daemon's half of `sidecar doctor`: real writes and reads, not a report of flags. Blocks."""
 
 import shutil
-from collections.abc import Callable
-from contextlib import closing
+from collections.abc import Callable, Sequence
+from contextlib import closing, suppress
 from pathlib import Path
 
 from sidecar.capture.drafts import draft
@@ -19,6 +19,7 @@ from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall.search import search
 from sidecar.service.bank import Bank
+from sidecar.service.languages import needs_multilingual
 
 _PROBES = ("The invoice total is rounded to whole cents", "Kittens and puppies sleep for most of the day")
 
@@ -40,6 +41,14 @@ def check_store(bank: Bank) -> str:
     return f"written and read back; {plural(total, 'memory')}"
 
 
+def advise_on_language(banks: Sequence[Bank], encoder: Encoder | None) -> list[Check]:
+    detail = "many memories are not in English; `sidecar model use multilingual` finds them better"
+    with suppress(SidecarError):  # The check of the store says what is wrong.
+        if needs_multilingual(banks, encoder):
+            return [Check(name="language", ok=False, detail=detail, essential=False)]
+    return []
+
+
 def check_recall(home: Path, encoder: Encoder | None) -> str:
     """Record, seal and recall in a scratch bank."""
     folder = home / "run" / f"check-{new_global_id()}"
@@ -52,7 +61,7 @@ def check_recall(home: Path, encoder: Encoder | None) -> str:
                 raise StoreError("a memory was not found by its words")
             if encoder is None:
                 return "found a new memory by keyword"
-            bank.prepare_for_recall(encoder)
+            bank.embed(encoder)
             if [hit.id for hit in search([bank], "young cats, dogs", Filter(), 1, encoder)] != [pets.id]:
                 raise StoreError("a memory was not found by its meaning; is the model an embedding model?")
             return "found a new memory by keyword and by meaning"

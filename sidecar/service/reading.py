@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from datetime import datetime
 
 from msgspec.structs import replace
@@ -180,19 +180,19 @@ def search_in(
             f"the query is too long: {len(query):,} characters, and the limit is {requests.MAX_QUERY_CHARS:,}"
         )
     banks = workspace.banks(scope)
-    if encoder is not None:
+    with ExitStack() as held:
         for bank in banks:
-            bank.prepare_for_recall(encoder)
-    return search(
-        banks,
-        valid_unicode(query),
-        wanted,
-        limit,
-        encoder,
-        workspace.standings,
-        workspace.focus,
-        is_unasked=is_unasked,
-    )
+            held.enter_context(bank.recalling(encoder))
+        return search(
+            banks,
+            valid_unicode(query),
+            wanted,
+            limit,
+            encoder,
+            workspace.standings,
+            workspace.focus,
+            is_unasked=is_unasked,
+        )
 
 
 def filter_of(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:

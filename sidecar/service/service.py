@@ -16,6 +16,7 @@ from msgspec.structs import astuple, replace
 
 from sidecar import __version__
 from sidecar.client.home import Home
+from sidecar.embed.models import MULTILINGUAL
 from sidecar.model import requests, results
 from sidecar.model.graph import Graph
 from sidecar.model.memory import Kind, Scope
@@ -106,7 +107,8 @@ class Service:
 
     @property
     def is_busy(self) -> bool:
-        return self._upkeep.is_busy or self._embedder.status.state is ModelState.DOWNLOADING
+        model = self._embedder.status
+        return self._upkeep.is_busy or model.is_switching or model.state is ModelState.DOWNLOADING
 
     @property
     def settings(self) -> Settings:
@@ -268,7 +270,12 @@ class Service:
             for held in workspace.held:
                 name = f"{held.bank.store.scope} store"
                 attempts.append(partial(checks.attempt, name, partial(checks.check_store, held.bank)))
-            return [await to_thread.run_sync(attempt) for attempt in attempts]
+            tried = [await to_thread.run_sync(attempt) for attempt in attempts]
+            if self._embedder.status.state is ModelState.OFF or self._embedder.status.name == MULTILINGUAL:
+                return tried
+            return tried + await to_thread.run_sync(
+                checks.advise_on_language, workspace.banks(None), self._embedder.encoder
+            )
 
     async def watch(self, caller: Caller) -> None:
         """Open the caller's project, read its new commits, and begin to check its memories."""
@@ -322,7 +329,7 @@ class Service:
         work = replace(
             self._upkeep.outstanding(), events=early.events, steps=early.steps, staleness=early.staleness
         )
-        work = replace(work, mirror=early.mirror)
+        work = replace(work, mirror=early.mirror, model=int(model.is_switching))
         kinds: Counter[Kind] = sum(
             (held.bank.store.catalog.count_kinds() for held in workspace.held), Counter()
         )
