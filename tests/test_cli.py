@@ -4,7 +4,11 @@ import json
 import subprocess
 import sys
 
+import msgspec
+
+from sidecar.cli import bench
 from sidecar.cli.app import app
+from sidecar.cli.measure import Report
 from tests.helpers import Repo, everything_stored
 from tests.test_redaction import TAIL
 
@@ -155,10 +159,14 @@ def test_the_demo_tells_the_story_and_leaves_nothing(model, install, tmp_path):
     assert not (tmp_path / "home").exists()
 
 
-def test_bench_reports_and_holds_to_its_budget(sidecar):
+def test_bench_reports_and_holds_to_its_budget(sidecar, capsys):
     small = ["bench", "--memories", 20, "--requests", 5, "--starts", 1]
-    report = sidecar.json(*small, "--budget-ms", 60_000)
-    assert report["memories"] == 20
-    assert report["latency_ms"].keys() >= {"start", "record", "recall", "fetch"}
-    assert all(0 < times["p50"] <= times["p95"] <= times["p99"] for times in report["latency_ms"].values())
-    assert "over the budget" in sidecar.run(*small, "--budget-ms", 0, code=1).err
+    result = sidecar.run(*small, "--budget-ms", 0, "--json", code=1)
+    report = msgspec.json.decode(result.stdout, type=Report)
+    assert report.memories == 20
+    assert report.latency_ms.keys() == bench.LABELS.keys()
+    assert all(0 < times.p50 <= times.p95 <= times.p99 for times in report.latency_ms.values())
+    assert "over the budget" in result.err
+    assert bench.overrun(report, 60_000) is None
+    bench.print_report(report)
+    assert "editor, code lens" in capsys.readouterr().out

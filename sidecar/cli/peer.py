@@ -24,10 +24,8 @@ class _Peer:
     """The forwarder answers every request by a deadline, so reading a reply cannot hang."""
 
     def __init__(self, channel: str, folder: str | Path, environment: Mapping[str, str]) -> None:
-        self._channel = channel
-        self.process = subprocess.Popen(
-            [*SIDECAR, channel], stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder, env=environment
-        )
+        self._name = f"`sidecar {channel}`"
+        self.process = self._spawn([*SIDECAR, channel], folder, environment)
         assert self.process.stdin is not None and self.process.stdout is not None
         self._input = self.process.stdin
         read, self._frame = framing.FRAMINGS[channel]
@@ -60,7 +58,7 @@ class _Peer:
                 return message["result"]
             if isinstance(message, dict) and "method" in message:
                 self._unasked.append(message)
-        raise PeerFailed(f"`sidecar {self._channel}` exited before it answered {method}")
+        raise PeerFailed(f"{self._name} exited before it answered {method}")
 
     def receive(self, method: str) -> Any:
         """The parameters of the next such message that the other side sends unasked. Waits for ever."""
@@ -69,7 +67,14 @@ class _Peer:
             if isinstance(message, dict) and message.get("method") == method:
                 self._unasked += earlier
                 return message["params"]
-        raise PeerFailed(f"`sidecar {self._channel}` exited before it sent {method}")
+        raise PeerFailed(f"{self._name} exited before it sent {method}")
+
+    def _spawn(
+        self, command: list[str], folder: str | Path, environment: Mapping[str, str]
+    ) -> subprocess.Popen[bytes]:
+        return subprocess.Popen(
+            command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, cwd=folder, env=environment
+        )
 
     def _shake_hands(self) -> None:
         raise NotImplementedError

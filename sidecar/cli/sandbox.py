@@ -22,7 +22,7 @@ class Sandbox:
     def __init__(self, folder: Path) -> None:
         self.home = Home(str(folder / "home"))
         self.project = folder.resolve() / "shop"
-        self.project.mkdir()
+        self.project.mkdir(exist_ok=True)
         self.environment = {
             name: value
             for name, value in os.environ.items()
