@@ -90,10 +90,9 @@ def main(
                 systems[name] = figures_of(name, loaded_peer(cache, peer, items))
         print(f"\n{comparison(size, systems)}", flush=True)
         if ours := systems.get(OURS):
-            print(
-                f"\nEmbedding a query alone takes {alone.p50} / {alone.p95} ms, as p50 / p95. "
-                f"Recall takes {ours.recall_p50_ms / alone.p50:.1f}× / {ours.recall_p95_ms / alone.p95:.1f}× that."
-            )
+            p50, p95 = ours.recall_p50_ms / alone.p50, ours.recall_p95_ms / alone.p95
+            print(f"\nEmbedding a query alone takes {alone.p50} / {alone.p95} ms, as p50 / p95.", end=" ")
+            print(f"sidecar's recall takes {p50:.1f}× / {p95:.1f}× that.")
     if failed:
         sys.exit(f"failed: {', '.join(failed)}")
 

@@ -15,9 +15,9 @@ from bench.peers.data import content_of
 from bench.peers.peers import Peer
 from bench.sets import Item
 from sidecar.client.system import FileLock
-from sidecar.embed.models import SHORT_NAMES
 
 _FIT = "import sqlite3, sys; sqlite3.Connection.enable_load_extension; assert sys.version_info >= (3, 12)"
+_MODEL = "Xenova/all-MiniLM-L6-v2"
 _MODEL_FILES = (
     "onnx/model.onnx",
     "config.json",
@@ -99,9 +99,7 @@ class Cache:
         from huggingface_hub import hf_hub_download
 
         for name in _MODEL_FILES:
-            yield Path(
-                hf_hub_download(SHORT_NAMES["minilm"], name, cache_dir=self._folder / "hub", token=False)
-            )
+            yield Path(hf_hub_download(_MODEL, name, cache_dir=self._folder / "hub", token=False))
 
     def _store(self, peer: Peer, items: Sequence[Item]) -> Path:
         digest = hashlib.sha256(msgspec.json.encode([peer.requirements, items])).hexdigest()[:12]
