@@ -21,10 +21,12 @@ from sidecar import __version__
 from sidecar.client import system
 from sidecar.client.home import Home
 from sidecar.client.transport import PROTOCOL, Message, encode
+from sidecar.daemon.imports import import_with_lean_sdk
 from sidecar.daemon.listener import Lines, is_reachable, listen
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
 from sidecar.service.settings import SettingsFile
+from sidecar.service.ticks import tick
 
 if TYPE_CHECKING:
     from sidecar.service.service import Service
@@ -80,7 +82,8 @@ class Daemon:
 
     async def _load(self, name: str) -> ModuleType:
         if name not in self._modules:
-            self._modules[name] = await to_thread.run_sync(import_module, name, limiter=self._importing)
+            load = import_with_lean_sdk if name == _FRONT_ENDS["mcp"][0] else import_module
+            self._modules[name] = await to_thread.run_sync(load, name, limiter=self._importing)
         return self._modules[name]
 
     def _stop(self, reason: str) -> None:
@@ -132,7 +135,7 @@ class Daemon:
 
     async def _exit_when_idle(self) -> None:
         while True:
-            await anyio.sleep(1.0)
+            await tick()
             if self._clients or self._service is None or self._service.is_busy:
                 self._active_at = time.monotonic()
             if 0 < self._settings.current.daemon.idle_exit_seconds <= time.monotonic() - self._active_at:

@@ -6,10 +6,11 @@ from pathlib import Path
 from typing import Any, cast
 
 import anyio
-from mcp import MCPError, types
+from mcp import types
 from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
+from mcp.shared.exceptions import MCPError
 from msgspec.structs import replace
 
 from sidecar import __version__

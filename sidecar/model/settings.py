@@ -15,6 +15,9 @@ class DaemonSettings(_Section, frozen=True):
     idle_exit_seconds: Annotated[
         float, Meta(ge=0, description="Exit after this long with no client and no work. 0 never exits.")
     ] = 1800
+    idle_close_seconds: Annotated[
+        float, Meta(gt=0, description="Close a project, and free its memory, after this long without use.")
+    ] = 600
     transport: Annotated[
         Literal["auto", "loopback"],
         Meta(description="`auto` is a Unix socket, or on Windows `loopback`: TCP on 127.0.0.1 with a token."),

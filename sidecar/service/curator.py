@@ -18,7 +18,7 @@ from sidecar.service.settings import SettingsFile
 from sidecar.service.workspace import Workspace
 
 _QUIET = timedelta(minutes=1)
-# Less than the time after which an idle project is closed.
+# Less than the time after which an idle project is closed, by default.
 _PAUSE = timedelta(minutes=5)
 _LONGEST_PAUSE = timedelta(days=1)
 

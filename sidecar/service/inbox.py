@@ -23,8 +23,8 @@ from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.steps import Step
 from sidecar.model.text import map_strings, storable
 from sidecar.service.failures import Failures
+from sidecar.service.ticks import next_tick
 
-_POLL_S = 1.0
 _HEAD_START_S = 0.05  # For the agent, whose next hook is starting.
 _STEPS_AT_ONCE = 200
 _IDS_REMEMBERED = 2000
@@ -117,7 +117,7 @@ class Inbox:
             with self.failures.guarding((None, "spool")):
                 await self._drain()
             drained.set()
-            with anyio.move_on_after(_POLL_S):
+            with anyio.CancelScope(deadline=next_tick()):
                 await self._arrived.wait()
                 with anyio.move_on_after(_HEAD_START_S):
                     await self._urgent.wait()

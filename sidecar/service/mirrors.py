@@ -20,11 +20,10 @@ from sidecar.service.failures import Failures
 from sidecar.service.mirror import Mirror, Surroundings
 from sidecar.service.projects import USER, Project, Projects
 from sidecar.service.settings import SettingsFile
+from sidecar.service.ticks import tick
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.sync.folder import may_hold_mirror
 from sidecar.sync.ledger import LEDGER
-
-_TICK_S = 1.0
 
 
 class Mirrors:
@@ -152,14 +151,16 @@ class Mirrors:
 
     async def _watch(self) -> None:
         while True:
-            await anyio.sleep(_TICK_S)
+            await tick()
+            self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
+            if not any(self._concerns(project, None) for project in self._projects.now_open()):
+                continue
             with self.failures.guarding((None, MIRROR)):
                 for project_id in await to_thread.run_sync(self._behind):
                     if project_id not in self._running and self.failures.may_try((project_id, MIRROR)):
                         self._start(project_id, None)
 
     def _behind(self) -> list[str]:
-        self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
         projects = self._projects.hold_open()
         try:
             return [

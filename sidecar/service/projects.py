@@ -20,7 +20,6 @@ from sidecar.store.memories import is_erasing
 from sidecar.store.projects import Clone, Registry, device_id
 
 USER = "user"
-_CLOSE_AFTER_S = 600
 _REMOVE_WAIT_S = 60
 _log = logging.getLogger(__name__)
 
@@ -140,6 +139,10 @@ class Projects:
     def is_open(self, project_id: str) -> bool:
         return project_id in self._open
 
+    def now_open(self) -> list[Project]:
+        """For a look at what is in RAM: any of them may be closed meanwhile."""
+        return list(self._open.values())
+
     def hold_open(self) -> list[Project]:
         """Every project that is open now. Holding one does not count as using it."""
         with self._lock:
@@ -152,8 +155,8 @@ class Projects:
             for project in projects:
                 project.holders -= 1
 
-    def close_idle(self, has_work: Callable[[Bank], bool]) -> None:
-        cutoff = time.monotonic() - _CLOSE_AFTER_S
+    def close_idle(self, idle_s: float, has_work: Callable[[Bank], bool]) -> None:
+        cutoff = time.monotonic() - idle_s
         self._close_all_if(lambda project: project.used_at < cutoff and not has_work(project.bank))
 
     def close(self) -> None:

@@ -76,7 +76,7 @@ class Service:
         snapshots = Snapshots(self._surveys.latest_of, now)
         curator = Curator(self._settings, self._surveys.latest_of, now)
         self._upkeep = Upkeep(
-            tasks, projects, self._embedder, self._settings, snapshots, curator, now, self._surveys.refresh
+            tasks, projects, self._embedder, self._settings, snapshots, curator, self._surveys, now
         )
         self.editors = Editors(projects, self._settings, self._surveys, now)
         self._mirrors = Mirrors(tasks, self._home, projects, self._settings, now)

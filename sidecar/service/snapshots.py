@@ -36,10 +36,18 @@ class Snapshots:
         self._now = now
         self._lock = threading.Lock()
         self._written: weakref.WeakKeyDictionary[Bank, tuple[float, object]] = weakref.WeakKeyDictionary()
+        self._put_off: weakref.WeakSet[Bank] = weakref.WeakSet()
+
+    @property
+    def is_any_put_off(self) -> bool:
+        return bool(self._put_off)
 
     def refresh_unless_recent(self, project: Project, user: Project) -> None:
         if time.monotonic() >= self._written.get(project.bank, (-math.inf, None))[0] + _PAUSE_S:
+            self._put_off.discard(project.bank)
             self.refresh(project, user)
+        else:
+            self._put_off.add(project.bank)
 
     def refresh(self, project: Project, user: Project) -> None:
         with self._lock:

@@ -56,7 +56,7 @@ class Surveys:
             return Standings(), True
         place = workspace.checkout.root, workspace.project.id
         if place not in self._surveys:
-            self._drop_unused()
+            self.drop_unused()
             self._surveys[place] = Survey(workspace.checkout, workspace.project.id)
         survey = self._surveys[place]
         is_at_rest = survey not in self._running and not self.failures.problems
@@ -70,6 +70,14 @@ class Surveys:
             if current := self._running.get(survey):
                 await current.wait()
         return survey.standings, not waiting.cancelled_caught
+
+    def drop_unused(self) -> None:
+        self._surveys = {
+            place: survey
+            for place, survey in self._surveys.items()
+            if self._projects.is_open(survey.project_id) and not survey.is_gone
+        }
+        self.failures.drop(lambda job: job[1] not in self._surveys.values())
 
     def _start(self, survey: Survey) -> None:
         if survey not in self._running and self.failures.may_try((survey.project_id, survey)):
@@ -88,11 +96,3 @@ class Surveys:
         with self._projects.using(survey.project_id) as project:
             if survey.is_behind(project.bank):
                 survey.catch_up(project.bank, self._now())
-
-    def _drop_unused(self) -> None:
-        self._surveys = {
-            place: survey
-            for place, survey in self._surveys.items()
-            if self._projects.is_open(survey.project_id) and not survey.is_gone
-        }
-        self.failures.drop(lambda job: job[1] not in self._surveys.values())

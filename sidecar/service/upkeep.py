@@ -1,7 +1,9 @@
 """Background work: watching git, sealing, embedding, scrubbing, and closing what is idle."""
 
 import time
+import weakref
 from collections.abc import Callable
+from contextlib import nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -11,6 +13,7 @@ from anyio.abc import TaskGroup
 
 from sidecar.capture.checkout import Checkout
 from sidecar.client.home import SNAPSHOT
+from sidecar.client.system import return_free_memory
 from sidecar.model.results import ModelState, Work
 from sidecar.service.bank import Bank
 from sidecar.service.curator import Curator
@@ -20,8 +23,10 @@ from sidecar.service.history import CloneHistory
 from sidecar.service.projects import USER, Project, Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
+from sidecar.service.surveys import Surveys
+from sidecar.service.ticks import next_tick, tick
 
-_TICK_S = 1.0
+_LONGEST_REST_S = 15  # For what time alone brings: retries, consolidation and closing.
 _EXPIRE_EVERY_S = 3600.0
 
 
@@ -34,8 +39,8 @@ class Upkeep:
         settings: SettingsFile,
         snapshots: Snapshots,
         curator: Curator,
+        surveys: Surveys,
         now: Callable[[], datetime],
-        on_commits: Callable[[str], None],
     ) -> None:
         self._tasks = tasks
         self._projects = projects
@@ -43,8 +48,8 @@ class Upkeep:
         self._settings = settings
         self._snapshots = snapshots
         self._curator = curator
+        self._surveys = surveys
         self._now = now
-        self._on_commits = on_commits
         self._histories: dict[tuple[Path, str], CloneHistory] = {}
         self._reading: dict[CloneHistory, anyio.Event] = {}
         self.failures = Failures()
@@ -101,18 +106,39 @@ class Upkeep:
     def _attempt(self, project: Project, name: str, job: Callable[[Project, Project], None]) -> None:
         """The job is given the project and the user scope."""
         if not project.bank.failed and self.failures.may_try((project.id, name)):
-            with self.failures.guarding((project.id, name)), self._projects.using(USER) as user:
+            # The user scope's own upkeep must not count as a use, or it would never be idle.
+            using_user = nullcontext(project) if project.id == USER else self._projects.using(USER)
+            with self.failures.guarding((project.id, name)), using_user as user:
                 job(project, user)
 
     async def _work(self) -> None:
         # One thread does all of it, a short step for each project in turn.
         while True:
             await self._embedder.wait_for_local_model()
-            self._wake = anyio.Event()
+            self._wake, seen = anyio.Event(), self._circumstances()
+            were_open = len(self._projects.now_open())
             self._is_working = await to_thread.run_sync(self._step)
-            if not self._is_working:
-                with anyio.move_on_after(_TICK_S):
+            if were_open > len(self._projects.now_open()):
+                self._surveys.drop_unused()
+                await to_thread.run_sync(return_free_memory)
+            while not (self._is_working or self._wake.is_set()):
+                with anyio.CancelScope(deadline=next_tick()):
                     await self._wake.wait()
+                if self._snapshots.is_any_put_off or self._circumstances() != seen:
+                    break
+
+    def _circumstances(self) -> object:
+        """While these stay as they were, another step would find nothing to do."""
+        projects = [
+            (
+                weakref.ref(project),
+                (project.bank.store.version, self._surveys.latest_of(project.id).verdicts),
+                (project.bank.failed, project.bank.store.needs_scrub, project.bank.keywords.needs_seal),
+            )
+            for project in self._projects.now_open()
+        ]
+        period = self._now().timestamp() // _LONGEST_REST_S
+        return projects, self._embedder.encoder, self._settings.current, period
 
     def _step(self) -> bool:
         worked = False
@@ -131,7 +157,7 @@ class Upkeep:
                 with self.failures.guarding((project.id, "reopen")):
                     self._projects.release(self._projects.acquire(project.id))
         with self.failures.guarding((None, "close")):
-            self._projects.close_idle(self._has_work)
+            self._projects.close_idle(self._settings.current.daemon.idle_close_seconds, self._has_work)
         return worked
 
     def _has_work(self, bank: Bank) -> bool:
@@ -147,7 +173,7 @@ class Upkeep:
 
     async def _watch(self) -> None:
         while True:
-            await anyio.sleep(_TICK_S)
+            await tick()
             if self._histories or self.failures.problems:
                 with self.failures.guarding((None, "watch")):
                     for history in self._look_at_clones():
@@ -176,7 +202,7 @@ class Upkeep:
         with self.failures.guarding((history.project_id, history)):
             await to_thread.run_sync(self._catch_up, history, limiter=self._git_threads)
         self._reading.pop(history).set()
-        self._on_commits(history.project_id)
+        self._surveys.refresh(history.project_id)
         self.wake()
 
     def _catch_up(self, history: CloneHistory) -> None:
