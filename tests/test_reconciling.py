@@ -1,9 +1,11 @@
 """Restatements, reversals and review; history and undo; tidying by hand."""
 
+import anyio
 import pytest
 
 from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import Record
+from sidecar.service import deferral, upkeep
 from tests.talk import Talk
 
 pytestmark = pytest.mark.anyio
@@ -33,6 +35,32 @@ async def test_a_reversal_supersedes_at_once_and_can_be_undone_for_good(api):
     assert (earlier.state, earlier.successor, earlier.pinned) == ("active", None, True)
     await api.record(POSTGRES)
     assert await api.states(old, new) == ["active", "active"]
+
+
+async def test_an_agent_is_told_what_it_plainly_supersedes(api):
+    agent = api.as_agent()
+    old = await agent.record(REDIS)
+    written = await api.service.record(agent.caller, Record(text=POSTGRES))
+    assert written.superseded == {old: REDIS}
+
+
+async def test_a_verdict_left_for_later_precedes_a_read_and_outlives_the_daemon(session, monkeypatch):
+    monkeypatch.setattr(deferral, "_CLOSEST", 0)
+    monkeypatch.setattr(upkeep, "_PAUSE_S", 60)
+    monkeypatch.setattr(upkeep, "_LONGEST_HOLD_S", 60)
+    async with session() as api:
+        agent = api.as_agent()
+        await agent.record(REDIS)
+        written = await api.service.record(agent.caller, Record(text=POSTGRES))
+        assert (written.superseded, await api.found("where are jobs queued")) == ({}, [written.id])
+        old, new = await agent.record(ALWAYS), await agent.record(NEVER)
+        assert (await api.at(None).status()).work.contradictions == 2
+    async with session() as api:
+        store = await api.service.glance(api.caller, lambda seen: seen.project.bank.store)
+        with anyio.fail_after(20):
+            while store.unjudged.has_rows:
+                await anyio.sleep(0.02)
+        assert await api.states(old, new) == ["superseded", "active"]
 
 
 async def test_going_back_to_the_old_way_reverses_the_reversal(api):

@@ -238,6 +238,7 @@ class Work(Struct, frozen=True, kw_only=True):
     events: int = 0
     steps: int = 0
     commits: int = 0
+    contradictions: int = 0
     staleness: int = 0
     model: int = 0
     vectors: int = 0

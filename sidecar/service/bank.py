@@ -73,11 +73,13 @@ class Bank:
                 self._fresh.extend(keys)
             return sieve.outcomes
 
-    def write(self, memories: Sequence[Memory], actor: Source, reason: str = "") -> None:
+    def write(
+        self, memories: Sequence[Memory], actor: Source, reason: str = "", *, unjudged: bool = False
+    ) -> None:
         """Create or update a few, as one change. On return they are durable, and recall finds them."""
         with self.store.lock:
             first_key = self.store.catalog.next_key
-            self.store.write([memories], actor, reason=reason)
+            self.store.write([memories], actor, reason=reason, unjudged=unjudged)
             for memory in memories:
                 if (head := self.store.catalog.head(memory.id)) and head.key >= first_key:
                     self.keywords.add([(head.key, memory)])

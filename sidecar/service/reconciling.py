@@ -57,15 +57,13 @@ def reconcile(
     An edit may have mended only a typo, so it retires nothing by itself.
     """
     outcome = Reconciled(memory=memory)
-    if memory.kind not in _JUDGED_KINDS or memory.state not in CURRENT_STATES:
+    if not is_judged(memory):
         return outcome
-    kinds = frozenset({Kind.TASK}) if memory.kind is Kind.TASK else _JUDGED_KINDS - {Kind.TASK}
-    near = neighbours(bank, memory.titled_text, Filter(kinds=kinds), _NEIGHBOURS + 1, among)
     judged = [(rival, _judge(memory, rival))] if rival else []
     judged += [
-        (other, _judge(*_in_order(other, memory)))
-        for other in near
-        if _are_comparable(bank.store, memory, other) and not (rival and other.id == rival.id)
+        (other, judge_pair(other, memory))
+        for other in neighbours_of(bank, memory, among)
+        if not (rival and other.id == rival.id)
     ]
     is_sweeping = sum(judgement.verdict is Verdict.REVERSES for _, judgement in judged) > 1
     # A restatement last, since it may take this memory out of the running.
@@ -90,6 +88,21 @@ def reconcile_imported(bank: Bank, ids: Sequence[str], now: datetime) -> None:
     nameless = store.select(Filter(kinds=_JUDGED_KINDS, without_ref=True))
     for memory in store.get(ids[-_MAX_IMPORTED:]) if nameless.any() else ():
         reconcile(bank, memory, now, among=nameless if memory.ref else None)
+
+
+def is_judged(memory: Memory) -> bool:
+    return memory.kind in _JUDGED_KINDS and memory.state in CURRENT_STATES
+
+
+def neighbours_of(bank: Bank, memory: Memory, among: Mask | None = None) -> list[Memory]:
+    """Those that it is held against, closest first."""
+    kinds = frozenset({Kind.TASK}) if memory.kind is Kind.TASK else _JUDGED_KINDS - {Kind.TASK}
+    near = neighbours(bank, memory.titled_text, Filter(kinds=kinds), _NEIGHBOURS + 1, among)
+    return [other for other in near if _are_comparable(bank.store, memory, other)]
+
+
+def judge_pair(known: Memory, new: Memory) -> Judgement:
+    return _judge(*_in_order(known, new))
 
 
 def heir_of(store: Store, memory: Memory) -> Memory | None:

@@ -205,6 +205,7 @@ class Service:
         async with self._workspaces.opening(caller, request.project) as workspace:
             if commits_read := self._workspaces.follow(workspace):
                 await commits_read.wait()
+            await self._workspaces.reconcile(workspace, _CATCH_UP_WAIT_S)
             await self._mirrors.level(workspace)
             # A fix gets its commit from the survey.
             await self._surveys.standings(workspace, _CATCH_UP_WAIT_S)

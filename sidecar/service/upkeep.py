@@ -17,6 +17,7 @@ from sidecar.client.system import return_free_memory
 from sidecar.model.results import ModelState, Work
 from sidecar.service.bank import Bank
 from sidecar.service.curator import Curator
+from sidecar.service.deferral import reconcile_a_step, reconcile_waiting
 from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
@@ -26,6 +27,9 @@ from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
 from sidecar.service.ticks import next_tick, tick
 
+_JUDGE_WAIT_S = 1.0
+_PAUSE_S = 0.05
+_LONGEST_HOLD_S = 2.0
 _LONGEST_REST_S = 15  # For what time alone brings: retries, consolidation and closing.
 _EXPIRE_EVERY_S = 3600.0
 
@@ -57,6 +61,7 @@ class Upkeep:
         self._wake = anyio.Event()
         self._git_threads = anyio.CapacityLimiter(2)
         self._is_working = False
+        self._held_until = 0.0
         tasks.start_soon(self._work)
         tasks.start_soon(self._watch)
 
@@ -66,6 +71,10 @@ class Upkeep:
 
     def wake(self) -> None:
         self._wake.set()
+
+    def hold(self) -> None:
+        """Start nothing for a moment. In a run of writes, each would wait for the last one's upkeep."""
+        self._held_until = time.monotonic() + _PAUSE_S
 
     def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
@@ -87,6 +96,7 @@ class Upkeep:
             can_embed = self._embedder.status.state not in (ModelState.UNAVAILABLE, ModelState.OFF)
             return Work(
                 commits=len(self._reading),
+                contradictions=sum(len(bank.store.unjudged.waiting) for bank in banks),
                 vectors=sum(
                     bank.count_without_vectors(self._embedder.encoder) for bank in banks if can_embed
                 ),
@@ -97,8 +107,11 @@ class Upkeep:
             self._projects.release(*projects)
 
     def refresh_snapshots(self) -> None:
-        """Of every open project, cards first, without the pause that a run of writes is given. Blocks."""
+        """Of every open project, once settled, without the pause that a run of writes is given. Blocks."""
         for project in self._projects.hold_open():
+            self._attempt(
+                project, "judge", lambda held, _: reconcile_waiting(held.bank, self._now(), _JUDGE_WAIT_S)
+            )
             self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
             self._attempt(project, SNAPSHOT, self._snapshots.refresh)
             self._projects.release(project)
@@ -115,6 +128,9 @@ class Upkeep:
         # One thread does all of it, a short step for each project in turn.
         while True:
             await self._embedder.wait_for_local_model()
+            with anyio.move_on_after(_LONGEST_HOLD_S):
+                while (left_s := self._held_until - time.monotonic()) > 0:
+                    await anyio.sleep(left_s)
             self._wake, seen = anyio.Event(), self._circumstances()
             were_open = len(self._projects.now_open())
             self._is_working = await to_thread.run_sync(self._step)
@@ -143,7 +159,7 @@ class Upkeep:
     def _step(self) -> bool:
         worked = False
         for project in self._projects.hold_open():
-            for job in (Bank.tidy, Bank.embed):
+            for job in (self._reconcile, Bank.tidy, Bank.embed):
                 if not project.bank.failed and self.failures.may_try((project.id, job)):
                     with self.failures.guarding((project.id, job)):
                         self._expire_events(project)
@@ -159,6 +175,9 @@ class Upkeep:
         with self.failures.guarding((None, "close")):
             self._projects.close_idle(self._settings.current.daemon.idle_close_seconds, self._has_work)
         return worked
+
+    def _reconcile(self, bank: Bank, _: object) -> bool:
+        return reconcile_a_step(bank, self._now())
 
     def _has_work(self, bank: Bank) -> bool:
         can_embed = bool(self._embedder.encoder and bank.meaning and len(bank.meaning.missing()))

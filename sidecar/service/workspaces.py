@@ -11,6 +11,7 @@ from msgspec.structs import replace
 from sidecar.capture.checkout import Checkout
 from sidecar.model.requests import Caller
 from sidecar.model.text import plural
+from sidecar.service.deferral import reconcile_waiting
 from sidecar.service.editors import Editors
 from sidecar.service.mirrors import Mirrors
 from sidecar.service.projects import USER, Projects, locate
@@ -60,11 +61,13 @@ class Workspaces:
     async def writing(
         self, caller: Caller, project: str | None, *, create: bool = False
     ) -> AsyncIterator[Workspace]:
+        self._upkeep.hold()
         async with self.opening(caller, project, create=create) as workspace:
             await self._mirrors.caught_up(workspace, _MIRROR_WAIT_S)
             yield workspace
             self._mirrors.written(workspace)
             self.follow(workspace)
+            self._upkeep.hold()
             self._upkeep.wake()
             self._editors.memories_changed()
 
@@ -79,11 +82,12 @@ class Workspaces:
     async def reading(
         self, caller: Caller, project: str | None, wait_s: float
     ) -> AsyncIterator[tuple[Workspace, list[str]]]:
-        """Wait briefly for the editors, git and the code. Also gives whatever may make a read incomplete."""
+        """Wait briefly for the editors, the judge, git and the code. Also gives what may be incomplete."""
         await self._editors.flush(wait_s / 4)
         async with self.opening(caller, project) as workspace:
             notices = []
             deadline = anyio.current_time() + wait_s
+            await self.reconcile(workspace, wait_s / 4)
             if commits_read := self.follow(workspace):
                 with anyio.CancelScope(deadline=deadline):
                     await commits_read.wait()
@@ -99,6 +103,11 @@ class Workspaces:
                 notices.append("Memories are still being checked against the code.")
             focus = self._editors.activity.focus(workspace, self._now())
             yield replace(workspace, standings=standings, focus=focus), notices + self.problem_notices()
+
+    async def reconcile(self, workspace: Workspace, wait_s: float) -> None:
+        """Judge the memories that were left for later, so that a read has no reversed one."""
+        for bank in (held.bank for held in workspace.held if held.bank.store.unjudged.waiting):
+            await to_thread.run_sync(reconcile_waiting, bank, self._now(), wait_s)
 
     def follow(self, workspace: Workspace) -> anyio.Event | None:
         """Watch its clone. If that has commits still to read, returns an event set once they are."""

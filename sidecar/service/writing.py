@@ -11,9 +11,12 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.memory import CURRENT_STATES, Kind, Memory, Source, State
 from sidecar.model.results import Written
-from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, outweighs, reconcile
+from sidecar.service.deferral import reconcile_waiting, write_deferring
+from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, is_judged, outweighs, reconcile
 from sidecar.service.sieve import find_twin
 from sidecar.service.workspace import Workspace
+
+_CATCH_UP_WAIT_S = 0.1
 
 
 def record(workspace: Workspace, request: requests.Record, actor: Source, now: datetime) -> Written:
@@ -43,6 +46,7 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
     if request == requests.Update(id=request.id, project=request.project):
         raise InvalidInput("nothing to change: give a text, title, kind, files, state, tags or pinned")
     bank, memory_id = workspace.require(request.id)
+    reconcile_waiting(bank, now, _CATCH_UP_WAIT_S)
     # Whoever rewords a memory, or calls it active, vouches for it against the code as it is now.
     # That can take a search, so it is done before the lock is taken.
     vouched = [
@@ -77,6 +81,11 @@ def _say(workspace: Workspace, said: Memory, now: datetime) -> tuple[Reconciled,
     [bank] = workspace.banks(said.scope)
     memory = said = _grounded(workspace, said)
     with bank.store.lock:
+        # A person gets the whole verdict, and so does whatever has been said before.
+        if said.source is Source.AGENT and is_judged(said) and not bank.store.twins_of(said):
+            outcome = write_deferring(bank, said, now)
+            return outcome, outcome.memory.id == said.id or bool(outcome.superseded)
+        reconcile_waiting(bank, now, _CATCH_UP_WAIT_S)
         twin = find_twin(bank.store, said)
         heir = twin and heir_of(bank.store, twin)
         if twin and heir and is_folded_into(twin, heir) and not outweighs(said, heir):

@@ -27,6 +27,7 @@ from sidecar.store.migrations import migrate
 from sidecar.store.pairs import Pairs
 from sidecar.store.steps import Steps
 from sidecar.store.tombstones import Tombstones, fingerprint, tombstone_of
+from sidecar.store.unjudged import Unjudged
 from sidecar.store.uses import Uses
 from sidecar.store.versions import OF_MEMORIES, Versions
 
@@ -69,6 +70,7 @@ class Store:
             self._load()
             self.uses = Uses(self.database)
             self.pairs = Pairs(self.database)
+            self.unjudged = Unjudged(self.database)
             self.tombstones = Tombstones(self.database)
         except BaseException:
             self.close()
@@ -111,6 +113,7 @@ class Store:
         events: Sequence[Event | Step] = (),
         marks: Mapping[str, str] | None = None,
         reason: str = "",
+        unjudged: bool = False,
     ) -> None:
         """Create or update memories, all or none. Only one batch at a time need be in RAM.
 
@@ -126,6 +129,8 @@ class Store:
                     grounds += [(memory.id, memory.grounds) for memory in batch]
                 insert(cursor, "events", [event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
+                if unjudged:
+                    self.unjudged.add(cursor, heads)
             self._marks |= marks or {}
             self.written_at = self._now()
             self.catalog.put(heads)

@@ -76,6 +76,7 @@ STEPS = [
     INSERT INTO tombstones SELECT DISTINCT value, fingerprint FROM marks, records
         WHERE name = 'secret' AND memory IN (SELECT memory FROM records WHERE action = 'forget');
     """,
+    "CREATE TABLE unjudged (memory TEXT NOT NULL, key INTEGER NOT NULL)",
 ]
 
 

@@ -106,11 +106,11 @@ def _features(text: str, cues: frozenset[str], setting: list[str]) -> Features:
         (1.0, "pair", [f"{one} {other}" for one, other in combinations(sorted(cues), 2)]),
         (1.0, "set", [f"{cue} {fact}" for cue in _SETTING_MATTERS if cue in cues for fact in setting]),
     ]
-    features = {
-        _key(group, name): weight / (len(set(names)) + 4) ** 0.5
-        for weight, group, names in groups
-        for name in names
-    }
+    features: Features = {}
+    for weight, group, names in groups:
+        features |= dict.fromkeys(
+            (_key(group, name) for name in names), weight / (len(set(names)) + 4) ** 0.5
+        )
     length = min(len(text.encode()).bit_length(), 9)
     features |= {_key("cue", name): 0.6 for name in [*cues, f"length {length}", "any"]}
     features |= {_key("veto", name): 1.6 for name in cues & _VETOES}
