@@ -47,6 +47,7 @@ async def test_an_agent_is_told_what_it_plainly_supersedes(api):
 async def test_a_verdict_left_for_later_precedes_a_read_and_outlives_the_daemon(session, monkeypatch):
     monkeypatch.setattr(deferral, "_CLOSEST", 0)
     monkeypatch.setattr(upkeep, "_PAUSE_S", 60)
+    monkeypatch.setattr(upkeep, "_JUDGE_WAIT_S", 0)
     monkeypatch.setattr(upkeep, "_LONGEST_HOLD_S", 60)
     async with session() as api:
         agent = api.as_agent()
