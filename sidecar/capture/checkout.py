@@ -1,6 +1,7 @@
 """A working tree, or a plain folder that stands for one."""
 
 import os
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct
@@ -38,8 +39,13 @@ class Checkout(Struct, frozen=True):
         return str(self.git_folder) if self.git_folder else None
 
 
-def find_checkout(folder: Path) -> Checkout:
-    root, git_folder = places.find_root(str(folder))
+def find_checkout(folder: str | Path) -> Checkout:
+    return _checkout(*places.find_root(str(folder)))
+
+
+@lru_cache(maxsize=64)
+def _checkout(root: str, git_folder: str | None) -> Checkout:
+    """Every request needs one, and paths are slow to make and to spell."""
     return Checkout(Path(root), Path(git_folder) if git_folder else None)
 
 

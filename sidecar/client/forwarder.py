@@ -59,13 +59,18 @@ class _Request:
 
 
 class Forwarder:
-    """All state belongs to the thread in `run`; other threads only queue calls for it."""
+    """Its state is touched only under the lock.
+
+    The thread that reads the client never takes that, and queues calls for the thread in `run`: a client
+    may write a great deal before it reads. The daemon's lines are passed on by the thread that reads them.
+    """
 
     def __init__(self, home: Home, channel: str, write: Callable[[bytes], None]) -> None:
         self._home = home
         self._channel = channel
         self._write = write
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._lock = threading.Lock()
         self._replay = Replay()
         self._introduction = Introduction() if channel == "mcp" else None
         self._pending: dict[object, _Request] = {}
@@ -77,17 +82,18 @@ class Forwarder:
 
     def run(self, messages: Iterator[Message | framing.BadMessage]) -> None:
         threading.Thread(target=self._read_client, args=(messages,), daemon=True).start()
-        while self._pending or not self._client_is_done:
-            self._step(min((request.deadline for request in self._pending.values()), default=None))
-        if self._link is not None:
-            self._link.finish()
-        deadline = time.monotonic() + _FLUSH_TIMEOUT_S
-        while self._link is not None and time.monotonic() < deadline:
-            self._step(deadline)
+        with self._lock:
+            while self._pending or not self._client_is_done:
+                self._step(min((request.deadline for request in self._pending.values()), default=None))
+            if self._link is not None:
+                self._link.finish()
+            deadline = time.monotonic() + _FLUSH_TIMEOUT_S
+            while self._link is not None and time.monotonic() < deadline:
+                self._step(deadline)
 
     def _step(self, deadline: float | None) -> None:
-        with suppress(Empty):
-            self._calls.get(timeout=None if deadline is None else max(0.0, deadline - time.monotonic()))()
+        if call := self._await_call(deadline):
+            call()
         now = time.monotonic()
         for request_id, request in list(self._pending.items()):
             if request.late_result and request.deadline <= now:
@@ -96,6 +102,17 @@ class Forwarder:
             lambda request: request.deadline <= now,
             "the daemon did not answer in time; run `sidecar doctor`",
         )
+
+    def _await_call(self, deadline: float | None) -> Callable[[], None] | None:
+        self._lock.release()
+        try:
+            return self._calls.get(
+                timeout=None if deadline is None else max(0.0, deadline - time.monotonic())
+            )
+        except Empty:
+            return None
+        finally:
+            self._lock.acquire()
 
     def _read_client(self, messages: Iterator[Message | framing.BadMessage]) -> None:
         try:
@@ -131,6 +148,16 @@ class Forwarder:
             self._fail(lambda _: True, self._failure)
         else:
             self._link.send(encode(message))
+
+    def _hear_daemon(self, line: bytes) -> None:
+        with self._lock:
+            try:
+                self._from_daemon(line)
+            except BrokenPipeError:
+                self._pending.clear()
+                self._client_is_done = True
+            if self._client_is_done:
+                self._calls.put(self._client_done)  # `run` may have been waiting for this answer alone.
 
     def _from_daemon(self, line: bytes) -> None:
         message = json.loads(line)
@@ -170,7 +197,7 @@ class Forwarder:
         self._link = link = Link(
             self._home,
             self._channel,
-            on_line=lambda line: self._calls.put(partial(self._from_daemon, line)),
+            on_line=self._hear_daemon,
             on_end=lambda failure: self._calls.put(partial(self._link_ended, failure)),
         )
         initialize = self._replay.initialize

@@ -33,6 +33,10 @@ class Link:
         threading.Thread(target=self._receive, args=(home, channel), daemon=True).start()
 
     def send(self, line: bytes) -> None:
+        if self._connection is not None and self._queued_bytes == self._sent_bytes:
+            line = self._connection.send_some(line)  # Usually all of it, and no thread need be woken.
+            if not line:
+                return
         if self._queued_bytes - self._sent_bytes < _MAX_QUEUED_BYTES:
             self._queued_bytes += len(line)
             self._outbox.put(line)

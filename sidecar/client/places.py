@@ -72,11 +72,13 @@ def _resolved_once(folder: str) -> str:
 
 
 def _git_folder(root: str) -> str | None:
+    """`root` has no links in it."""
     folder = worktree_folder(root)
     try:
         if folder and os.path.isfile(shared := os.path.join(folder, "commondir")):
             folder = os.path.join(folder, _read_path(shared))
-        return folder and os.path.realpath(folder)
+        is_plain = folder == os.path.join(root, ".git") and not os.path.islink(folder)
+        return folder if is_plain or folder is None else os.path.realpath(folder)
     except (OSError, ValueError):
         return None
 

@@ -246,6 +246,15 @@ def die_with_parent() -> Callable[[], object] | None:
     return ask
 
 
+def send_without_waiting(stream: socket.socket, data: bytes) -> int:
+    """How many bytes went, which may be none. Only Linux can be relied on not to block."""
+    sent = 0
+    if sys.platform == "linux":
+        with suppress(OSError):
+            sent = stream.send(data, socket.MSG_DONTWAIT)
+    return sent
+
+
 def return_free_memory() -> None:
     """Hand freed pages back to the system. Of the usual allocators only glibc's must be asked."""
     import gc

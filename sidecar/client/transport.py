@@ -49,6 +49,10 @@ class Connection:
     def send(self, line: bytes) -> None:
         self._stream.sendall(line)
 
+    def send_some(self, line: bytes) -> bytes:
+        """Never waits or fails. Returns what is left to `send`."""
+        return line[system.send_without_waiting(self._stream, line) :]
+
     def receive(self) -> bytes:
         """The next line. Raises `ConnectionError` at the end, and drops a line cut short by a crash."""
         line = self._reader.readline()

@@ -33,10 +33,10 @@ def locate(caller: Caller, project: str | None) -> Checkout | None:
         if not os.path.isabs(path) or not os.path.isdir(path):
             what = "`project`" if project else "SIDECAR_PROJECT"
             raise InvalidInput(f"{what} must be the path of a folder that exists, and {named[:200]!r} is not")
-        return find_checkout(Path(path))
+        return find_checkout(path)
     if caller.folder is None or not os.path.isdir(caller.folder):
         return None
-    checkout = find_checkout(Path(caller.folder))
+    checkout = find_checkout(caller.folder)
     return None if is_catch_all(checkout.root) else checkout
 
 

@@ -1,5 +1,6 @@
 """The settings file, read again whenever it changes, and the pause that overrides it."""
 
+import os
 import tomllib
 from pathlib import Path
 
@@ -12,6 +13,7 @@ from sidecar.model.settings import CaptureSettings, ModelSettings, Settings
 from sidecar.model.text import decode_file
 from sidecar.store.files import write_atomically
 
+_UNSET = (None, Settings(), None)
 # A file that cannot be read may have forbidden any of these.
 _CAUTIOUS = Settings(
     model=ModelSettings(download=False), capture=CaptureSettings(agents=False, editor=False, commits=False)
@@ -23,7 +25,7 @@ class SettingsFile:
         self.path = Path(home.settings)
         # A file of its own, so that it outlasts the daemon and leaves the user's settings alone.
         self._pause = Path(home.paused)
-        self._read: tuple[object, Settings, str | None] = (None, Settings(), None)
+        self._read: tuple[object, Settings, str | None] = _UNSET
 
     @property
     def current(self) -> Settings:
@@ -35,7 +37,7 @@ class SettingsFile:
 
     @property
     def is_paused(self) -> bool:
-        return self._pause.exists()
+        return os.access(self._pause, os.F_OK)
 
     @property
     def captures_editor(self) -> bool:
@@ -62,9 +64,9 @@ class SettingsFile:
 
     def _refresh(self) -> tuple[object, Settings, str | None]:
         try:
-            status = self.path.stat()
+            status = os.stat(self.path)
         except OSError:
-            return None, Settings(), None
+            return _UNSET
         version = (status.st_ino, status.st_mtime_ns, status.st_size)
         if version != self._read[0]:
             try:
