@@ -66,8 +66,8 @@ def write_graph(
     save_model(model, path, save_as_external_data=bool(data), location=data, size_threshold=0)
 
 
-def load(folder):
-    return Encoder(models.find(str(folder)))
+def load(name):
+    return Encoder(models.find(str(name)))
 
 
 def choose(home, name):
@@ -152,6 +152,17 @@ def test_a_bad_folder_is_refused_with_its_cause(tmp_path, options, lost, cause):
         (folder / lost).unlink()
     with pytest.raises(ModelUnavailable, match=cause):
         load(folder)
+
+
+def test_a_model_in_the_hubs_cache_is_found_once_its_data_is_there(tmp_path):
+    cached = models.cache_folder() / "models--me--tiny"
+    blobs = tiny(cached / "blobs", data="model.onnx_data")
+    (cached / "snapshots/1/onnx").mkdir(parents=True)
+    for name in ("tokenizer.json", "onnx/model.onnx", "onnx/model.onnx_data"):
+        assert models.find("me/tiny") is None
+        blob = (blobs / Path(name).name).rename(blobs / str(len(name)))
+        (cached / "snapshots/1" / name).symlink_to(blob)
+    assert np.allclose(load("me/tiny").encode("cat"), load(tiny(tmp_path / "plain")).encode("cat"))
 
 
 @pytest.mark.anyio
@@ -240,5 +251,8 @@ def test_the_command_lists_switches_and_refuses(cats, invoices, home, run, monke
     assert "one of: minilm, multilingual" in run("model", "use", "multi", code=1)
     assert "cannot download Xenova" in run("model", "default", code=1)
     assert (Path(home.settings).read_text(), in_use(run("model", "--json"))) == (saved, [str(invoices)])
+    choose(home, cats)
+    assert "cannot load" in run("status", "--wait")
+    assert in_use(run("model", str(tiny(cats)), "--json")) == [str(cats)]
     monkeypatch.setenv("SIDECAR_MODEL", "multilingual")
     assert "SIDECAR_MODEL" in run("model", "use", str(invoices))

@@ -119,7 +119,7 @@ def describe_model(model: ModelStatus) -> str:
 
 def _describe_state(model: ModelStatus) -> str:
     done = f", {model.downloaded_bytes / 1e6:.0f} of {model.total_bytes / 1e6:.0f} MB"
-    return f"{model.state}{done if model.total_bytes else ''}"
+    return f"{model.state}{done if model.total_bytes >= 1e6 else ''}"
 
 
 def describe_capture(project: ProjectStatus) -> str:

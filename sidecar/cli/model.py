@@ -10,13 +10,14 @@ from rich.text import Text
 from sidecar.cli import output, progress, settings
 from sidecar.cli.daemon import describe_model
 from sidecar.cli.doctor import unabridged
-from sidecar.cli.session import json_option, project_option, read_status
+from sidecar.cli.session import call, json_option, project_option, read_status
 from sidecar.client.home import Home
 from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
 from sidecar.embed.files import ModelFiles
 from sidecar.model.errors import InvalidInput, ModelUnavailable
-from sidecar.model.results import ModelState, Status
+from sidecar.model.requests import Request
+from sidecar.model.results import Check, ModelState, Status
 from sidecar.model.text import plural
 from sidecar.service.settings import SettingsFile
 
@@ -59,7 +60,7 @@ def model(words: tuple[str, ...], project: str | None, as_json: bool) -> None:
     if status.model.next or status.model.state is not ModelState.READY:
         output.say(f"\nModel: {describe_model(status.model)}")
     elif status.without_vectors:
-        left = f"{plural(status.without_vectors, 'memory')} of {status.memories:,}"
+        left = plural(status.without_vectors, "memory")
         output.say(f"\nEmbedding in the background: {left} to go. Recall finds those by keyword meanwhile.")
 
 
@@ -72,6 +73,9 @@ def _use(name: str, project: str | None) -> Status:
     Encoder(models.find(name) or _download(name, file))
     with settings.changing() as document:
         document.setdefault("model", {})["name"] = name
+    model = read_status(project).model
+    if (model.next or model).state is ModelState.UNAVAILABLE:
+        call("check", Request(project=project), list[Check])  # Or it would try again only after a pause.
     status = progress.wait_until(progress.model_is_decided, partial(read_status, project))
     running = (status.model.next or status.model).name
     if running != name:

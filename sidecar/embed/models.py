@@ -59,7 +59,7 @@ def find(name: str) -> ModelFiles | None:
     # Any complete snapshot serves; the oldest is kept to, so that vectors stay valid.
     for snapshot in sorted(cached.glob("snapshots/*"), key=lambda snapshot: snapshot.stat().st_mtime):
         for graph in (_built_from(snapshot) / BUILT_GRAPH, *(snapshot / graph for graph in GRAPHS)):
-            if graph.is_file() and not (files := files_around(graph, snapshot)).missing:
+            if graph.is_file() and _is_complete(files := files_around(graph, snapshot), name):
                 return files
     return None
 
@@ -68,7 +68,7 @@ def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
     """Fetch the model, reporting the bytes done and expected of the file in hand."""
     repository, name = _repository(name), usual_name(name)
     with hub.opened(repository, on_progress, is_public=name in KNOWN) as source:
-        # The graph comes last, because its presence is what marks a download as complete.
+        # The optional files come first, because the others are what marks a download as complete.
         graph = next(filter(source.has, GRAPHS), None)
         if graph is None and name != MULTILINGUAL:
             raise ModelUnavailable(f"{repository} has no ONNX model: none of {', '.join(GRAPHS)}")
@@ -84,7 +84,7 @@ def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
             _build(snapshot)
     if files := find(name):
         return files
-    raise ModelUnavailable(f"{repository} changed during the download; try again")
+    raise ModelUnavailable(f"the hub did not give all the files of {repository}")
 
 
 def cache_folder() -> Path:
@@ -104,6 +104,11 @@ def _repository(name: str) -> str:
             f"{name!r} is not a folder, a Hugging Face name (owner/model) or one of: {', '.join(KNOWN)}"
         )
     return name
+
+
+def _is_complete(files: ModelFiles, name: str) -> bool:
+    """Another program may have fetched only a part, and the multilingual model does not pool by the mean."""
+    return not files.missing and (usual_name(name) != MULTILINGUAL or files.pooling.is_file())
 
 
 def _built_from(snapshot: Path) -> Path:

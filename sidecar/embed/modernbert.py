@@ -43,6 +43,7 @@ def build(snapshot: Path, folder: Path) -> None:
         draft.mkdir()
         _write(snapshot, draft)
         for path in draft.iterdir():
+            shutil.copymode(draft / BUILT_GRAPH, path)  # `onnx` keeps its data from other users.
             with path.open("r+b") as file:
                 os.fsync(file.fileno())
         draft.rename(folder)
