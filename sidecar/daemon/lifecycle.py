@@ -119,8 +119,10 @@ class Daemon:
         elif hello["channel"] in _FRONT_ENDS:
             name, source = _FRONT_ENDS[hello["channel"]]
             await self._service_ready.wait()
-            front_end = await self._load(name)
             caller = Caller(source=source, folder=hello.get("folder"), project=hello.get("project"))
+            if self._service is not None and name not in self._modules:
+                self._service.expect(caller)  # DuckDB opens files on one core while the other imports.
+            front_end = await self._load(name)
             await front_end.serve(lines, self._service, caller)
 
     async def _read_hello(self, lines: Lines) -> Message | None:

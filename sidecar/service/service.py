@@ -68,6 +68,7 @@ async def open_service(home: Home, now: Callable[[], datetime] = utc_now) -> Asy
 class Service:
     def __init__(self, home: Home, tasks: TaskGroup, projects: Projects, now: Callable[[], datetime]) -> None:
         self.now = now
+        self._tasks = tasks
         self._home = Path(home.path)
         self._projects = projects
         self._settings = SettingsFile(home)
@@ -113,6 +114,10 @@ class Service:
     @property
     def settings(self) -> Settings:
         return self._settings.current
+
+    def expect(self, caller: Caller) -> None:
+        """Begin to open the caller's project, if it has been used before."""
+        self._tasks.start_soon(self._workspaces.open_ahead, caller)
 
     async def recall(self, caller: Caller, request: requests.Recall) -> results.Recalled:
         async with self._reading(caller, request) as (workspace, notices):

@@ -1,7 +1,7 @@
 """Opening a request's workspace, for as long as the request takes."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, suppress
 from datetime import datetime
 
 import anyio
@@ -108,6 +108,13 @@ class Workspaces:
         """Judge the memories that were left for later, so that a read has no reversed one."""
         for bank in (held.bank for held in workspace.held if held.bank.store.unjudged.waiting):
             await to_thread.run_sync(reconcile_waiting, bank, self._now(), wait_s)
+
+    async def open_ahead(self, caller: Caller) -> None:
+        with suppress(Exception):  # The request that needs it will meet the error, and report it.
+            checkout = locate(caller, None)
+            if checkout and self._projects.identify_unchanged(checkout):
+                async with self.opening(caller, None):
+                    self._upkeep.wake()
 
     def follow(self, workspace: Workspace) -> anyio.Event | None:
         """Watch its clone. If that has commits still to read, returns an event set once they are."""
