@@ -37,7 +37,7 @@ class Surroundings(Struct, frozen=True):
 
 
 class Mirror:
-    """Safe for several threads. Every method blocks, but for `visit` and `look_closely`."""
+    """Safe for several threads. The event loop may call `visit`, `look_closely` and `is_plainly_level`."""
 
     def __init__(self, project_folder: Path, home: Path, settings: SettingsFile) -> None:
         self.problems: dict[Path, list[str]] = {}
@@ -65,6 +65,15 @@ class Mirror:
         for tree in self._trees.values():
             tree.look_closely()
             self._version = None if tree.failures else self._version
+
+    def is_plainly_level(self, store: Store) -> bool:
+        """False if it would take a wait, or a look at many files, to tell."""
+        if not self._lock.acquire(blocking=False):
+            return False
+        try:
+            return not (any(tree.is_slow_to_check for tree in self._trees.values()) or self._is_behind(store))
+        finally:
+            self._lock.release()
 
     def is_behind(self, store: Store) -> bool:
         """False while another thread is at work on it."""

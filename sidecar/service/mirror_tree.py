@@ -68,15 +68,18 @@ class WorkingTree:
     def has_git_moved(self) -> bool:
         return git_signature(self.checkout) != self._git
 
+    @property
+    def is_slow_to_check(self) -> bool:
+        return len(self.listing.files) > _FILES_CHECKED_EACH_TIME and self._is_check_due()
+
     def has_changed(self) -> bool:
         stamp, files = self.folder.stamp, self.listing.files
         if self.has_git_moved or any(stamp(path) != was for path, was in self.listing.folders.items()):
             return True
-        checked_at = self._checked_at
-        if checked_at is None or len(files) <= _FILES_CHECKED_EACH_TIME:
+        if self._checked_at is None or len(files) <= _FILES_CHECKED_EACH_TIME:
             if self.folder.list() != self.listing:
                 return True
-        elif time.monotonic() < checked_at + len(files) / _FILES_CHECKED_A_SECOND:
+        elif not self._is_check_due():
             return False
         elif any(stamp(path) != was for path, was in files.items()):
             return True
@@ -152,6 +155,10 @@ class WorkingTree:
     @cached_property
     def _algorithm(self) -> str:
         return read_algorithm(self.checkout)
+
+    def _is_check_due(self) -> bool:
+        pause_s = len(self.listing.files) / _FILES_CHECKED_A_SECOND
+        return self._checked_at is None or time.monotonic() >= self._checked_at + pause_s
 
     def _read_files(self, listing: Listing, store: Store, ledger: Ledger, now: datetime) -> None:
         seen = self.record.seen

@@ -80,7 +80,7 @@ class Mirrors:
         project = workspace.project
         if project is None or not self._concerns(project, workspace.checkout):
             return True
-        if not self.failures.may_try((project.id, MIRROR)):
+        if not self.failures.may_try((project.id, MIRROR)) or self._is_level(project, workspace.root):
             return True
         with anyio.move_on_after(wait_s) as waiting:
             # One that is under way may have begun before the latest change.
@@ -112,6 +112,15 @@ class Mirrors:
         if project in self._mirrors or (checkout is not None and self.is_in(checkout)):
             return True
         return project.id != USER and os.path.exists(f"{project.bank.folder}/{LEDGER}")
+
+    def _is_level(self, project: Project, root: Path | None) -> bool:
+        """Told without a thread, and so false in any doubt."""
+        mirror = self._mirrors.get(project)
+        if mirror is None or project.id in self._running or self.failures.problems:
+            return False
+        if root is not None:
+            mirror.visit(root, is_writer=False)
+        return mirror.is_plainly_level(project.bank.store)
 
     def _start(self, project_id: str, root: Path | None, *, is_writer: bool = False) -> anyio.Event:
         def catch_up() -> bool:
@@ -153,12 +162,15 @@ class Mirrors:
         while True:
             await tick()
             self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
-            if not any(self._concerns(project, None) for project in self._projects.now_open()):
-                continue
             with self.failures.guarding((None, MIRROR)):
+                if not any(map(self._may_be_behind, self._projects.now_open())):
+                    continue
                 for project_id in await to_thread.run_sync(self._behind):
                     if project_id not in self._running and self.failures.may_try((project_id, MIRROR)):
                         self._start(project_id, None)
+
+    def _may_be_behind(self, project: Project) -> bool:
+        return self._concerns(project, None) and not self._is_level(project, None)
 
     def _behind(self) -> list[str]:
         projects = self._projects.hold_open()
