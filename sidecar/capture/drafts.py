@@ -1,8 +1,9 @@
 """The one door into a store: every memory is checked, tidied and redacted here."""
 
+import os
 import posixpath
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from datetime import datetime
 from pathlib import Path
 
@@ -108,7 +109,7 @@ def was_redacted(memory: Memory, given: str) -> bool:
 
 def relative_path(path: str, root: Path | None) -> str:
     """With forward slashes, and relative to the root if it lies there."""
-    if root is not None and Path(path).is_absolute():
+    if root is not None and os.path.isabs(path):
         for spelling in (Path(path), Path(path).resolve()):
             if spelling.is_relative_to(root):
                 path = spelling.relative_to(root).as_posix()
@@ -130,7 +131,7 @@ def checked_tags(tags: Iterable[str]) -> tuple[str, ...]:
     return tuple(checked)
 
 
-def _ids(ids: Iterable[str], what: str) -> tuple[str, ...]:
+def _ids(ids: Sequence[str], what: str) -> tuple[str, ...]:
     checked = _names(ids, what)
     if not checked == tuple(ids) == tuple(filter(is_memory_id, checked)):
         raise InvalidInput(f"a {what} must be the id of a memory")
@@ -144,7 +145,8 @@ def _origin(origin: str) -> str:
 
 def _text(text: str) -> str:
     _check_length(text, MAX_TEXT_CHARS, "the text", "; split it into several memories")
-    text = re.sub(r"(?<!\r)\r+\n", "\n", valid_unicode(text)).lstrip("\ufeff\n")
+    text = re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r" in text else text
+    text = valid_unicode(text).lstrip("\ufeff\n")
     # Indentation of the first line is kept, since the text may be code.
     text = redact(text.strip("\n").rstrip())
     if not text.replace(PRIVATE, "").strip():
@@ -160,11 +162,13 @@ def _title(title: str) -> str:
     return title if len(title) <= MAX_TITLE_CHARS else f"{title[: MAX_TITLE_CHARS - 1].rstrip()}…"
 
 
-def _files(paths: Iterable[str], root: Path | None) -> tuple[str, ...]:
+def _files(paths: Sequence[str], root: Path | None) -> tuple[str, ...]:
     return tuple(dict.fromkeys(relative_path(path, root) for path in _names(paths, "file")))
 
 
-def _names(names: Iterable[str], what: str) -> tuple[str, ...]:
+def _names(names: Sequence[str], what: str) -> tuple[str, ...]:
+    if not names:
+        return ()
     given = [name.strip() for name in names if name.strip()]
     if len(given) > MAX_FILES:
         raise InvalidInput(f"a memory can name at most {MAX_FILES} {what}s, and this names {len(given):,}")

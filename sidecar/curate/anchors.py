@@ -2,6 +2,7 @@
 
 import os
 import re
+import sys
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from functools import cached_property, lru_cache
@@ -68,8 +69,8 @@ def made_here(checkout: Checkout, grounds: Grounds) -> Grounds:
 
 
 def anchor_to(file: str, symbol: Symbol, words: Iterable[str] = ()) -> Anchor:
-    held = tuple(sorted(set(words).intersection(symbol.tokens)))[:_MAX_WORDS]
-    return Anchor(file=file, symbol=symbol.path, sketch=sketch_of(shape_of(symbol.tokens)), words=held)
+    sketch = sketch_of(shape_of(symbol.tokens))
+    return Anchor(file=file, symbol=symbol.path, sketch=sketch, words=_held(words, symbol.tokens))
 
 
 def files_defining(checkout: Checkout, names: Collection[str]) -> list[str]:
@@ -102,6 +103,10 @@ class Anchorer:
         self._exclude = exclude
         self._allowed: dict[str, bool] = {}
         self._outline = lru_cache(maxsize=16)(lambda file: outline_of(checkout.root, file))
+        # An import names the same files again and again, and parsed ones are too large to keep.
+        self._paths: dict[str, str | None] = {}
+        self._defined: dict[str, tuple[str, ...] | None] = {}
+        self._code: dict[tuple[str, str], tuple[Anchor, tuple[str, ...]]] = {}
 
     def ground(self, memory: Memory) -> Memory:
         """As something said here and now. Without git, the memory is stored all the same."""
@@ -145,60 +150,74 @@ class Anchorer:
 
     def _anchors(self, memory: Memory, *, search: bool) -> tuple[Anchor, ...]:
         text = f"{memory.title}\n{memory.text[:_READ_CHARS]}"
-        paths = list(dict.fromkeys(_PATH.findall(text)))[:MAX_ANCHORS]
-        resolved = {path: file for path in paths if (file := self._resolve(path))}
+        dotted = " ".join(word for word in text.split() if "." in word or "file" in word)
+        paths = list(dict.fromkeys(_PATH.findall(dotted)))[:MAX_ANCHORS]
+        self._paths |= {path: self._resolve(path) for path in paths if path not in self._paths}
+        resolved = {path: file for path in paths if (file := self._paths[path])}
         files = self._readable([*memory.files[:MAX_ANCHORS], *resolved.values()])
-        prose = _PATH.sub(lambda match: " " if match[0] in resolved else match[0], text)
+        if not (files or search):
+            return ()
+        prose = _PATH.sub(lambda match: " " if match[0] in resolved else match[0], text) if resolved else text
         words = dict.fromkeys(_WORD.findall(prose))
         marked = set(_WORD.findall(" ".join(map(" ".join, _MARKED_AS_CODE.findall(prose)))))
         names = [word for word in words if len(word) > 2 and (word in marked or looks_like_code(word))]
         names = [name for name in names if name not in _ENGLISH and not name.isdigit()][:_MAX_NAMES]
 
         found = self._symbols(files, names, words) or self._symbols(files, set(words) - _ENGLISH, words)
-        elsewhere = set(names) - {symbol.name for _, symbol in found}
+        elsewhere = set(names) - {_name(symbol) for _, symbol in found}
         if search and elsewhere:
             others = self._symbols(
                 self._readable(files_defining(self._checkout, elsewhere)), elsewhere, words
             )
             # A name that several files define could mean any of them.
-            found += [(f, s) for f, s in others if len({g for g, t in others if t.name == s.name}) == 1]
+            found += [(f, s) for f, s in others if len({g for g, t in others if _name(t) == _name(s)}) == 1]
 
         # Symbols are left out of the words, since each is followed through renames on its own.
-        defined = {name for file in {*files, *(file for file, _ in found)} for name in self._names_in(file)}
+        defined = {
+            _name(s) for file in {*files, *(file for file, _ in found)} for s in self._symbols_in(file) or ()
+        }
         telling = {word for word in words if word.isdigit() or len(word) > 2} - _ENGLISH - defined - {LOCAL}
         # In `Pool.acquire` the class only says whose method it is.
         on_its_own = set(_WORD.findall(re.sub(r"\b\w{1,60}(?:\.|::|#)(?=\w)", " ", prose)))
-        owners = {symbol.path.rpartition(".")[0] for _, symbol in found} - on_its_own
-        anchors = [anchor_to(file, symbol, telling) for file, symbol in found if symbol.path not in owners]
+        owners = {symbol.rpartition(".")[0] for _, symbol in found} - on_its_own
+        anchors = [self._anchor(file, symbol, telling) for file, symbol in found if symbol not in owners]
         exact = {word for word in telling if word in names or (word.isdigit() and len(word) > 1)}
-        for file in files:
-            if (outline := self._outline(file)) and all(anchor.file != file for anchor in anchors):
-                anchors.append(anchor_to(file, outline.whole, exact))
+        anchored = {anchor.file for anchor in anchors}
+        anchors += [self._anchor(file, "", exact) for file in files if file not in anchored]
         return tuple(dict.fromkeys(anchors))[:MAX_ANCHORS]
 
     def _symbols(
         self, files: Iterable[str], names: Collection[str], words: Collection[str]
-    ) -> list[tuple[str, Symbol]]:
-        """Of methods that share a name, those whose class is named too."""
-        outlines = {file: outline for file in files if (outline := self._outline(file))}
+    ) -> list[tuple[str, str]]:
+        """Each one's file and path. Of methods that share a name, those whose class is named too."""
         named = {
-            (file, symbol): sum(part in words for part in symbol.path.split("."))
-            for file, outline in outlines.items()
-            for symbol in outline.symbols
-            if symbol.name in names and len(symbol.name) > 2
+            (file, symbol): sum(part in words for part in symbol.split("."))
+            for file in files
+            for symbol in self._symbols_in(file) or ()
+            if (name := _name(symbol)) in names and len(name) > 2
         }
         best: dict[str, int] = {}
         for (_, symbol), fit in named.items():
-            best[symbol.name] = max(fit, best.get(symbol.name, 0))
+            best[_name(symbol)] = max(fit, best.get(_name(symbol), 0))
         # Overloads, and namesakes that nothing tells apart, give one each file.
         first = {
-            (file, s.name): (file, s) for (file, s), fit in reversed(named.items()) if fit == best[s.name]
+            (file, _name(s)): (file, s) for (file, s), fit in reversed(named.items()) if fit == best[_name(s)]
         }
         return list(reversed(first.values()))
 
-    def _names_in(self, file: str) -> list[str]:
-        outline = self._outline(file)
-        return [symbol.name for symbol in outline.symbols] if outline else []
+    def _anchor(self, file: str, path: str, words: set[str]) -> Anchor:
+        if (file, path) not in self._code:
+            symbol = (self._outline(file) or Outline(file, "")).find(path)
+            self._code[file, path] = anchor_to(file, symbol), tuple(map(sys.intern, set(symbol.tokens)))
+        anchor, tokens = self._code[file, path]
+        return replace(anchor, words=_held(words, tokens))
+
+    def _symbols_in(self, file: str) -> tuple[str, ...] | None:
+        """Their paths. None unless it is a source file here."""
+        if file not in self._defined:
+            outline = self._outline(file) if self._is_own(file) else None
+            self._defined[file] = tuple(symbol.path for symbol in outline.symbols) if outline else None
+        return self._defined[file]
 
     def _resolve(self, path: str) -> str | None:
         path = path.removeprefix("./")
@@ -218,7 +237,7 @@ class Anchorer:
 
     def _readable(self, files: Iterable[str]) -> list[str]:
         """Those that are source files here, and neither private nor ignored."""
-        present = [file for file in dict.fromkeys(files) if self._is_own(file) and self._outline(file)]
+        present = [file for file in dict.fromkeys(files) if self._symbols_in(file) is not None]
         if unknown := [file for file in present if file not in self._allowed]:
             allowed = capturable(self._checkout, unknown, self._exclude)
             self._allowed |= {file: file in allowed for file in unknown}
@@ -235,3 +254,11 @@ class Anchorer:
         ):
             return False
         return find_checkout(path.parent).git_folder == self._checkout.git_folder
+
+
+def _name(symbol: str) -> str:
+    return symbol.rpartition(".")[2]
+
+
+def _held(words: Iterable[str], tokens: Iterable[str]) -> tuple[str, ...]:
+    return tuple(sorted(set(words).intersection(tokens)))[:_MAX_WORDS]

@@ -3,7 +3,9 @@
 The descriptions are what an agent reads in `tools/list`, so they are short.
 """
 
+import base64
 import re
+import zlib
 from collections.abc import Mapping
 from datetime import datetime
 from itertools import islice
@@ -205,7 +207,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Import(Request, frozen=True, kw_only=True):
     pages: dict[Scope, list[str]]
-    """Entries stay encoded until their turn: as objects, a large import would bloat the daemon for good."""
+    """Entries stay compressed until their turn: as objects, a large import would bloat the daemon for good."""
     key: str | None = None
     """What every entry's ref starts with, if they are of a source that is followed as it changes."""
     is_whole: bool = False
@@ -218,14 +220,15 @@ def import_of(entries: Mapping[int, Entry], project: str | None = None) -> Impor
     for scope in Scope:
         numbered = ((line, entry) for line, entry in entries.items() if entry.scope is scope)
         while page := dict(islice(numbered, _ENTRIES_PER_PAGE)):
-            pages.setdefault(scope, []).append(msgspec.json.encode(page).decode())
+            packed = zlib.compress(msgspec.json.encode(page), level=1)
+            pages.setdefault(scope, []).append(base64.b64encode(packed).decode())
     return Import(pages=pages, project=project)
 
 
 def read_page(page: str) -> dict[int, Entry]:
     try:
-        return msgspec.json.decode(page, type=dict[int, Entry])
-    except msgspec.DecodeError as error:
+        return msgspec.json.decode(zlib.decompress(base64.b64decode(page)), type=dict[int, Entry])
+    except (msgspec.DecodeError, zlib.error, ValueError) as error:
         raise InvalidInput(f"a page of the import is malformed: {error}") from None
 
 

@@ -1,5 +1,6 @@
 """Storing what is imported, and following a source that has changed since. Blocks, and is safe to repeat."""
 
+import zlib
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
@@ -46,13 +47,13 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
                 restored.add(entry.id)
             else:
                 fresh[memory.scope].append(memory.id)
-        return msgspec.msgpack.encode(memories)
+        return zlib.compress(msgspec.msgpack.encode(memories), level=1)
 
     drafted = {scope: [checked(page) for page in pages] for scope, pages in request.pages.items()}
     updated = withdrawn = 0
     for scope, pages in drafted.items():
         bank = banks[scope]
-        batches: Iterable[list[Memory]] = (msgspec.msgpack.decode(page, type=list[Memory]) for page in pages)
+        batches: Iterable[list[Memory]] = _unpacked(pages)
         with bank.store.lock:
             if request.key is not None:
                 following = _Following(bank, workspace.user.bank.store, request.key, now)
@@ -69,6 +70,12 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
         updated=updated,
         withdrawn=withdrawn,
     )
+
+
+def _unpacked(pages: list[bytes]) -> Iterator[list[Memory]]:
+    """Each is let go as it is read."""
+    while pages:
+        yield msgspec.msgpack.decode(zlib.decompress(pages.pop(0)), type=list[Memory])
 
 
 class _Following:
