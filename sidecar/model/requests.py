@@ -207,7 +207,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
 
 class Import(Request, frozen=True, kw_only=True):
     pages: dict[Scope, list[str]]
-    """Entries stay compressed until their turn: as objects, a large import would bloat the daemon for good."""
+    """Entries stay compressed until their turn, or a large import would bloat the daemon for good."""
     key: str | None = None
     """What every entry's ref starts with, if they are of a source that is followed as it changes."""
     is_whole: bool = False

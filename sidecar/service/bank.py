@@ -18,6 +18,7 @@ from sidecar.store.memories import Store
 
 _VECTORS_PER_STEP = 32
 _BULK_MEMORIES = 500
+_HUGE_MEMORIES = 20_000
 
 
 class Bank:
@@ -68,10 +69,15 @@ class Bank:
             first_key = self.store.catalog.next_key
             self.store.write(map(sieve.new_among, batches), actor, marks=marks, reason=reason)
             keys = range(first_key, self.store.catalog.next_key)
+            outcomes = sieve.outcomes
+            if len(keys) >= _HUGE_MEMORIES:  # Make room for their terms.
+                del sieve
+                self.store.database.release_memory()
+                return_free_memory()
             self.keywords.add(self.store.read(keys))
             if len(keys) <= _VECTORS_PER_STEP:
                 self._fresh.extend(keys)
-            return sieve.outcomes
+            return outcomes
 
     def write(
         self, memories: Sequence[Memory], actor: Source, reason: str = "", *, unjudged: bool = False

@@ -33,7 +33,7 @@ _DETAILS = np.dtype(
 )
 
 
-class Head(Struct, frozen=True, gc=False):
+class Head(Struct, frozen=True, gc=False, array_like=True):
     """What a memory's last record says of it. Times are in microseconds."""
 
     memory: str

@@ -34,6 +34,7 @@ from sidecar.store.versions import OF_MEMORIES, Versions
 _KEYS_PER_QUERY = 1000
 _ERASING = "erasing"
 _GROUNDS = msgspec.json.Decoder(Grounds)
+_WRITTEN = msgspec.msgpack.Decoder(tuple[list[Head], list[Grounds | None]])
 
 
 class _Change(msgspec.Struct, frozen=True):
@@ -120,22 +121,22 @@ class Store:
         The reason may name ids and commits, and must not quote a memory.
         """
         with self.lock:
-            heads: list[Head] = []
-            grounds: list[tuple[str, Grounds | None]] = []
+            packed: list[bytes] = []  # What is to be put in RAM once it is committed.
             new_keys, change = count(self.catalog.next_key), _Change(actor, reason)
             with self.database.transaction() as cursor:
                 for batch in batches:
-                    heads += self._append_memories(cursor, batch, change, new_keys)
-                    grounds += [(memory.id, memory.grounds) for memory in batch]
+                    heads = self._append_memories(cursor, batch, change, new_keys)
+                    packed.append(msgspec.msgpack.encode((heads, [memory.grounds for memory in batch])))
+                    if unjudged:
+                        self.unjudged.add(cursor, heads)
                 insert(cursor, "events", [event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
-                if unjudged:
-                    self.unjudged.add(cursor, heads)
             self._marks |= marks or {}
             self.written_at = self._now()
-            self.catalog.put(heads)
-            self.grounds.put(grounds)
-            self._version += len(heads)
+            for heads, grounds in map(_WRITTEN.decode, packed):
+                self.catalog.put(heads)
+                self.grounds.put(zip((head.memory for head in heads), grounds, strict=True))
+                self._version += len(heads)
 
     def erase(self, memory_ids: Iterable[str], actor: Source) -> None:
         """Delete every version's content and its events. `scrub` then clears the file's bytes."""
