@@ -97,7 +97,6 @@ class Gemini(Driver):
 
 class Codex(Driver):
     name = "codex"
-    options = ()
 
     def configure(self, home):
         # With a model that it does not know, Codex offers no `apply_patch`.
@@ -116,15 +115,13 @@ model_providers.mock = {{ name = "mock", base_url = "{self.model.url}/v1", wire_
 
     def arguments(self, resume):
         # A user trusts the hooks at a prompt. This is Codex's flag for where nobody can be asked.
-        return ["exec", "--dangerously-bypass-hook-trust", *self.options, *["resume", "--last"] * resume]
+        return ["exec", "--dangerously-bypass-hook-trust", *["resume", "--last"] * resume]
 
     def run(self, command):
         # A login shell would set its own path.
         return Call("exec_command", {"cmd": command, "login": False})
 
     def ask(self, tool):
-        # Otherwise Codex waits one second for a server, and then starts the turn without its tools.
-        self.options = ("-c", "mcp_servers.sidecar.required=true")
         return Call(tool, {}, namespace="mcp__sidecar")
 
     def read(self, file):
