@@ -3,7 +3,7 @@
 import re
 
 _NAMED = re.compile(
-    r"""(?=[aceklmpst密口令])(?P<name>
+    r"""(?P<name>
             (?P<password>pass(?:word|wd|phrase)|(?<=[_.-])(?:pass|pw)|pwd|密码|口令)
           | secret(?:[_-]?key(?:[_-]?base)?)? | token | credentials? | 密钥 | 令牌
           | (?:api|access|private|account|auth|signing|encryption|master|license|client)[ _-]?key
@@ -24,8 +24,11 @@ _NAMED = re.compile(
         )""",
     re.IGNORECASE | re.VERBOSE,
 )
-# Every name holds one of these. Most texts have none, which is far quicker to tell.
-_STEM = re.compile("pass|pw|secret|token|credent|key|auth|密码|口令|密钥|令牌")
+# How each name starts, in lower case. These are found several times as fast as the names themselves.
+_START = re.compile(
+    "pass|pw|secret|token|credential|api|access|private|account|auth|signing|encryption|master|license|client"
+    "|key|密码|口令|密钥|令牌"
+)
 # After these words the name is a topic: "unexpected token", "forgot password".
 _TOPIC = re.compile(r"\b(?:unexpected|invalid|forgot|reset|change)[ ]$", re.IGNORECASE)
 _FLAG = re.compile(r"(?:^|\s)--[\w-]*$")
@@ -63,11 +66,13 @@ _NOT_A_VALUE = re.compile(
 
 
 def named_spans(text: str) -> list[tuple[int, int]]:
-    if not _STEM.search(text.casefold()):
-        return []
     spans = []
     position = 0
-    while match := _NAMED.search(text, position):
+    lowered = text.replace("İ", "i").replace("ı", "i").lower()  # Letter for letter.
+    while found := _START.search(lowered, position):
+        if not (match := _NAMED.match(text, found.start())):
+            position = found.start() + 1
+            continue
         # A harmless value may itself be the next name, as in "token: password=…".
         position = match.end("name")
         quoted = next(filter(None, (pattern.match(text, match.end()) for pattern in _QUOTED)), None)

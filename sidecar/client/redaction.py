@@ -20,7 +20,7 @@ _KEY_BLOCK = re.compile(
     r"|(?:(?:\s|\\[nr]){1,40}+(?:[A-Za-z0-9+/=]{16,}|(?:Proc-Type|DEK-Info): \S+))++)"
 )
 _KNOWN_TOKEN = re.compile(
-    r"""(?<![A-Za-z0-9])(?:
+    r"""(?<![A-Za-z0-9])(?=[\w.:/-]{15})(?:                        # None is shorter.
         (?:AKIA|ASIA|ABIA|ACCA)[A-Z0-9]{16}\b                        # AWS
       | gh[pousr]_[A-Za-z0-9]{20,} | github_pat_\w{20,}              # GitHub
       | gl(?:pat|dt|rt|ptt)-[\w.-]{18,}                              # GitLab
@@ -46,7 +46,7 @@ _IN_CONTEXT = [
     for sign, pattern in (
         # A password in a URL may hold `@` or `/`; digits and then `/` are a port.
         (
-            "@",
+            "://",
             r"://(?!git@)[^\s/:\"'<>]{0,200}:(?!\d{1,5}[/?#])"
             r"(?P<secret>[^\s/\"'<>]{1,400}|[^\s@\"'<>]{1,200})@(?=[\w\[])",
         ),

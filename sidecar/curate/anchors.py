@@ -102,7 +102,7 @@ class Anchorer:
         self._checkout = checkout
         self._exclude = exclude
         self._allowed: dict[str, bool] = {}
-        self._outline = lru_cache(maxsize=16)(lambda file: outline_of(checkout.root, file))
+        self._outline = lru_cache(maxsize=64)(lambda file: outline_of(checkout.root, file))
         # An import names the same files again and again, and parsed ones are too large to keep.
         self._paths: dict[str, str | None] = {}
         self._defined: dict[str, tuple[str, ...] | None] = {}
