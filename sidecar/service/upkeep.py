@@ -2,8 +2,8 @@
 
 import time
 import weakref
-from collections.abc import Callable
-from contextlib import nullcontext
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, nullcontext
 from datetime import datetime, timedelta
 from pathlib import Path
 
@@ -29,7 +29,7 @@ from sidecar.service.ticks import next_tick, tick
 
 _JUDGE_WAIT_S = 1.0
 _PAUSE_S = 0.05
-_LONGEST_HOLD_S = 2.0
+_LONGEST_HOLD_S = 5.0
 _LONGEST_REST_S = 15  # For what time alone brings: retries, consolidation and closing.
 _EXPIRE_EVERY_S = 3600.0
 
@@ -61,6 +61,7 @@ class Upkeep:
         self._wake = anyio.Event()
         self._git_threads = anyio.CapacityLimiter(2)
         self._is_working = False
+        self._writes = 0
         self._held_until = 0.0
         tasks.start_soon(self._work)
         tasks.start_soon(self._watch)
@@ -72,9 +73,15 @@ class Upkeep:
     def wake(self) -> None:
         self._wake.set()
 
-    def hold(self) -> None:
-        """Start nothing for a moment. In a run of writes, each would wait for the last one's upkeep."""
-        self._held_until = time.monotonic() + _PAUSE_S
+    @contextmanager
+    def held_back(self) -> Iterator[None]:
+        """Start nothing during a write or just after, since the next of a run would compete with it."""
+        self._writes += 1
+        try:
+            yield
+        finally:
+            self._writes -= 1
+            self._held_until = time.monotonic() + _PAUSE_S
 
     def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
@@ -129,8 +136,8 @@ class Upkeep:
         while True:
             await self._embedder.wait_for_local_model()
             with anyio.move_on_after(_LONGEST_HOLD_S):
-                while (left_s := self._held_until - time.monotonic()) > 0:
-                    await anyio.sleep(left_s)
+                while self._writes or time.monotonic() < self._held_until:
+                    await anyio.sleep(_PAUSE_S if self._writes else self._held_until - time.monotonic())
             self._wake, seen = anyio.Event(), self._circumstances()
             were_open = len(self._projects.now_open())
             self._is_working = await to_thread.run_sync(self._step)

@@ -61,15 +61,14 @@ class Workspaces:
     async def writing(
         self, caller: Caller, project: str | None, *, create: bool = False
     ) -> AsyncIterator[Workspace]:
-        self._upkeep.hold()
-        async with self.opening(caller, project, create=create) as workspace:
-            await self._mirrors.caught_up(workspace, _MIRROR_WAIT_S)
-            yield workspace
-            self._mirrors.written(workspace)
-            self.follow(workspace)
-            self._upkeep.hold()
-            self._upkeep.wake()
-            self._editors.memories_changed()
+        with self._upkeep.held_back():
+            async with self.opening(caller, project, create=create) as workspace:
+                await self._mirrors.caught_up(workspace, _MIRROR_WAIT_S)
+                yield workspace
+                self._mirrors.written(workspace)
+                self.follow(workspace)
+                self._upkeep.wake()
+                self._editors.memories_changed()
 
     @asynccontextmanager
     async def learning(self, caller: Caller) -> AsyncIterator[Workspace]:
