@@ -6,10 +6,8 @@ Only the questions with no topic are judged by the commits' files, which the gra
 
 import random
 import re
-import tempfile
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
-from contextlib import closing
 from pathlib import Path
 from statistics import fmean, median
 from time import process_time
@@ -17,16 +15,14 @@ from unittest.mock import patch
 
 import click
 from msgspec import Struct
+from msgspec.structs import replace
 
+from bench.banks import bank_of, load_encoder
 from bench.sets import DEFAULT_FOLDER, Item, Query, read_set
-from sidecar.capture.drafts import draft
-from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
-from sidecar.model.memory import Filter, Scope, Source
-from sidecar.model.requests import Entry, decode
-from sidecar.model.times import utc_now
-from sidecar.recall import search
+from sidecar.recall.candidates import Search
 from sidecar.recall.graph import signal
+from sidecar.recall.search import find
 from sidecar.service.bank import Bank
 
 _TUNING = ("pytest",)
@@ -67,18 +63,13 @@ class Outcome(Struct, frozen=True):
 @click.option("--no-model", is_flag=True, help="Search without embeddings.")
 def main(scopes: tuple[str, ...], data: Path, keep: Path | None, entries: int, no_model: bool) -> None:
     items, queries = read_set(data / "coding")
-    encoder = None
-    if not no_model:
-        encoder = Encoder(models.find("minilm") or models.download("minilm", lambda done, total: None))
+    encoder = None if no_model else load_encoder()
     outcomes: dict[str, dict[str, list[tuple[Outcome, Outcome]]]] = defaultdict(lambda: defaultdict(list))
     for scope in scopes or dict.fromkeys(query.scope for query in queries):
         commits = [item for item in items if item.scope == scope]
         asked = questions(commits, [query for query in queries if query.scope == scope][:entries])
-        with (
-            tempfile.TemporaryDirectory() as folder,
-            closing(Bank((keep or Path(folder)) / scope, Scope.PROJECT, "bench", utc_now)) as bank,
-        ):
-            _load(bank, commits, encoder)
+        as_commits = [replace(commit, kind="commit") for commit in commits]
+        with bank_of(as_commits, encoder, keep and keep / scope) as bank:
             for question in asked:
                 with patch.object(signal, "_shares", lambda query, worth: {}):
                     without = _ask(bank, question, encoder)
@@ -127,16 +118,9 @@ def questions(commits: Sequence[Item], queries: Sequence[Query]) -> Iterator[Que
             yield Question(group, bare.format(file=place), relevant)
 
 
-def _load(bank: Bank, commits: Sequence[Item], encoder: Encoder | None) -> None:
-    entries = (decode(commit.as_import_line() | {"kind": "commit"}, Entry) for commit in commits)
-    bank.add([[draft(entry, None, utc_now()) for entry in entries]], Source.IMPORT)
-    while bank.tidy(encoder) or bank.embed(encoder):
-        pass
-
-
 def _ask(bank: Bank, question: Question, encoder: Encoder | None) -> Outcome:
     start = process_time()
-    hits = search.search([bank], question.text, Filter(), _DEPTH, encoder)
+    hits = find([bank], Search(question.text, _DEPTH), encoder)
     cpu_ms = 1000 * (process_time() - start)
     right = [hit.ref in question.relevant for hit in hits]
     return Outcome(

@@ -1,4 +1,4 @@
-"""Reading the evaluation sets, which live beside the project and are never copied into it."""
+"""Reading the evaluation sets, of which all but `notes` live beside the project, never to be copied in."""
 
 import gzip
 from collections.abc import Iterable
@@ -9,13 +9,18 @@ from msgspec import Struct
 
 DEFAULT_FOLDER = Path(__file__).resolve().parents[2] / "shared" / "eval"
 SETS = ("coding", "coding-zh", "coding-zh-en", "locomo")
+NOTES = Path(__file__).with_name("notes")
+"""Four made-up projects' rules, decisions and fixes, with queries. Model-written and model-labelled."""
+ALL_SETS = (*SETS, NOTES.name)
+_PARTS = ("memories", "queries")
 
 
 class Item(Struct, frozen=True):
     id: str
     scope: str
     text: str
-    time: str
+    time: str | None = None
+    kind: str = "note"
     title: str | None = None
     files: tuple[str, ...] = ()
     session: str | None = None
@@ -39,9 +44,11 @@ class Query(Struct, frozen=True):
 
 
 def read_set(folder: Path) -> tuple[list[Item], list[Query]]:
-    if not folder.is_dir():
+    """`notes` is found whichever folder it is sought in. Some of its queries have no answer."""
+    if folder.name == NOTES.name:
+        items, queries = ((NOTES / f"{name}.jsonl").read_bytes() for name in _PARTS)
+    elif folder.is_dir():
+        items, queries = (gzip.decompress((folder / f"{name}.jsonl.gz").read_bytes()) for name in _PARTS)
+    else:
         raise SystemExit(f"there is no evaluation set at {folder}")
-    items, queries = (
-        gzip.decompress((folder / f"{name}.jsonl.gz").read_bytes()) for name in ("memories", "queries")
-    )
     return msgspec.json.Decoder(Item).decode_lines(items), msgspec.json.Decoder(Query).decode_lines(queries)

@@ -9,15 +9,16 @@ from sidecar.mcp import tools
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.graph import Entity, EntityType
-from sidecar.model.memory import Filter, Scope, Source
+from sidecar.model.memory import Scope, Source
 from sidecar.model.requests import Entry, decode
 from sidecar.model.times import utc_now
+from sidecar.recall.candidates import Search
 from sidecar.recall.graph.changes import companions_of
 from sidecar.recall.graph.entities import entities_of
 from sidecar.recall.graph.fixing import fixed_by
 from sidecar.recall.graph.linking import Links
 from sidecar.recall.graph.names import named_in, readings_of
-from sidecar.recall.search import search
+from sidecar.recall.search import find
 from sidecar.service.bank import Bank
 from tests.helpers import everything_stored
 
@@ -59,7 +60,7 @@ def mentioning(bank, entity_type, name):
 
 
 def recalled(bank, query, **options):
-    return [hit.title for hit in search([bank], query, Filter(), 10, None, **options)]
+    return [hit.title for hit in find([bank], Search(query, 10, **options), None)]
 
 
 async def looked_up(api, **arguments):
@@ -181,7 +182,7 @@ def test_files_change_together_by_habit_and_recall_takes_the_hop(bank):
     assert [(one.file.name, one.commits) for one in companions_of(Links(bank, [pool]), pool)] == [
         ("limits.py", 3)
     ]
-    hits = search([bank], "pool.py", Filter(), 100, None)
+    hits = find([bank], Search("pool.py", 100), None)
     score = {hit.title: hit.score for hit in hits}
     assert hits[0].title == "Leaks when cancelled" and hits[0].score < 1
     assert score["Leaks when cancelled"] > score["Capped at ten"] > 3 * score["Rounds badly"]

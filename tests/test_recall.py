@@ -1,16 +1,25 @@
-import math
 import random
+from contextlib import closing
 
 import duckdb
+import numpy as np
 import pytest
+from msgspec.structs import replace
 
+from sidecar.capture.drafts import draft
 from sidecar.cli.workload import Workload
 from sidecar.client.wrapper import wrap
 from sidecar.model.errors import InvalidInput
+from sidecar.model.memory import Scope, Source
+from sidecar.model.requests import Entry, decode
 from sidecar.model.text import count_tokens
 from sidecar.model.times import utc_now
+from sidecar.recall.bm25 import bm25
+from sidecar.recall.documents import document_of
 from sidecar.recall.render import full_text, hit_line
-from sidecar.recall.terms import memory_terms, query_terms
+from sidecar.recall.terms import query_terms, terms_of
+from sidecar.service.bank import Bank
+from sidecar.store import postings
 from sidecar.store.postings import create_fts_index
 
 pytestmark = pytest.mark.anyio
@@ -77,31 +86,59 @@ async def test_an_empty_or_oversized_query_is_refused(api, query, complaint):
         await api.recall(query)
 
 
-async def test_scores_over_base_tail_and_scopes_equal_the_extensions_own(api):
-    await api.load(filler(120))
-    await api.settle()
+def test_scores_over_base_tail_and_scopes_equal_the_extensions_own(tmp_path):
     workload = Workload(seed=5)
-    tail = [await api.record(**workload.memory(), scope=scope) for scope in ["project", "user"] * 5]
-    await api.update(tail[0], text="Rewrite the request parser")
-    await api.update((await api.memories())[-1].id, text="Cache the error response")
-    memories = await api.memories()
-    connection = duckdb.connect(config={"autoinstall_known_extensions": False})
-    create_fts_index(
-        connection, [(key, " ".join(memory_terms(memory))) for key, memory in enumerate(memories)]
-    )
-    for query in ("request error", "cache the parser config", "token userfile"):
-        terms = [term for term, weight in query_terms(query).items() if weight == 1]
-        rows = connection.execute(
-            "SELECT key, fts_main_documents.match_bm25(key, ?) AS score FROM documents WHERE score > 0",
-            [" ".join(terms)],
-        ).fetchall()
-        expected = {memories[key].id: score for key, score in rows}
-        hits = (await api.recall(query.replace("the ", ""), limit=20)).hits
-        scale = expected[hits[0].id] / hits[0].score
-        assert len(hits) == 20
-        for hit, score in zip(hits, sorted(expected.values(), reverse=True), strict=False):
-            assert math.isclose(hit.score * scale, expected[hit.id], rel_tol=2e-3)
-            assert math.isclose(expected[hit.id], score, rel_tol=2e-3)
+    with (
+        closing(Bank(tmp_path / "project", Scope.PROJECT, "test", utc_now)) as project,
+        closing(Bank(tmp_path / "user", Scope.USER, "test", utc_now)) as user,
+    ):
+        drafts = [draft(decode(workload.memory(), Entry), None, utc_now()) for _ in range(130)]
+        project.write(drafts[:120], Source.USER)
+        project.keywords.seal()
+        project.write(drafts[120:125], Source.USER)
+        user.write(drafts[125:], Source.USER)
+        rewritten = [replace(drafts[n], text="Cache the request parser's error") for n in (3, 122)]
+        project.write(rewritten, Source.USER)
+        stored = [
+            (place, key, memory)
+            for place, bank in enumerate((project, user))
+            for key, memory in bank.store.read(range(bank.store.catalog.next_key))
+        ]
+        connection = duckdb.connect(config={"autoinstall_known_extensions": False})
+        create_fts_index(connection, [(n, document_of(memory)) for n, (*_, memory) in enumerate(stored)])
+        for query in ("request error", "cache parser config", "token userfile"):
+            weights = query_terms(query)
+            scores = bm25(weights, [bank.keywords.match(list(weights)) for bank in (project, user)]).scores
+            rows = connection.execute(
+                "SELECT coalesce(fts_main_documents.match_bm25(key, ?), 0) FROM documents ORDER BY key",
+                [" ".join(weights)],
+            ).fetchall()
+            expected = np.array(rows).ravel()
+            ours = np.array([scores[place][key] for place, key, _ in stored])
+            assert np.count_nonzero(expected) > 20
+            np.testing.assert_allclose(ours / ours.max(), expected / expected.max(), rtol=1e-4)
+
+
+def test_a_memory_is_indexed_alike_before_and_after_a_seal(tmp_path, monkeypatch):
+    monkeypatch.setattr(postings, "_DOCUMENTS_PER_INDEX", 3)
+    lines = [{"text": text, "files": ["src/cache.py"]} for text in [*KEYWORD_CASES, "cache " * 5000, "?!"]]
+    lines += [{"text": "Ann: is the cache warm?", "session": "one"}]
+    terms = list(dict.fromkeys(term for line in lines for term in terms_of(line["text"])))
+
+    def indexed(index):
+        matches = index.match(terms)
+        return (
+            list(matches.postings),
+            matches.tallies(np.arange(len(lines))).tolist(),
+            matches.shapes.tolist(),
+        )
+
+    with closing(Bank(tmp_path, Scope.PROJECT, "test", utc_now)) as bank:
+        bank.write([draft(decode(line, Entry), None, utc_now()) for line in lines], Source.USER)
+        before = indexed(bank.keywords)
+        bank.keywords.seal()
+        assert indexed(bank.keywords) == before
+        assert before[0] == terms
 
 
 async def test_filters(api):

@@ -20,9 +20,9 @@ from sidecar.model.errors import ModelUnavailable
 from sidecar.model.memory import Scope, Source
 from sidecar.model.results import ModelState
 from sidecar.model.times import utc_now
-from sidecar.recall.search import search
+from sidecar.recall.candidates import Search
+from sidecar.recall.search import find
 from sidecar.service.bank import Bank
-from sidecar.store.catalog import Filter
 from tests.helpers import PATIENCE_S
 
 WORDS = ("[UNK]", "cat", "invoice", "thing", "query", "why", "which", "invoices", "rename", "my")
@@ -206,7 +206,7 @@ def test_a_recall_in_flight_keeps_its_index_and_a_late_one_gets_none(cats, invoi
 
     def found(encoder):
         with bank.recalling(encoder):
-            return [hit.id for hit in search([bank], "thing", Filter(), 1, encoder)]
+            return [hit.id for hit in find([bank], Search("thing", 1), encoder)]
 
     with (
         closing(Bank(tmp_path / "bank", Scope.PROJECT, "test", utc_now)) as bank,

@@ -14,7 +14,7 @@ from sidecar.model.requests import Caller
 from sidecar.model.results import Written
 from sidecar.model.text import plural
 from sidecar.recall.graph.related import related_lines
-from sidecar.recall.render import consequences, escape, full_text, hit_line, memory_line
+from sidecar.recall.render import consequences, escape, full_text, hit_lines, memory_line
 from sidecar.service.service import Service
 
 INSTRUCTIONS = """\
@@ -47,7 +47,7 @@ async def context(service: Service, caller: Caller, request: requests.Context) -
 
 async def _recall(service: Service, caller: Caller, request: requests.Recall) -> str:
     recalled = await service.recall(caller, request)
-    lines = [hit_line(hit, service.now()) for hit in recalled.hits]
+    lines = hit_lines(recalled.hits, service.now())
     return "\n".join([wrap(lines) if lines else "No memories match.", *recalled.notices])
 
 

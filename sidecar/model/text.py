@@ -7,6 +7,7 @@ from collections.abc import Callable
 from sidecar.model.errors import InvalidInput
 
 _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
+_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -50,6 +51,11 @@ def fenced(code: str, language: str = "") -> str:
 
 def without_code(markdown: str) -> str:
     return _CODE.sub("\n", markdown)
+
+
+def sentences_in(text: str) -> list[str]:
+    """A paragraph's end, or a list item's, ends one too."""
+    return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 
 
 def diff_in(text: str) -> list[str]:

@@ -1,11 +1,10 @@
-"""BM25 over a sealed base and a fresh tail, scored with the same statistics."""
+"""The keyword index: a sealed base and a fresh tail, read as one."""
 
-import math
 import threading
 from array import array
 from bisect import bisect_left
 from collections import Counter
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -15,27 +14,39 @@ from numpy.typing import NDArray
 
 from sidecar.model.errors import StoreError
 from sidecar.model.memory import Memory
-from sidecar.recall import terms
+from sidecar.recall import documents
 from sidecar.recall.graph import mentions
+from sidecar.store.catalog import Keys
 from sidecar.store.database import delete_database
 from sidecar.store.files import draft_of, swap_in
 from sidecar.store.links import Mentions, read_mentions
 from sidecar.store.memories import Store
-from sidecar.store.postings import Postings, PostingsFile, build_draft
-
-K1 = 1.2
-B = 0.75
-
-Scores = NDArray[np.float32]
-"""Indexed by key."""
+from sidecar.store.postings import MAX_COUNT, ONCE, SHAPE, Postings, PostingsFile, Shapes, build_draft
+from sidecar.store.priority import giving_way
 
 
 class Matches(Struct, frozen=True):
     """What one index knows of a query's terms."""
 
     postings: dict[str, Postings]
+    """Of current keys alone."""
     lengths: NDArray[np.int32]
     """By key, and zero for a key that is no longer current."""
+    shapes: Shapes
+
+    def holders(self, term: str) -> int:
+        return len(self.postings[term][0]) if term in self.postings else 0
+
+    def tallies(self, keys: Keys) -> NDArray[np.uint16]:
+        """A row for each term of `postings` and a column for each key, with zero where it lacks the term."""
+        wanted = keys.astype(np.int32)
+        nearest = np.empty((len(self.postings), len(keys)), np.int32)
+        table = np.empty(nearest.shape, np.uint16)
+        for row, (holders, tallies) in enumerate(self.postings.values()):
+            places = holders.searchsorted(wanted)
+            nearest[row], table[row] = holders.take(places, mode="clip"), tallies.take(places, mode="clip")
+        table[nearest != wanted] = 0
+        return table
 
 
 class KeywordIndex:
@@ -44,21 +55,22 @@ class KeywordIndex:
     def __init__(self, path: Path, store: Store) -> None:
         self._path = path
         self._store = store
-        self._stamp = f"{store.id} {terms.VERSION} {mentions.VERSION}"
+        self._stamp = f"{store.id} {documents.VERSION} {mentions.VERSION}"
         self._lock = threading.Lock()
         self._base: PostingsFile | None = None
         self._tail: dict[str, tuple[array[int], array[int]]] = {}
         delete_database(draft_of(path))
         with suppress(StoreError):
             self._base = PostingsFile(path, self._stamp)
-        if self._base is not None and len(self._base.lengths) > store.catalog.next_key:
+        if self._base is not None and len(self._base.shapes) > store.catalog.next_key:
             self._base.database.close()  # The store was put back to an earlier copy.
             self._base = None
         if self._base is None:
             delete_database(path)
-        self._lengths = array("i", self._base.lengths.tobytes() if self._base else b"")
-        self._mention_tail = mentions.MentionTail(store, len(self._lengths))
-        self.add(store.read(range(len(self._lengths), store.catalog.next_key)))
+        self._shapes = self._base.shapes if self._base else np.zeros(0, SHAPE)
+        self._size = len(self._shapes)
+        self._mention_tail = mentions.MentionTail(store, self._size)
+        self.add(store.read(range(self._size, store.catalog.next_key)))
 
     @property
     def failed(self) -> bool:
@@ -67,51 +79,70 @@ class KeywordIndex:
     @property
     def needs_seal(self) -> bool:
         """A long tail costs RAM, and time whenever the project is opened."""
-        sealed = len(self._base.lengths) if self._base else 0
-        return len(self._lengths) - sealed >= min(5000, max(50, sealed // 10))
+        sealed = len(self._base.shapes) if self._base else 0
+        return self._size - sealed >= min(5000, max(50, sealed // 10))
 
-    def add(self, documents: Iterable[tuple[int, Memory]]) -> None:
+    def add(self, memories: Iterable[tuple[int, Memory]]) -> None:
         """Keys must ascend, within a call and from one call to the next."""
-        for key, memory in documents:
-            counts = Counter(terms.memory_terms(memory))
+        for key, memory in memories:
+            document = documents.document_of(memory)
+            counts = Counter[str]()
+            for terms in document.fields:
+                counts.update(terms)
+            tallies = {term: min(count, MAX_COUNT) * ONCE for term, count in counts.items()}
+            for place, terms in enumerate(document.fields):
+                for term in terms:
+                    tallies[term] |= 1 << place
             with self._lock:
-                self._lengths.extend([0] * (key - len(self._lengths)) + [counts.total()])
-                for term, count in counts.items():
+                if key >= len(self._shapes):
+                    more = key - len(self._shapes) + key // 4 + 64
+                    self._shapes = np.concatenate([self._shapes, np.zeros(more, SHAPE)])
+                self._shapes[key], self._size = document.shape, key + 1
+                for term, tally in tallies.items():
                     if term not in self._tail:
-                        self._tail[term] = (array("i"), array("i"))
-                    self._tail[term][0].append(key)
-                    self._tail[term][1].append(count)
+                        self._tail[term] = (array("i"), array("H"))
+                    keys, others = self._tail[term]
+                    keys.append(key)
+                    others.append(tally)
 
-    def match(self, query_terms: Sequence[str]) -> Matches:
+    def match(self, terms: Sequence[str]) -> Matches:
         with self._lock:
-            postings = self._base.postings(query_terms) if self._base else {}
-            for term in self._tail.keys() & query_terms:
-                keys, counts = (np.array(column, np.int32) for column in self._tail[term])
+            postings = self._base.postings(terms) if self._base else {}
+            for term in filter(self._tail.__contains__, terms):
+                keys, tallies = map(np.array, self._tail[term])
                 if term in postings:
-                    keys, counts = np.append(postings[term][0], keys), np.append(postings[term][1], counts)
-                postings[term] = keys, counts
-            lengths = np.array(self._lengths, np.int32)
-        return Matches(postings, lengths * self._store.catalog.live()[: len(lengths)])
+                    keys, tallies = np.append(postings[term][0], keys), np.append(postings[term][1], tallies)
+                postings[term] = keys, tallies
+            shapes = self._shapes[: self._size]
+        live = self._store.catalog.live()[: len(shapes)]
+        if not live.all():
+            postings = {
+                term: (keys[current], tallies[current])
+                for term, (keys, tallies) in postings.items()
+                if (current := live.take(keys)).any()
+            }
+        return Matches(postings, shapes["length"] * live, shapes)
 
-    def mentions(self, handles: Collection[str]) -> list[Mentions]:
-        """The graph's links, which share this file and its seals. Some keys may no longer be current."""
+    def mentions(self, handles: Collection[str], *, is_hurried: bool = False) -> list[Mentions]:
+        """The graph's links, which share this file and its seals. Some keys may no longer be current.
+
+        In a hurry, those of a bulk import are left for the seal that is coming.
+        """
         if not handles:
             return []
         with self._lock:
             sealed = read_mentions(self._base.database, handles) if self._base else []
             tail = self._mention_tail
-        return sealed + tail.find(handles)
+        return (
+            sealed if is_hurried and self.needs_seal and tail.is_far_behind else sealed + tail.find(handles)
+        )
 
     def seal(self) -> None:
         """Rebuild the file from the store. Writes and recalls go on meanwhile."""
-        with self._lock:
-            size = len(self._lengths)
-        documents = (
-            (key, " ".join(terms.memory_terms(memory))) for key, memory in self._store.read(range(size))
-        )
-        build_draft(
-            self._path, self._stamp, size, documents, mentions.mentions_in(self._store.read(range(size)))
-        )
+        size = self._size
+        indexed, linked = (giving_way(self._store.read(range(size))) for _ in range(2))
+        documented = ((key, documents.document_of(memory)) for key, memory in indexed)
+        build_draft(self._path, self._stamp, size, documented, mentions.mentions_in(linked))
         with self._lock:
             if self._base is not None:
                 self._base.database.close()
@@ -129,36 +160,3 @@ class KeywordIndex:
             self._base.database.close()
         if self.failed:
             delete_database(self._path)
-
-
-def bm25(weights: Mapping[str, float], indexes: Sequence[Matches]) -> tuple[list[Scores], dict[str, float]]:
-    """Score several indexes as one collection. Returns their scores, and what each term is worth.
-
-    A score is BM25 as a share of the most that the query could earn, so it lies between 0 and 1
-    and says how much of the query a memory covers.
-    """
-    documents = count_documents(indexes)
-    average_length = max(1.0, sum(int(index.lengths.sum()) for index in indexes) / documents)
-    scores = [np.zeros(len(index.lengths), np.float32) for index in indexes]
-    worth = {}
-    for term, weight in weights.items():
-        found = [
-            (index_scores, keys, counts, index.lengths[keys])
-            for index, index_scores in zip(indexes, scores, strict=True)
-            if term in index.postings
-            for keys, counts in [index.postings[term]]
-        ]
-        # A term that no memory holds counts as the rarest one that some memory does.
-        holders = max(1, sum(int(np.count_nonzero(lengths)) for *_, lengths in found))
-        worth[term] = weight * math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
-        for index_scores, keys, counts, lengths in found:
-            index_scores[keys] += (
-                worth[term] * counts / (counts + K1 * (1 - B + B * lengths / average_length))
-            )
-    most = np.float32(sum(worth.values()) or 1.0)
-    return [index_scores / most for index_scores in scores], worth
-
-
-def count_documents(indexes: Sequence[Matches]) -> int:
-    """At least one, so that it can be divided by."""
-    return max(1, sum(int(np.count_nonzero(index.lengths)) for index in indexes))

@@ -1,4 +1,4 @@
-"""Search by meaning: a shortlist by sign bits in RAM, then exact cosines from DuckDB."""
+"""Search by meaning: a shortlist by sign bits, then the exact cosine of each memory's closest passage."""
 
 import threading
 from collections.abc import Iterable
@@ -7,11 +7,21 @@ from pathlib import Path
 import numpy as np
 
 from sidecar.embed.encoder import Encoder
-from sidecar.model.memory import Memory, opens_with_title
+from sidecar.model.memory import Kind, Memory, opens_with_title
+from sidecar.model.text import sentences_in, width, without_code
+from sidecar.recall.glossary import CHINESE_SAMPLE, in_english
+from sidecar.recall.vector_table import VectorTable
 from sidecar.store.catalog import Keys, Mask
 from sidecar.store.database import delete_database
 from sidecar.store.memories import Store
-from sidecar.store.vectors import Vector, VectorFile, sign_words, signs_of
+from sidecar.store.vectors import MAX_PARTS, Vector, VectorFile
+
+# Raise this when a stored memory would get other vectors from the same model.
+_VERSION = 3
+# About as much as the model reads.
+_PASSAGE_WIDTH = 500
+_LEAST_REST_WIDTH = 250
+_FEWEST_WORDS = 4
 
 
 class MeaningIndex:
@@ -19,86 +29,82 @@ class MeaningIndex:
 
     def __init__(self, path: Path, store: Store, encoder: Encoder) -> None:
         self.encoder = encoder
-        self.file = VectorFile(path, f"{store.id} {encoder.id}", encoder.dimensions)
+        self.file = VectorFile(path, f"{store.id} {encoder.id} {_VERSION}", encoder.dimensions)
         self._store = store
-        self._lock = threading.Lock()
         self._adding = threading.Lock()
-        self._present = np.zeros(0, np.bool_)
-        self._signs = np.zeros((0, sign_words(encoder.dimensions)), np.uint64)
         try:
-            self._load()
+            self._table = VectorTable(self.file)
+            # Beyond the store's last key only if the store was put back to an earlier copy.
+            if self._table.keys().max(initial=-1) >= store.catalog.next_key:
+                self.scrub()
         except BaseException:
             self.close()
             raise
 
-    def _load(self) -> None:
-        keys, signs = self.file.signs()
-        if len(keys):
-            self._grow(int(keys.max()) + 1)
-            self._present[keys], self._signs[keys] = True, signs
-        # Beyond the store's last key only if the store was put back to an earlier copy.
-        if self._present[self._store.catalog.next_key :].any():
-            self.scrub()
-
     def missing(self) -> Keys:
         """The current keys that have no vector yet, oldest first."""
         live = self._store.catalog.live()
-        return np.flatnonzero(live & ~self._has(len(live)))
+        return np.flatnonzero(live & ~self._table.has(len(live)))
 
     def fill(self, keys: Iterable[int]) -> None:
-        present = self._has(self._store.catalog.next_key)
+        present = self._table.has(self._store.catalog.next_key)
         wanted = self._store.read(key for key in keys if key < len(present) and not present[key])
-        vectors = {key: self.encoder.encode(_passage(memory)) for key, memory in wanted}
+        vectors = {
+            key: [self.encoder.encode(_readable(self.encoder, passage)) for passage in passages_of(memory)]
+            for key, memory in wanted
+        }
         with self._adding:
             # A recall and the background may both have embedded a fresh memory.
-            present = self._has(len(present))
-            vectors = {key: vector for key, vector in vectors.items() if not present[key]}
-            if not vectors:
-                return
-            self.file.add(vectors)
-            with self._lock:
-                for key, vector in vectors.items():
-                    self._present[key], self._signs[key] = True, signs_of(vector)
+            present = self._table.has(len(present))
+            if vectors := {key: parts for key, parts in vectors.items() if not present[key]}:
+                self._table.add(vectors)
 
     def shortlist(self, query: Vector, mask: Mask, size: int) -> Keys:
-        """The keys whose signs differ least from the query's."""
-        keys = np.flatnonzero(mask & self._has(len(mask)))
-        if len(keys) <= size:
-            return keys
-        with self._lock:
-            differing = np.bitwise_count(self._signs[: len(mask)] ^ signs_of(query))
-        distances = np.einsum("ij->i", differing, dtype=np.uint16)[keys]
-        return keys[np.argpartition(distances, size)[:size]]
+        return self._table.shortlist(query, mask, size)
+
+    def cosines(self, query: Vector, keys: Keys) -> Vector:
+        """Scaled so that unrelated texts score about zero under any model. NaN for a key with no vector."""
+        baseline = self.encoder.baseline
+        scaled: Vector = (self._table.cosines(query, keys) - baseline) / (1 - baseline)
+        return scaled
 
     def scrub(self) -> None:
         """Erase the vectors of content that is no longer current."""
         with self._adding:
-            with self._lock:
-                dead = self._present.copy()
-            live = self._store.catalog.live()[: len(dead)]
-            dead[: len(live)] &= ~live
-            keys = np.flatnonzero(dead)
-            self.file.erase(keys)
-            with self._lock:
-                self._present[keys], self._signs[keys] = False, 0
+            self.file.erase(np.setdiff1d(self._table.keys(), np.flatnonzero(self._store.catalog.live())))
+            self._table = VectorTable(self.file)
 
     def close(self) -> None:
         self.file.database.close()
         if self.file.database.failed:
             delete_database(self.file.database.path)
 
-    def _has(self, size: int) -> Mask:
-        with self._lock:
-            self._grow(size)
-            return self._present[:size].copy()
 
-    def _grow(self, size: int) -> None:
-        if size > len(self._present):
-            extra = size - len(self._present) + size // 4
-            self._present = np.pad(self._present, (0, extra))
-            self._signs = np.pad(self._signs, ((0, extra), (0, 0)))
+def query_vector(encoder: Encoder, query: str) -> Vector | None:
+    """None if the model can read none of it."""
+    readable = _readable(encoder, query)
+    return encoder.encode_query(readable) if readable.strip() else None
 
 
-def _passage(memory: Memory) -> str:
-    repeats = opens_with_title(memory.text, memory.title)
-    return memory.text if repeats else f"{memory.title}\n{memory.text}"
+def is_understood(encoder: Encoder, query: str) -> bool:
+    """False where the model reads too little of it for a cosine to be believed."""
+    readable = _readable(encoder, query)
+    return encoder.can_read(readable) and (readable is query or len(readable.split()) >= _FEWEST_WORDS)
+
+
+def passages_of(memory: Memory) -> list[str]:
+    """Its start, and what the model would not reach of a long text. A commit's start says enough."""
+    text = memory.text if opens_with_title(memory.text, memory.title) else f"{memory.title}\n{memory.text}"
+    prose = without_code(text[: 2 * MAX_PARTS * _PASSAGE_WIDTH])
+    if memory.kind is Kind.COMMIT or width(prose) < _PASSAGE_WIDTH + _LEAST_REST_WIDTH:
+        return [text]
+    passages = [""]
+    for sentence in sentences_in(prose):
+        if passages[-1] and width(passages[-1]) + width(sentence) > _PASSAGE_WIDTH:
+            passages.append("")
+        passages[-1] += f"{sentence} "
+    return [text, *passages[1:MAX_PARTS]]
+
+
+def _readable(encoder: Encoder, text: str) -> str:
+    return text if text.isascii() or encoder.can_read(CHINESE_SAMPLE) else in_english(text)

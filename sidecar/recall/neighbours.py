@@ -3,8 +3,8 @@
 import numpy as np
 
 from sidecar.model.memory import Filter, Memory
-from sidecar.recall.keywords import bm25
-from sidecar.recall.search import Searchable
+from sidecar.recall.bm25 import bm25
+from sidecar.recall.candidates import Searchable
 from sidecar.recall.terms import query_terms
 from sidecar.store.catalog import Mask
 
@@ -22,7 +22,7 @@ def neighbours(
     if not among.any():
         return []
     weights = query_terms(text[:_CHARS_READ])
-    [scores], _ = bm25(weights, [bank.keywords.match(list(weights))])
+    [scores] = bm25(weights, [bank.keywords.match(list(weights))]).scores
     keys = np.flatnonzero(among[: len(scores)] & (scores[: len(among)] >= _LEAST_SCORE))[::-1]
     best = keys[np.argsort(-scores[keys], kind="stable")[:limit]]
     return [memory for _, memory in bank.store.read(best.tolist())]

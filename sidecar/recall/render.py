@@ -1,14 +1,16 @@
 """Memories as text for a model to read: compact, with ids, inside one wrapper that they cannot close."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
+
+from msgspec.structs import replace
 
 from sidecar.model.memory import Kind, Memory, Scope, Source, State, opens_with_title
 from sidecar.model.results import Hit, Written
 from sidecar.model.text import shorten, visible
 from sidecar.model.times import age
-from sidecar.recall.summary import headline, summarize
+from sidecar.recall.summary import FULL_WIDTH, TITLE_WIDTH, headline, summarize
 
 # Other tags are left alone, because memories hold code and an agent must be able to copy it.
 _OWN_TAG = re.compile(r"<(?=[\s/]{0,20}(?:sidecar|memory[\s>]|system))", re.IGNORECASE)
@@ -24,11 +26,36 @@ _SOURCES = {
     Source.SIDECAR: "gathered by sidecar",
 }
 _FILES_SHOWN = 2
+# Ten, in their wrapper, come to under 2,400 characters.
+_CHARS_PER_HIT = 235
+_USUAL_HITS = 10
+_AGE_CHARS = 9
+_WEAK = ", weak match"
+_DASH = " — "
+
+
+def with_summaries(
+    hits: Sequence[Hit], memories: Mapping[str, Memory], worth: Mapping[str, float]
+) -> list[Hit]:
+    """Short memories leave their room to long ones."""
+    labelled = sum(
+        len("".join(_around_age(hit, _files_of(hit)))) + _AGE_CHARS + len(_WEAK) * hit.weak for hit in hits
+    )
+    wanted = [len(memories[hit.id].titled_text) + len(_DASH) for hit in hits]
+    room = min(FULL_WIDTH, _fair_share(wanted, _room_for(hits) - labelled) - len(_DASH))
+    return [replace(hit, summary=summarize(memories[hit.id], worth, room)) for hit in hits]
+
+
+def hit_lines(hits: Sequence[Hit], now: datetime) -> list[str]:
+    """Their summaries were made to fit, but unusually long labels can leave a line's end to be cut."""
+    lines = [hit_line(hit, now) for hit in hits]
+    most = _fair_share(list(map(len, lines)), _room_for(hits))
+    return [line if len(line) <= most else f"{line[: most - 1]}…" for line in lines]
 
 
 def hit_line(hit: Hit, now: datetime) -> str:
     before, after = _around_age(hit, _words(hit, hit.summary))
-    return f"{before}{age(hit.time, now)}{', weak match' if hit.weak else ''}{after}"
+    return f"{before}{age(hit.time, now)}{_WEAK * hit.weak}{after}"
 
 
 def memory_line(memory: Memory, now: datetime, words: str = "") -> str:
@@ -113,9 +140,25 @@ def _source_of(memory: Memory | Hit) -> str:
 
 
 def _words(memory: Memory | Hit, summary: str) -> str:
-    words = " — ".join(filter(None, headline(shorten(memory.title, 150), summary)))
+    return _DASH.join(filter(None, headline(shorten(memory.title, TITLE_WIDTH), summary))) + _files_of(memory)
+
+
+def _files_of(memory: Memory | Hit) -> str:
     files = some_files(memory.files, whole=memory.kind in (Kind.DECISION, Kind.RISK))
-    return f"{words} [{files}]" if files else words
+    return f" [{files}]" if files else ""
+
+
+def _room_for(hits: Sequence[Hit]) -> int:
+    return _CHARS_PER_HIT * max(_USUAL_HITS, len(hits))
+
+
+def _fair_share(wanted: Sequence[int], room: int) -> int:
+    """The most that any may have, if those that want less are to have it all."""
+    for served, least in enumerate(sorted(wanted)):
+        if least > (share := room // (len(wanted) - served)):
+            return share
+        room -= least
+    return max(wanted, default=0) + room
 
 
 def _around_age(memory: Memory | Hit, words: str) -> tuple[str, str]:

@@ -1,14 +1,7 @@
-"""Ranking: keyword, meaning and graph scores, fused by value.
+"""Ranking: each candidate's signals, weighed by value. Fusing ranks does worse than words alone on code."""
 
-Fusing by rank scores worse than keywords alone on code. All scores here are on a fixed scale,
-so hits from different scopes compare, and a poor best hit can be told from a good one.
-"""
-
-import math
 from collections import Counter
-from collections.abc import Mapping, Sequence
-from statistics import fmean
-from typing import Protocol, TypeVar
+from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
@@ -18,21 +11,16 @@ from sidecar.model.focus import Focus
 from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, State
 from sidecar.model.results import Hit
 from sidecar.model.standings import Standings
+from sidecar.recall.bm25 import Scores
+from sidecar.recall.candidates import Candidates, Search, Searchable, gather
 from sidecar.recall.floor import Floor
-from sidecar.recall.graph.signal import follow_links
-from sidecar.recall.keywords import KeywordIndex, Matches, Scores, bm25, count_documents
-from sidecar.recall.meaning import MeaningIndex
-from sidecar.recall.summary import summarize
-from sidecar.recall.terms import query_terms
-from sidecar.store.catalog import Head, Mask
+from sidecar.recall.graph.signal import with_link
+from sidecar.recall.meaning import is_understood
+from sidecar.recall.render import with_summaries
+from sidecar.recall.signals import combine
+from sidecar.store.catalog import Head
 from sidecar.store.memories import Store
-from sidecar.store.vectors import Vector
 
-_KEYWORD_SHORTLIST = 50
-_MEANING_SHORTLIST = 80
-_LINKED_SHORTLIST = 20
-_LINK_WEIGHT = 0.75
-_PATH_WORD_WEIGHT = 0.25
 _STALE_FACTOR = 0.6
 _LIFTABLE = 15
 _FILE_LIFT = 0.5
@@ -43,118 +31,66 @@ _REPEATS_COUNTED = 4
 _STRONG_KEYWORD = 0.25
 _STRONG_COSINE = 0.3
 
-_Score = TypeVar("_Score", float, Scores)
 
-
-class Searchable(Protocol):
-    @property
-    def store(self) -> Store: ...
-    @property
-    def keywords(self) -> KeywordIndex: ...
-    @property
-    def meaning(self) -> MeaningIndex | None: ...
-
-
-class _Candidate(Struct, frozen=True):
+class _Ranked(Struct, frozen=True, gc=False):
     store: Store
-    key: int
+    head: Head
     score: float
     weak: bool
-    head: Head
-    keyword: float
-    cosine: float | None
 
 
-def search(
-    banks: Sequence[Searchable],
-    query: str,
-    wanted: Filter,
-    limit: int,
-    encoder: Encoder | None,
-    standings: Standings = Standings(),
-    focus: Focus = Focus(),
-    *,
-    is_unasked: bool = False,
+def find(
+    banks: Sequence[Searchable], search: Search, encoder: Encoder | None, focus: Focus = Focus()
 ) -> list[Hit]:
     """The best hits, best first. Without an encoder, by keyword alone."""
-    weights = query_terms(query)
-    matches = [bank.keywords.match(list(weights)) for bank in banks]
-    scores, worth = bm25(weights, matches)
-    linked = follow_links(banks, query, worth, standings)
-    topic = query
-    # A path's many rare words would drown the topic, and its links speak for it. But the floor is set
-    # for whole prompts.
-    if linked.topic != query and not is_unasked and (rest := query_terms(linked.topic)):
-        topic = linked.topic
-        lighter = {term: rest.get(term, _PATH_WORD_WEIGHT * weight) for term, weight in weights.items()}
-        scores, _ = bm25(lighter, matches)
-    vector = encoder.encode_query(topic) if encoder else None
-    weight = _meaning_weight(count_documents(matches)) if encoder else 0.0
+    gathered = gather(banks, search, encoder)
     floor = None
-    if is_unasked:
+    if search.is_unasked:
         kinds = sum((bank.store.catalog.count_kinds() for bank in banks), Counter[Kind]())
-        floor = Floor(weights, kinds, trusts_cosine=encoder is not None and encoder.can_read(query))
-    candidates: list[_Candidate] = []
-    for bank, keyword_scores, links, matched in zip(banks, scores, linked.scores, matches, strict=True):
-        own = vector if (meaning := bank.meaning) and meaning.encoder is encoder else None
-        found = _candidates(bank, keyword_scores, links[: len(keyword_scores)], own, weight, wanted, limit)
-        candidates += _above(floor, found, matched) if floor else found
-    candidates.sort(key=lambda candidate: (candidate.score, candidate.head.time), reverse=True)
+        floor = Floor(
+            search.query, kinds, trusts_cosine=encoder is not None and is_understood(encoder, search.query)
+        )
     # What a memory is about shows only once it is read, so a few more are read than are asked for.
-    hits = _hits(candidates[: limit + (_LIFTABLE if focus.files else 0)], worth, standings, focus)
-    return hits[:limit]
+    count = search.limit + (_LIFTABLE if focus.files else 0)
+    ranked: list[_Ranked] = []
+    for candidates in gathered.by_bank:
+        scores = with_link(combine(candidates.signals, gathered.scales), candidates.link)
+        if floor:
+            ranked += _one_of_history(
+                list(_ranked(candidates, scores, search.wanted, len(candidates.keys), floor))
+            )
+        else:
+            ranked += _ranked(candidates, scores, search.wanted, count, None)
+    ranked.sort(key=lambda one: (one.score, one.head.time), reverse=True)
+    return _hits(ranked[:count], gathered.worth, search, focus)
 
 
-def _meaning_weight(memories: int) -> float:
-    """Among few memories every word looks rare, so a chance match says little and meaning counts for more."""
-    ratio = 0.25 + 5 / math.sqrt(memories)
-    return ratio / (1 + ratio)
+def _ranked(
+    candidates: Candidates, scores: Scores, wanted: Filter, count: int, floor: Floor | None
+) -> Iterator[_Ranked]:
+    """At least the best `count`, in no order."""
+    is_strong = np.maximum(candidates.signals["words"], candidates.link) >= _STRONG_KEYWORD
+    is_strong |= candidates.cosine >= _STRONG_COSINE
+    admits = floor and floor.over(candidates)
+    least = 0.0
+    for place in np.argsort(-scores).tolist():
+        score = float(scores[place])
+        if score <= 0 or score < least:
+            return
+        head = candidates.store.catalog.head_at(int(candidates.keys[place]))
+        if head is None or (admits and not admits(place, head.kind)):
+            continue
+        if _state_of(head, wanted) is State.STALE:
+            score *= _STALE_FACTOR
+        elif (count := count - 1) == 0:
+            least = score
+        yield _Ranked(candidates.store, head, score, not is_strong[place])
 
 
-def _candidates(
-    bank: Searchable,
-    keyword_scores: Scores,
-    links: Scores,
-    vector: Vector | None,
-    weight: float,
-    wanted: Filter,
-    limit: int,
-) -> list[_Candidate]:
-    mask = bank.store.select(wanted)[: len(keyword_scores)]
-    keys = _best(keyword_scores, mask, max(limit, _KEYWORD_SHORTLIST))
-    keys |= _best(_with_link(keyword_scores, links), mask & (links > 0), max(limit, _LINKED_SHORTLIST))
-    cosines: dict[int, float] = {}
-    if vector is not None and bank.meaning is not None:
-        keys |= set(bank.meaning.shortlist(vector, mask, max(limit, _MEANING_SHORTLIST)).tolist())
-        cosines = bank.meaning.file.cosines(vector, keys) if keys else {}
-    # A memory still waiting for its vector is taken to be as close as the other candidates.
-    usual_cosine = fmean(cosines.values()) if cosines else 0.0
-    candidates = []
-    for key in sorted(keys):
-        head = bank.store.catalog.head_at(key)
-        keyword, link = float(keyword_scores[key]), float(links[key])
-        score = (1 - weight) * keyword + weight * max(0.0, cosines.get(key, usual_cosine))
-        score = _with_link(score, link)
-        if head is not None and score > 0:
-            weak = max(keyword, link) < _STRONG_KEYWORD and cosines.get(key, 0.0) < _STRONG_COSINE
-            score *= _STALE_FACTOR if _state_of(head, wanted) is State.STALE else 1.0
-            candidates.append(_Candidate(bank.store, key, score, weak, head, keyword, cosines.get(key)))
-    return candidates
-
-
-def _with_link(score: _Score, link: _Score) -> _Score:
-    """A link closes part of the gap to 1, so a memory without one keeps its score."""
-    return score + _LINK_WEIGHT * link * (1 - score)
-
-
-def _above(floor: Floor, candidates: Sequence[_Candidate], matches: Matches) -> list[_Candidate]:
+def _one_of_history(ranked: Sequence[_Ranked]) -> list[_Ranked]:
     """Of the commits and conversations, the best alone."""
-    held = np.zeros(len(matches.lengths), np.int32)
-    for term in filter(matches.postings.__contains__, floor.terms):
-        held[matches.postings[term][0]] += 1
-    above = [c for c in candidates if floor.admits(c.head.kind, c.keyword, int(held[c.key]), c.cosine)]
-    history = sorted((c for c in above if c.head.kind not in WRITTEN_KINDS), key=lambda c: c.score)
-    return [candidate for candidate in above if candidate.head.kind in WRITTEN_KINDS] + history[-1:]
+    history = sorted((one for one in ranked if one.head.kind not in WRITTEN_KINDS), key=lambda one: one.score)
+    return [one for one in ranked if one.head.kind in WRITTEN_KINDS] + history[-1:]
 
 
 def _state_of(head: Head, wanted: Filter) -> State:
@@ -176,30 +112,21 @@ def _lifted(score: float, memory: Memory, standings: Standings, focus: Focus) ->
     return score * (1 + lift) / (1 + score * lift)
 
 
-def _best(scores: Scores, mask: Mask, size: int) -> set[int]:
-    keys = np.flatnonzero(mask & (scores > 0))
-    if len(keys) > size:
-        keys = keys[np.argpartition(scores[keys], -size)[-size:]]
-    return set(keys.tolist())
-
-
-def _hits(
-    candidates: Sequence[_Candidate], worth: Mapping[str, float], standings: Standings, focus: Focus
-) -> list[Hit]:
+def _hits(ranked: Sequence[_Ranked], worth: Mapping[str, float], search: Search, focus: Focus) -> list[Hit]:
     memories = {
-        (store, key): standings.apply(memory)
-        for store in {candidate.store for candidate in candidates}
-        for key, memory in store.read(candidate.key for candidate in candidates if candidate.store is store)
+        memory.id: search.standings.apply(memory)
+        for store in {one.store for one in ranked}
+        for _, memory in store.read(one.head.key for one in ranked if one.store is store)
     }
     hits = [
         Hit(
             id=memory.id,
             title=memory.title,
-            summary=summarize(memory, worth),
+            summary="",
             kind=memory.kind,
             state=memory.state,
-            score=round(_lifted(candidate.score, memory, standings, focus), 4),
-            weak=candidate.weak,
+            score=round(_lifted(one.score, memory, search.standings, focus), 4),
+            weak=one.weak,
             scope=memory.scope,
             source=memory.source,
             time=memory.time,
@@ -210,7 +137,8 @@ def _hits(
             note=memory.note,
             repeats=memory.repeats,
         )
-        for candidate in candidates
-        if (memory := memories.get((candidate.store, candidate.key)))
+        for one in ranked
+        if (memory := memories.get(one.head.memory))
     ]
-    return sorted(hits, key=lambda hit: hit.score, reverse=True)
+    hits.sort(key=lambda hit: hit.score, reverse=True)
+    return with_summaries(hits[: search.limit], memories, worth)

@@ -1,27 +1,26 @@
 """The short form of a memory: enough for an agent to decide whether to fetch it."""
 
-import re
 from collections.abc import Mapping
 
 from sidecar.model.memory import Kind, Memory, opens_with_title
 from sidecar.model.sessions import Label
-from sidecar.model.text import diff_in, shorten, width
+from sidecar.model.text import diff_in, sentences_in, shorten, width
 from sidecar.recall.terms import terms_of
 
-# With its title and labels, a summary comes to about 80 tokens.
-_TITLE_AND_SUMMARY_WIDTH = 250
-_MIN_WIDTH = 100
+# Of a title and its summary. With labels, that comes to about 80 tokens.
+FULL_WIDTH = 250
+TITLE_WIDTH = 120
+_MIN_WIDTH = 60
 _MAX_PARTS = 20
 _MIN_PART_WIDTH = 60
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
 
 
-def summarize(memory: Memory, worth: Mapping[str, float]) -> str:
+def summarize(memory: Memory, worth: Mapping[str, float], with_title: int = FULL_WIDTH) -> str:
     """The passage that holds most of the query's worth, or else the opening one.
 
     It leaves out an opening line that is the title, unless that is all the text there is.
     """
-    room = max(_MIN_WIDTH, _TITLE_AND_SUMMARY_WIDTH - width(memory.title))
+    room = max(_MIN_WIDTH, with_title - min(width(memory.title), TITLE_WIDTH))
     body = memory.text
     rest = body.removeprefix(memory.title)
     if memory.kind is Kind.FIX and (edit := _edit_in(body)):
@@ -29,10 +28,10 @@ def summarize(memory: Memory, worth: Mapping[str, float]) -> str:
     elif rest[:1].isspace() and _ends_thought(memory.title, rest):
         body = rest.strip()
     elif opens_with_title(body, memory.title):
-        room = _TITLE_AND_SUMMARY_WIDTH  # It is shown in place of the title.
+        room = max(room, with_title)  # It is shown in place of the title.
     if len(body) <= room or not worth:
         return shorten(body, room)
-    passages = [passage for passage in _SENTENCE_END.split(body) if passage.strip()]
+    passages = sentences_in(body)
     held = [sum(worth.get(term, 0.0) for term in set(terms_of(passage))) for passage in passages]
     best = held.index(max(held))
     if sum(width(passage) + 1 for passage in passages[: best + 1]) <= room:

@@ -1,4 +1,7 @@
-"""Text to index terms, aware of identifiers, paths, error codes, accents and CJK."""
+"""Text to index terms, aware of identifiers, paths, error codes, accents and CJK.
+
+A change that gives a text other terms must raise `documents.VERSION`.
+"""
 
 import re
 import threading
@@ -6,11 +9,6 @@ import unicodedata
 from functools import lru_cache
 
 import Stemmer
-
-from sidecar.model.memory import Memory
-
-# Raise this when a change here gives stored text other terms: indexes are then rebuilt.
-VERSION = 1
 
 # Scripts that put no spaces between words, or, in Korean, none before a word's endings.
 _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\ud7af\U00020000-\U0003134f"
@@ -51,14 +49,13 @@ def terms_of(text: str) -> list[str]:
     return terms
 
 
-def memory_terms(memory: Memory) -> list[str]:
-    """A title that repeats the text's first line counts twice, as it should. A path's terms count once."""
-    text = f"{memory.title}\n{memory.text}"
-    # A word can be one Chinese character. A query has such a term only where it stands alone.
-    characters = [] if text.isascii() else _HAN.findall(_fold(text))
-    return terms_of(text) + list(
-        dict.fromkeys([*terms_of(" ".join(memory.files + memory.tags)), *characters])
-    )
+def path_terms(path: str) -> list[str]:
+    return [term for part in path.split("/") for term in _part_terms(part)]
+
+
+def characters_of(text: str) -> list[str]:
+    """A word can be one Chinese character. A query has such a term only where it stands alone."""
+    return _HAN.findall(_fold(text))
 
 
 def query_terms(query: str) -> dict[str, float]:
@@ -91,7 +88,12 @@ def _fold(text: str) -> str:
     )
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=1024)
+def _part_terms(part: str) -> tuple[str, ...]:
+    return tuple(terms_of(part))
+
+
+@lru_cache(maxsize=8192)
 def _word_terms(compound: str) -> tuple[str, ...]:
     words = re.split("[-.]", compound)
     forms = ["".join(words)] if len(words) > 1 else []

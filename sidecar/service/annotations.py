@@ -14,7 +14,8 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, State
 from sidecar.model.requests import Record
 from sidecar.model.text import fenced, shorten
-from sidecar.recall.search import search
+from sidecar.recall.candidates import Search
+from sidecar.recall.search import find
 from sidecar.recall.terms import terms_of
 from sidecar.service.bank import Bank
 from sidecar.service.workspace import Workspace
@@ -68,7 +69,8 @@ def matching(workspace: Workspace, query: str) -> list[Memory]:
         return []
     banks = [held.bank for held in workspace.held]
     wanted = workspace.among(Filter(kinds=WRITTEN_KINDS))
-    hits = search(banks, query[:200], wanted, _SYMBOL_HITS, None, workspace.standings)
+    search = Search(query=query[:200], wanted=wanted, limit=_SYMBOL_HITS, standings=workspace.standings)
+    hits = find(banks, search, None)
     # A picker searches as one types, so the last word may be only begun.
     begun = [
         memory.id

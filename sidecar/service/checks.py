@@ -17,7 +17,8 @@ from sidecar.model.results import Check
 from sidecar.model.settings import LlmSettings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
-from sidecar.recall.search import search
+from sidecar.recall.candidates import Search
+from sidecar.recall.search import find
 from sidecar.service.bank import Bank
 from sidecar.service.languages import needs_multilingual
 
@@ -57,12 +58,12 @@ def check_recall(home: Path, encoder: Encoder | None) -> str:
             invoice, pets = (draft(Entry(text=text), None, utc_now()) for text in _PROBES)
             bank.write([invoice, pets], Source.USER)
             bank.keywords.seal()
-            if [hit.id for hit in search([bank], "rounding invoices", Filter(), 1, None)] != [invoice.id]:
+            if [hit.id for hit in find([bank], Search("rounding invoices", 1), None)] != [invoice.id]:
                 raise StoreError("a memory was not found by its words")
             if encoder is None:
                 return "found a new memory by keyword"
             bank.embed(encoder)
-            if [hit.id for hit in search([bank], "young cats, dogs", Filter(), 1, encoder)] != [pets.id]:
+            if [hit.id for hit in find([bank], Search("young cats, dogs", 1), encoder)] != [pets.id]:
                 raise StoreError("a memory was not found by its meaning; is the model an embedding model?")
             return "found a new memory by keyword and by meaning"
     finally:

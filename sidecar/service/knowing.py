@@ -117,7 +117,7 @@ class Subject:
             symbols = {
                 Entity(EntityType.SYMBOL, one.path): one.name for one in outline.symbols[:_MAX_SYMBOLS]
             }
-            theirs = Links(links.bank, symbols, links.size)
+            theirs = links.on(symbols)
             for symbol, name in symbols.items():
                 naming = np.zeros(links.size, np.bool_)
                 for one, certainty in theirs.spellings(symbol):

@@ -18,8 +18,9 @@ from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Listed, Revis
 from sidecar.model.text import count_tokens, valid_unicode
 from sidecar.model.times import parse_since, parse_until
 from sidecar.recall import brief
+from sidecar.recall.candidates import Search
 from sidecar.recall.instructions import IsKnown, known_to, nothing_known
-from sidecar.recall.search import search
+from sidecar.recall.search import find
 from sidecar.service.knowing import Subject, entities_named
 from sidecar.service.workspace import Workspace
 
@@ -38,7 +39,7 @@ def recall(
         raise InvalidInput("the query is empty")
     wanted = filter_of(workspace, request, None, now)
     limit = min(request.limit, requests.MAX_HITS)
-    return search_in(workspace, request.scope, request.query, wanted, limit, encoder)
+    return search_in(workspace, request.scope, request.query, wanted, limit, encoder, now=now)
 
 
 def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> Listed:
@@ -173,6 +174,7 @@ def search_in(
     limit: int,
     encoder: Encoder | None,
     *,
+    now: datetime | None = None,
     is_unasked: bool = False,
 ) -> list[Hit]:
     if len(query) > requests.MAX_QUERY_CHARS:
@@ -180,19 +182,11 @@ def search_in(
             f"the query is too long: {len(query):,} characters, and the limit is {requests.MAX_QUERY_CHARS:,}"
         )
     banks = workspace.banks(scope)
+    search = Search(valid_unicode(query), limit, wanted, workspace.standings, now, is_unasked)
     with ExitStack() as held:
         for bank in banks:
             held.enter_context(bank.recalling(encoder))
-        return search(
-            banks,
-            valid_unicode(query),
-            wanted,
-            limit,
-            encoder,
-            workspace.standings,
-            workspace.focus,
-            is_unasked=is_unasked,
-        )
+        return find(banks, search, encoder, workspace.focus)
 
 
 def filter_of(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:

@@ -13,7 +13,8 @@ from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, Source, St
 from sidecar.model.requests import Entry
 from sidecar.model.sessions import Label, Summary, read_summary, write_summary
 from sidecar.model.text import shorten
-from sidecar.recall.search import search
+from sidecar.recall.candidates import Search
+from sidecar.recall.search import find
 from sidecar.recall.terms import is_distinctive, share_held
 from sidecar.service.bank import Bank
 from sidecar.service.workspace import Workspace
@@ -56,9 +57,8 @@ def conversations_of(bank: Bank, forgotten: Sequence[Memory]) -> set[str]:
         if memory.kind in WRITTEN_KINDS:
             names |= {step.conversation for step in bank.store.steps.that_made(memory.id, _MAX_REPEATS)}
         if memory.kind in WRITTEN_KINDS and is_distinctive(memory.text):
-            hits = search(
-                [bank], memory.text[:1000], Filter(kinds=frozenset({Kind.SESSION})), _MAX_REPEATS, None
-            )
+            search = Search(memory.text[:1000], _MAX_REPEATS, Filter(kinds=frozenset({Kind.SESSION})))
+            hits = find([bank], search, None)
             names |= {
                 summary.session
                 for summary in bank.store.get(hit.id for hit in hits)

@@ -141,6 +141,10 @@ class Catalog:
         with self._lock:
             return self._columns["live"][: self.next_key].copy()
 
+    def times(self) -> NDArray[np.int64]:
+        with self._lock:
+            return self._columns["time"][: self.next_key].copy()
+
     def select(self, wanted: Filter) -> Mask:
         """Apply the parts of a filter that need no content."""
         kinds = np.array([kind in wanted.kinds for kind in Kind])

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import duckdb
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.model.errors import StoreError
@@ -19,82 +20,129 @@ from sidecar.store.database import Cursor, Database, delete_database, insert
 from sidecar.store.files import draft_of
 from sidecar.store.links import Mention, create_mentions
 
-Postings = tuple[NDArray[np.int32], NDArray[np.int32]]
-"""The keys that hold a term, and how often each does."""
+FIELDS = ("title", "text", "paths", "speaker")
+IN_TITLE, IN_TEXT, IN_PATHS, IS_SPEAKER = (1 << place for place in range(len(FIELDS)))
+ONCE = 1 << len(FIELDS)
+MAX_COUNT = 2**16 // ONCE - 1
+Postings = tuple[NDArray[np.int32], NDArray[np.uint16]]
+"""The keys that hold a term, ascending, and their tallies: `ONCE` for each time, and a bit for each field."""
 
-_DOCUMENTS_PER_INSERT = 500
+SHAPE = np.dtype([("length", "i4"), ("title_length", "i4"), ("conversation", "i4"), ("asks", "i4")])
+Shapes = NDArray[np.void]
+"""By key."""
+
+# The extension's memory grows with what it indexes at once.
+_DOCUMENTS_PER_INDEX = 4000
 _BUILD_MEMORY_MB = 512
 
 
+class Document(Struct, frozen=True, gc=False):
+    fields: tuple[list[str], ...]
+    """The terms of each of `FIELDS`."""
+    conversation: int
+    """The same for the turns of one conversation, and zero for any other memory."""
+    asks: bool
+
+    @property
+    def shape(self) -> tuple[int, int, int, bool]:
+        return sum(map(len, self.fields)), len(set(self.fields[0])), self.conversation, self.asks
+
+
 class PostingsFile:
+    """The postings are read whole as it opens, at six bytes each: a query would take longer than a recall."""
+
     def __init__(self, path: Path, stamp: str) -> None:
         """Raises `StoreError` if the file is missing, damaged, or was built under another stamp."""
         if not path.exists():
             raise StoreError(f"{path} has not been built")
-        self.database = Database(path, memory_mb=32, read_only=True)
+        self.database = Database(path, memory_mb=16, read_only=True)
         try:
             with self.database.reading() as cursor:
                 [(found, size)] = cursor.execute("SELECT stamp, size FROM about").fetchall()
-                documents = cursor.execute("SELECT key, length FROM lengths").fetchnumpy()
-            if found != stamp:
-                raise StoreError(f"{path} belongs to another store or version")
+                if found != stamp:
+                    raise StoreError(f"{path} belongs to another store or version")
+                shapes, terms, postings = (
+                    cursor.execute(f"FROM {table}").fetchnumpy() for table in ("shapes", "terms", "postings")
+                )
         except (StoreError, duckdb.Error) as error:
             self.database.close()
             raise StoreError(str(error)) from error
-        self.lengths = np.zeros(size, np.int32)
-        """Terms in each document, by key. The file covers exactly the keys below this array's size."""
-        self.lengths[np.asarray(documents["key"])] = documents["length"]
+        self.shapes: Shapes = np.zeros(size, SHAPE)
+        """The file covers exactly the keys below this array's size."""
+        for name in SHAPE.names or ():
+            self.shapes[name][np.asarray(shapes["key"])] = shapes[name]
+        self._keys, self._tallies = np.asarray(postings["key"]), np.asarray(postings["tally"])
+        # Hashes, at a tenth of the room that the terms would take.
+        hashes = np.fromiter(map(hash, terms["term"]), np.int64)
+        order, ends = np.argsort(hashes), np.cumsum(terms["holders"])
+        self._hashes, self._spans = hashes[order], np.column_stack([ends - terms["holders"], ends])[order]
 
     def postings(self, terms: Sequence[str]) -> dict[str, Postings]:
-        if not terms:
+        if not terms or not len(self._hashes):
             return {}
-        with self.database.reading() as cursor:
-            found = cursor.execute(
-                f"SELECT term, keys, counts FROM postings WHERE term IN ({','.join('?' * len(terms))})", terms
-            ).fetchnumpy()
-        return dict(zip(found["term"], zip(found["keys"], found["counts"], strict=True), strict=True))
+        hashes = [hash(term) for term in terms]
+        places = np.minimum(self._hashes.searchsorted(hashes), len(self._hashes) - 1)
+        found = zip(terms, hashes, self._hashes[places].tolist(), self._spans[places].tolist(), strict=True)
+        return {
+            term: (self._keys[start:end], self._tallies[start:end])
+            for term, wanted, nearest, (start, end) in found
+            if wanted == nearest
+        }
 
 
 def build_draft(
-    path: Path, stamp: str, size: int, documents: Iterable[tuple[int, str]], mentions: Iterable[Mention]
+    path: Path, stamp: str, size: int, documents: Iterable[tuple[int, Document]], mentions: Iterable[Mention]
 ) -> None:
-    """Index documents, each a key below `size` and its terms between spaces, into the path's draft."""
+    """Index documents, each with a key below `size`, into the path's draft."""
     draft = draft_of(path)
     delete_database(draft)
     with closing(Database(draft, memory_mb=_BUILD_MEMORY_MB)) as database, database.writing() as cursor:
         cursor.execute("USE memory")
         create_mentions(cursor, mentions)
-        create_fts_index(cursor, documents)
-        # Reading a term's postings as one row is several times faster than `match_bm25`'s joins.
         cursor.execute(
-            """
-            CREATE TABLE file.postings AS
-                SELECT term, list(name) AS keys, list(count) AS counts
-                FROM (
-                    SELECT termid, docid, count(*)::INTEGER AS count
-                    FROM fts_main_documents.terms GROUP BY ALL
-                )
-                JOIN fts_main_documents.docs USING (docid)
-                JOIN fts_main_documents.dict USING (termid)
-                GROUP BY term ORDER BY term;
-            CREATE TABLE file.lengths AS SELECT name AS key, len AS length FROM fts_main_documents.docs;
-            """
+            f"""CREATE TABLE file.shapes (key INTEGER, {" INTEGER, ".join(SHAPE.names or ())} INTEGER);
+                CREATE TABLE tallies (term TEXT, key INTEGER, tally USMALLINT)"""
+        )
+        remaining = iter(documents)
+        while batch := list(islice(remaining, _DOCUMENTS_PER_INDEX)):
+            _index(cursor, batch)
+        cursor.execute(
+            """CREATE TABLE file.terms AS
+                   SELECT term, count(*) AS holders FROM tallies GROUP BY term ORDER BY term;
+               CREATE TABLE file.postings AS SELECT key, tally FROM tallies ORDER BY term, key"""
         )
         cursor.execute("CREATE TABLE file.about AS SELECT ? AS stamp, ? AS size", [stamp, size])
         cursor.execute("CHECKPOINT file")
 
 
-def create_fts_index(cursor: Cursor, documents: Iterable[tuple[int, str]]) -> None:
+def create_fts_index(cursor: Cursor, documents: Iterable[tuple[int, Document]]) -> None:
     """Fill the table `documents` and index it. The terms are final, so the extension only splits them."""
     extension = (
         files("duckdb_extension_fts") / "extensions" / f"v{duckdb.__version__}" / "fts.duckdb_extension"
     )
     cursor.load_extension(str(extension))
-    cursor.execute("CREATE TABLE documents (key INTEGER, terms TEXT)")
-    rows = ({"key": key, "terms": terms} for key, terms in documents if terms)
-    while batch := list(islice(rows, _DOCUMENTS_PER_INSERT)):
-        insert(cursor, "documents", batch)
+    cursor.execute(f"CREATE OR REPLACE TABLE documents (key INTEGER, {' TEXT, '.join(FIELDS)} TEXT)")
+    rows = [
+        dict(zip(FIELDS, map(" ".join, document.fields), strict=True), key=key) for key, document in documents
+    ]
+    insert(cursor, "documents", rows)
     cursor.execute(
-        "PRAGMA create_fts_index('documents', 'key', 'terms', "
+        f"PRAGMA create_fts_index('documents', 'key', {', '.join(map(repr, FIELDS))}, overwrite = 1, "
         "stemmer = 'none', stopwords = 'none', ignore = ' +', strip_accents = 0, lower = 0)"
+    )
+
+
+def _index(cursor: Cursor, documents: Sequence[tuple[int, Document]]) -> None:
+    names = ("key", *(SHAPE.names or ()))
+    shapes = [dict(zip(names, (key, *map(int, one.shape)), strict=True)) for key, one in documents]
+    insert(cursor, "file.shapes", shapes)
+    create_fts_index(cursor, documents)
+    cursor.execute(
+        f"""INSERT INTO tallies SELECT term, name, tally
+            FROM (
+                SELECT termid, docid, least(count(*), {MAX_COUNT}) * {ONCE} + bit_or(1 << fieldid) AS tally
+                FROM fts_main_documents.terms GROUP BY ALL
+            )
+            JOIN fts_main_documents.docs USING (docid)
+            JOIN fts_main_documents.dict USING (termid)"""
     )

@@ -1,6 +1,6 @@
 """Embeddings by key, scored with DuckDB's array-cosine. Disposable: a lost file is embedded again."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from pathlib import Path
 
 import duckdb
@@ -9,52 +9,76 @@ from numpy.typing import NDArray
 
 from sidecar.model.errors import StoreError
 from sidecar.store.catalog import Keys
-from sidecar.store.database import Database, as_json, delete_database, insert, key_list
+from sidecar.store.database import Database, delete_database, insert, key_list
 from sidecar.store.files import draft_of
 
 Vector = NDArray[np.float32]
+Coarse = NDArray[np.int8]
 Signs = NDArray[np.uint64]
 """One bit for each dimension of a vector, set where it is positive."""
 
-_MEMORY_MB = 96
+MAX_PARTS = 8
+"""How many vectors one key can have."""
+_MEMORY_MB = 64
 
 
 class VectorFile:
     def __init__(self, path: Path, stamp: str, dimensions: int) -> None:
         """Starts empty if the file is damaged, or holds the vectors of another store or model."""
-        self._dimensions = dimensions
+        self.dimensions = dimensions
         delete_database(draft_of(path))
         self.database = _open(path, stamp) or _create(path, stamp, dimensions)
 
     def signs(self) -> tuple[Keys, Signs]:
+        """A row for each vector. Those of one key are together."""
         with self.database.reading() as cursor:
-            found = cursor.execute("SELECT key, signs FROM vectors").fetchnumpy()
+            found = cursor.execute(f"SELECT slot // {MAX_PARTS} AS key, signs FROM vectors").fetchnumpy()
         words = np.frombuffer(bytes.fromhex("".join(found["signs"])), np.uint64)
-        return np.asarray(found["key"], np.intp), words.reshape(-1, sign_words(self._dimensions))
+        return np.asarray(found["key"], np.intp), words.reshape(-1, sign_words(self.dimensions))
 
-    def add(self, vectors: Mapping[int, Vector]) -> None:
+    def vectors(self) -> Coarse:
+        """In the order of `signs`."""
+        with self.database.reading() as cursor:
+            found = cursor.execute("SELECT unnest(vector) AS part FROM vectors").fetchnumpy()
+        return np.asarray(found["part"], np.int8).reshape(-1, self.dimensions)
+
+    def add(self, vectors: Mapping[int, Sequence[Vector]]) -> None:
         rows = [
-            {"key": key, "signs": signs_of(vector).tobytes().hex(), "vector": _bytes(vector)}
-            for key, vector in vectors.items()
+            {
+                "slot": key * MAX_PARTS + part,
+                "signs": signs_of(vector).tobytes().hex(),
+                "vector": coarse(vector).tolist(),
+            }
+            for key, parts in vectors.items()
+            for part, vector in enumerate(parts)
         ]
         with self.database.transaction() as cursor:
             insert(cursor, "vectors", rows)
 
-    def cosines(self, query: Vector, keys: Iterable[int]) -> dict[int, float]:
-        floats = f"FLOAT[{self._dimensions}]"
+    def cosines(self, query: Vector, keys: Keys, parts: Keys) -> Vector:
+        """Of each key's part of that number. NaN for one that has just been erased."""
+        floats, asked = f"FLOAT[{self.dimensions}]", coarse(query).tolist()
+        slots = (keys * MAX_PARTS + parts).tolist()
         with self.database.reading() as cursor:
+            # A bound value would have the statement planned twice.
             rows = cursor.execute(
-                f"SELECT key, array_cosine_similarity(vector::{floats}, ?::{floats}) "
-                f"FROM vectors WHERE key IN {key_list(keys)}",
-                [as_json(query.tolist())],
+                f"SELECT slot, array_cosine_similarity(vector::{floats}, '{asked}'::{floats}) "
+                f"FROM vectors WHERE slot IN {key_list(slots)}"
             ).fetchall()
-        return dict(rows)
+        found = dict(rows)
+        return np.array([found.get(slot, np.nan) for slot in slots], np.float32)
 
     def erase(self, keys: Iterable[int]) -> None:
         """A vector says much of its text, so it goes from the file's bytes too."""
         with self.database.writing() as cursor:
-            cursor.execute(f"DELETE FROM vectors WHERE key IN {key_list(keys)}")
+            cursor.execute(f"DELETE FROM vectors WHERE slot // {MAX_PARTS} IN {key_list(keys)}")
         self.database.rewrite()
+
+
+def coarse(vector: Vector) -> Coarse:
+    """A cosine ignores scale, and a byte for each dimension moves it by less than the model's own noise."""
+    scaled: Coarse = np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12))).astype(np.int8)
+    return scaled
 
 
 def sign_words(dimensions: int) -> int:
@@ -94,14 +118,8 @@ def _create(path: Path, stamp: str, dimensions: int) -> Database:
     database = _connect(path)
     with database.writing() as cursor:
         cursor.execute(
-            f"CREATE TABLE vectors (key INTEGER PRIMARY KEY, signs TEXT, vector TINYINT[{dimensions}])"
+            f"CREATE TABLE vectors (slot INTEGER PRIMARY KEY, signs TEXT, vector TINYINT[{dimensions}])"
         )
         cursor.execute("CREATE TABLE about AS SELECT ? AS stamp", [stamp])
         cursor.execute("CHECKPOINT")
     return database
-
-
-def _bytes(vector: Vector) -> list[int]:
-    """A cosine ignores scale, and a byte for each dimension moves it by less than the model's own noise."""
-    scaled: list[int] = np.rint(vector * (127 / max(np.abs(vector).max(), 1e-12))).astype(int).tolist()
-    return scaled

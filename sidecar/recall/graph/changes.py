@@ -47,7 +47,7 @@ def companions_of(links: Links, subject: Entity) -> list[Companion]:
         for file in sorted(weights, key=lambda file: (-weights[file], file))
         if together[file] >= fewest and (entity := Entity(EntityType.FILE, file)) not in own
     ][:_FILES_WEIGHED]
-    theirs = Links(bank, frequent, links.size)
+    theirs = links.on(frequent)
     others, whole = commits & ~linked, sum(map(_weight, changes))
     companions = []
     for entity in frequent:

@@ -34,14 +34,27 @@ class Indexed(Protocol):
 class Links:
     """What one bank's index holds on some entities, read in one query. It covers the keys below `size`."""
 
-    def __init__(self, bank: Indexed, entities: Collection[Entity], size: int | None = None) -> None:
+    def __init__(
+        self,
+        bank: Indexed,
+        entities: Collection[Entity],
+        size: int | None = None,
+        *,
+        is_hurried: bool = False,
+    ) -> None:
         live = bank.store.catalog.live()[:size]
         self.bank = bank
         self.size = len(live)
+        self._is_hurried = is_hurried
         self._found: list[Mentions] = []
-        for one in bank.keywords.mentions({handle_of(entity) for entity in entities} if self.size else ()):
+        handles = {handle_of(entity) for entity in entities if self.size}
+        for one in bank.keywords.mentions(handles, is_hurried=is_hurried):
             if (current := (one.keys < self.size) & live.take(one.keys, mode="clip")).any():
                 self._found.append(Mentions(one.entity, one.is_listed, one.keys[current], one.peers[current]))
+
+    def on(self, entities: Collection[Entity]) -> "Links":
+        """The same keys' links to other entities."""
+        return Links(self.bank, entities, self.size, is_hurried=self._is_hurried)
 
     def spellings(self, entity: Entity) -> list[tuple[Mentions, float]]:
         """Each with how sure it is to mean the entity."""

@@ -15,6 +15,7 @@ from sidecar.store.memories import Store
 # Raise this when a change in this package gives a stored memory other mentions: indexes are then rebuilt.
 VERSION = 1
 SHORT_HASH_CHARS = 7
+_FAR_BEHIND = 200
 
 
 class MentionTail:
@@ -28,6 +29,10 @@ class MentionTail:
         self._next_key = first_key
         self._lock = threading.Lock()
         self._by_handle: dict[str, list[Mention]] = {}
+
+    @property
+    def is_far_behind(self) -> bool:
+        return self._store.catalog.next_key - self._next_key > _FAR_BEHIND
 
     def find(self, handles: Collection[str]) -> list[Mentions]:
         spellings: dict[tuple[Entity, bool], list[tuple[int, int]]] = {}

@@ -13,6 +13,7 @@ from sidecar.recall.graph.linking import Indexed, Links, Strengths, anchored_to
 from sidecar.recall.graph.names import named_in
 from sidecar.recall.terms import terms_of
 
+_LINK_WEIGHT = 0.75
 _MAX_NAMED = 8
 _DILUTION = 0.05
 _HOP = 0.7
@@ -39,12 +40,21 @@ def follow_links(
 ) -> Linked:
     shares = _shares(query, worth)
     followed = [entity for entity, share in shares.items() if _is_followed(entity, share)]
-    every = [Links(bank, followed) for bank in banks]
+    every = [Links(bank, followed, is_hurried=True) for bank in banks]
     topic = query
     for entity in sorted(followed, key=lambda entity: len(entity.name), reverse=True):
         if entity.type is EntityType.FILE and any(links.mentioning(entity).any() for links in every):
             topic = topic.replace(entity.name, " ")
     return Linked([_scores(links, shares, standings) for links in every], topic)
+
+
+def names_a_file(query: str) -> bool:
+    return ("." in query or "/" in query) and any(one.type is EntityType.FILE for one in named_in(query))
+
+
+def with_link(scores: Strengths, links: Strengths) -> Strengths:
+    """A link closes part of the gap to 1, so a memory without one keeps its score."""
+    return scores + _LINK_WEIGHT * links * (1 - scores)
 
 
 def _shares(query: str, worth: Mapping[str, float]) -> dict[Entity, float]:

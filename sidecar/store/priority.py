@@ -1,0 +1,43 @@
+"""Bulk work stands aside for a recall.
+
+They share the interpreter's lock, and a recall lets go of it dozens of times. Each time, a busy thread
+would keep it for a millisecond. That lock is the process's, and so is this.
+"""
+
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TypeVar
+
+_MAX_WAIT_S = 0.1
+# However many recalls there are, bulk work keeps this share of the time that it has waited.
+_SHARE_KEPT = 0.1
+
+_T = TypeVar("_T")
+_changed = threading.Condition()
+_urgent = 0
+
+
+@contextmanager
+def urgently() -> Iterator[None]:
+    global _urgent
+    with _changed:
+        _urgent += 1
+    try:
+        yield
+    finally:
+        with _changed:
+            _urgent -= 1
+            _changed.notify_all()
+
+
+def giving_way(items: Iterable[_T]) -> Iterator[_T]:
+    """Pause between items while something is urgent. Hold no lock that a recall needs."""
+    free_until = 0.0
+    for item in items:
+        yield item
+        if _urgent and (started := time.monotonic()) > free_until:
+            with _changed:
+                _changed.wait_for(lambda: not _urgent, _MAX_WAIT_S)
+            free_until = time.monotonic() + (time.monotonic() - started) * _SHARE_KEPT
