@@ -30,7 +30,16 @@ class Content(Struct, frozen=True, array_like=True, gc=False):
 
 
 _CONTENT = msgspec.json.Decoder(Content)
-_PACKED = f"SELECT key, encode(json_array({', '.join(Content.__struct_fields__)})) FROM contents"
+_LISTS = ("files", "commits", "events", "tags", "sources")
+
+
+def items_of(column: str) -> str:
+    """SQL for the list that a column holds as text, with a NUL between items. No item has one."""
+    return f"coalesce(string_split(nullif({column}, ''), chr(0)), [])"
+
+
+_FIELDS = ", ".join(items_of(name) if name in _LISTS else name for name in Content.__struct_fields__)
+_PACKED = f"SELECT key, encode(json_array({_FIELDS})) FROM contents"
 
 
 def content_of(memory: Memory) -> Content:
@@ -69,8 +78,7 @@ class Contents:
 
     def add(self, cursor: Cursor, contents: Mapping[int, Content]) -> None:
         """After a rollback the keys are given out again, and what comes under them replaces these."""
-        rows = [{"key": key} | msgspec.structs.asdict(content) for key, content in contents.items()]
-        insert(cursor, "contents", rows)
+        insert(cursor, "contents", [_row(key, content) for key, content in contents.items()])
         self._shelf.put([(key, msgspec.json.encode(content)) for key, content in contents.items()])
 
     def restock(self, live: Mask) -> None:
@@ -85,3 +93,8 @@ class Contents:
 
     def close(self) -> None:
         self._shelf.clear()
+
+
+def _row(key: int, content: Content) -> dict[str, object]:
+    fields = msgspec.structs.asdict(content)
+    return fields | {"key": key} | {name: "\0".join(fields[name]) for name in _LISTS}

@@ -4,6 +4,7 @@ import numpy as np
 
 from sidecar.model.memory import Filter
 from sidecar.store.catalog import Catalog, Mask
+from sidecar.store.contents import items_of
 from sidecar.store.database import Database, key_list
 
 _FEW_KEYS = 200
@@ -14,18 +15,18 @@ def select(database: Database, catalog: Catalog, wanted: Filter) -> Mask:
     if file := wanted.file or wanted.covers:
         # The path itself, a path that ends in it, or anything under a folder of that name.
         holds = "contains('/' || item || '/', ?)" if wanted.file else "contains(?, '/' || item || '/')"
-        named = _where(database, mask, "files", holds, f"/{file}/")
+        named = _where(database, mask, items_of("files"), holds, f"/{file}/")
         heads = map(catalog.head, wanted.anchored_in_file)
         named[[head.key for head in heads if head and head.key < len(named)]] = True
         mask &= named
     if wanted.commit is not None:
-        mask &= _where(database, mask, "commits", "starts_with(item, ?)", wanted.commit)
+        mask &= _where(database, mask, items_of("commits"), "starts_with(item, ?)", wanted.commit)
     if wanted.tag is not None:
-        mask &= _where(database, mask, "tags", "item = ?", wanted.tag)
+        mask &= _where(database, mask, items_of("tags"), "item = ?", wanted.tag)
     if wanted.session is not None:
         mask &= _where(database, mask, "[session]", "item = ?", wanted.session)
     if wanted.event_start is not None:
-        mask &= _where(database, mask, "events", "starts_with(item, ?)", wanted.event_start)
+        mask &= _where(database, mask, items_of("events"), "starts_with(item, ?)", wanted.event_start)
     if wanted.ref_start is not None:
         mask &= _where(database, mask, "[ref]", "starts_with(item, ?)", wanted.ref_start)
     if wanted.without_ref:

@@ -8,6 +8,7 @@ from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.model.graph import Entity, EntityType
+from sidecar.store.contents import items_of
 from sidecar.store.database import Cursor, Database, insert, key_list
 
 _ROWS_PER_INSERT = 1000
@@ -70,5 +71,7 @@ def read_files(database: Database, keys: Collection[int]) -> list[list[str]]:
     if not keys:
         return []
     with database.reading() as cursor:
-        rows = cursor.execute(f"SELECT files FROM contents WHERE key IN {key_list(keys)}").fetchall()
+        rows = cursor.execute(
+            f"SELECT {items_of('files')} FROM contents WHERE key IN {key_list(keys)}"
+        ).fetchall()
     return [files for (files,) in rows]

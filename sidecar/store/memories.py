@@ -18,7 +18,7 @@ from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store import filters
 from sidecar.store.audit import Audit
 from sidecar.store.catalog import Catalog, Head, Mask
-from sidecar.store.contents import Content, Contents, content_of
+from sidecar.store.contents import Content, Contents, content_of, items_of
 from sidecar.store.database import Cursor, Database, as_json, delete_database, insert
 from sidecar.store.events import Events, event_row
 from sidecar.store.files import draft_of, write_atomically
@@ -224,7 +224,8 @@ class Store:
         ids = [as_json([head.memory for head in heads])]
         with self.database.transaction() as cursor:
             cursor.execute(
-                f"DELETE FROM events WHERE id IN (SELECT unnest(events) FROM contents WHERE {OF_MEMORIES})",
+                f"""DELETE FROM events
+                    WHERE id IN (SELECT unnest({items_of("events")}) FROM contents WHERE {OF_MEMORIES})""",
                 ids,
             )
             if action is Action.FORGET:
@@ -236,7 +237,8 @@ class Store:
                 # Each list of a file's errors repeats those that were still there.
                 cursor.execute(
                     f"""DELETE FROM events WHERE type = 'diagnostics' AND (body ->> 'file') IN
-                        (SELECT unnest(files) FROM contents WHERE len(events) > 0 AND {OF_MEMORIES})""",
+                        (SELECT unnest({items_of("files")}) FROM contents
+                         WHERE events <> '' AND {OF_MEMORIES})""",
                     ids,
                 )
             cursor.execute(f"DELETE FROM contents WHERE {OF_MEMORIES}", ids)

@@ -77,6 +77,16 @@ STEPS = [
         WHERE name = 'secret' AND memory IN (SELECT memory FROM records WHERE action = 'forget');
     """,
     "CREATE TABLE unjudged (memory TEXT NOT NULL, key INTEGER NOT NULL)",
+    # With each new row of a list column, DuckDB 1.5 logs the lists of up to 2,047 rows before it.
+    """
+    ALTER TABLE contents ALTER tags DROP DEFAULT;
+    ALTER TABLE contents ALTER sources DROP DEFAULT;
+    ALTER TABLE contents ALTER files TYPE TEXT USING array_to_string(files, chr(0));
+    ALTER TABLE contents ALTER commits TYPE TEXT USING array_to_string(commits, chr(0));
+    ALTER TABLE contents ALTER events TYPE TEXT USING array_to_string(events, chr(0));
+    ALTER TABLE contents ALTER tags TYPE TEXT USING array_to_string(tags, chr(0));
+    ALTER TABLE contents ALTER sources TYPE TEXT USING array_to_string(sources, chr(0));
+    """,
 ]
 
 

@@ -5,6 +5,7 @@ from datetime import datetime
 
 from sidecar.model.memory import Source
 from sidecar.model.times import to_microseconds
+from sidecar.store.contents import items_of
 from sidecar.store.database import Database, as_json
 
 OF_MEMORIES = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
@@ -28,7 +29,9 @@ class Versions:
         return self._memories("contains(title || chr(10) || text, ?)", text)
 
     def citing(self, memory_ids: Iterable[str]) -> set[str]:
-        return self._memories("list_has_any(sources, ?::JSON::TEXT[])", as_json(list(memory_ids)))
+        return self._memories(
+            f"list_has_any({items_of('sources')}, ?::JSON::TEXT[])", as_json(list(memory_ids))
+        )
 
     def drop_earlier(self, memory_id: str, holding: str = "") -> None:
         with self._database.writing() as cursor:

@@ -28,12 +28,14 @@ class Scorer(Struct, frozen=True):
     def odds(self, signs: Signs) -> tuple[float, float]:
         """The log odds that the later text reverses the earlier, and that it restates it."""
         values = row_of(signs, self.columns)
-        heads, trees = np.arange(len(self.tests))[:, None], np.arange(self.tests.shape[1])
-        nodes: NDArray[np.int8] = np.zeros_like(self.tests, np.int8)[:, :, 0]
+        # Flat indexes are several times as fast as one for each axis.
+        roots = np.arange(0, self.tests.size, self.tests.shape[2])
+        nodes = roots
         for _ in range(DEPTH):
-            at = heads, trees, nodes
-            nodes = self.children[*at, (values[self.tests[at]] > self.thresholds[at]).astype(np.intp)]
-        reverses, restates = (self.weights @ values + self.leaves[heads, trees, nodes].sum(1) + self.bias) / 2
+            is_above = values.take(self.tests.take(nodes)) > self.thresholds.take(nodes)
+            nodes = roots + self.children.take(2 * nodes + is_above)
+        leaves = self.leaves.take(nodes).reshape(len(self.tests), -1).sum(1)
+        reverses, restates = (self.weights @ values + leaves + self.bias) / 2
         return float(reverses), float(restates)
 
 
