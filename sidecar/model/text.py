@@ -7,7 +7,7 @@ from collections.abc import Callable
 from sidecar.model.errors import InvalidInput
 
 _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
+_FIRST_OF_THREE_BYTES = bytes(range(0xE0, 0xF0))
 _CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -18,7 +18,8 @@ def width(text: str) -> int:
     """
     if text.isascii():
         return len(text)
-    return sum(1 if char < "\x80" else 2 if char < "\u0800" else 4 for char in text)
+    encoded = text.encode(errors="surrogatepass")
+    return 2 * len(encoded) - len(encoded.translate(None, _FIRST_OF_THREE_BYTES))
 
 
 def count_tokens(text: str) -> int:
@@ -40,6 +41,8 @@ def shorten(text: str, max_width: int) -> str:
 
 def visible(text: str) -> str:
     """Spell out characters that would move a terminal's cursor or reorder a line."""
+    if text.isprintable():
+        return text
     return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
@@ -51,11 +54,6 @@ def fenced(code: str, language: str = "") -> str:
 
 def without_code(markdown: str) -> str:
     return _CODE.sub("\n", markdown)
-
-
-def sentences_in(text: str) -> list[str]:
-    """A paragraph's end, or a list item's, ends one too."""
-    return [sentence for sentence in _SENTENCE_END.split(text) if sentence.strip()]
 
 
 def diff_in(text: str) -> list[str]:

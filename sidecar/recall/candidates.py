@@ -14,7 +14,7 @@ from sidecar.model.standings import Standings
 from sidecar.recall import dates
 from sidecar.recall.bm25 import Scored, Scores, bm25
 from sidecar.recall.glossary import translated_terms
-from sidecar.recall.graph.signal import follow_links, names_a_file, with_link
+from sidecar.recall.graph.signal import follow_links, names_a_path, with_link
 from sidecar.recall.keywords import KeywordIndex, Matches
 from sidecar.recall.meaning import MeaningIndex, query_vector
 from sidecar.recall.signals import Signals, Words, scales_for, speaker_in
@@ -74,7 +74,7 @@ class Gathered(Struct, frozen=True):
 
 def gather(banks: Sequence[Searchable], search: Search, encoder: Encoder | None) -> Gathered:
     banks = [bank for bank in banks if bank.store.catalog.next_key]
-    if encoder is None or names_a_file(search.query):
+    if encoder is None or names_a_path(search.query):
         pools, scored, topic = _by_words(banks, search)
         vector = query_vector(encoder, topic) if encoder else None
     else:

@@ -7,20 +7,16 @@ from pathlib import Path
 import numpy as np
 
 from sidecar.embed.encoder import Encoder
-from sidecar.model.memory import Kind, Memory, opens_with_title
-from sidecar.model.text import sentences_in, width, without_code
 from sidecar.recall.glossary import CHINESE_SAMPLE, in_english
+from sidecar.recall.passage import passages_of
 from sidecar.recall.vector_table import VectorTable
 from sidecar.store.catalog import Keys, Mask
 from sidecar.store.database import delete_database
 from sidecar.store.memories import Store
-from sidecar.store.vectors import MAX_PARTS, Vector, VectorFile
+from sidecar.store.vectors import Vector, VectorFile
 
 # Raise this when a stored memory would get other vectors from the same model.
 _VERSION = 3
-# About as much as the model reads.
-_PASSAGE_WIDTH = 500
-_LEAST_REST_WIDTH = 250
 _FEWEST_WORDS = 4
 
 
@@ -90,20 +86,6 @@ def is_understood(encoder: Encoder, query: str) -> bool:
     """False where the model reads too little of it for a cosine to be believed."""
     readable = _readable(encoder, query)
     return encoder.can_read(readable) and (readable is query or len(readable.split()) >= _FEWEST_WORDS)
-
-
-def passages_of(memory: Memory) -> list[str]:
-    """Its start, and what the model would not reach of a long text. A commit's start says enough."""
-    text = memory.text if opens_with_title(memory.text, memory.title) else f"{memory.title}\n{memory.text}"
-    prose = without_code(text[: 2 * MAX_PARTS * _PASSAGE_WIDTH])
-    if memory.kind is Kind.COMMIT or width(prose) < _PASSAGE_WIDTH + _LEAST_REST_WIDTH:
-        return [text]
-    passages = [""]
-    for sentence in sentences_in(prose):
-        if passages[-1] and width(passages[-1]) + width(sentence) > _PASSAGE_WIDTH:
-            passages.append("")
-        passages[-1] += f"{sentence} "
-    return [text, *passages[1:MAX_PARTS]]
 
 
 def _readable(encoder: Encoder, text: str) -> str:

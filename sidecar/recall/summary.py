@@ -4,8 +4,8 @@ from collections.abc import Mapping
 
 from sidecar.model.memory import Kind, Memory, opens_with_title
 from sidecar.model.sessions import Label
-from sidecar.model.text import diff_in, sentences_in, shorten, width
-from sidecar.recall.terms import terms_of
+from sidecar.model.text import diff_in, shorten, width
+from sidecar.recall.passage import best_passage
 
 # Of a title and its summary. With labels, that comes to about 80 tokens.
 FULL_WIDTH = 250
@@ -29,15 +29,8 @@ def summarize(memory: Memory, worth: Mapping[str, float], with_title: int = FULL
         body = rest.strip()
     elif opens_with_title(body, memory.title):
         room = max(room, with_title)  # It is shown in place of the title.
-    if len(body) <= room or not worth:
-        return shorten(body, room)
-    passages = sentences_in(body)
-    held = [sum(worth.get(term, 0.0) for term in set(terms_of(passage))) for passage in passages]
-    best = held.index(max(held))
-    if sum(width(passage) + 1 for passage in passages[: best + 1]) <= room:
-        return shorten(body, room)
-    passage = " ".join([_from_first_match(passages[best], worth, room), *passages[best + 1 : best + 5]])
-    return shorten(passage if body.startswith(passage[:room]) else f"…{passage}", room)
+    start = best_passage(body, worth, room) if worth and width(body) > room else 0
+    return shorten(f"…{body[start : start + room * 8].lstrip()}" if start else body, room)
 
 
 def where_work_stopped(summary: Memory, max_width: int) -> str:
@@ -68,15 +61,3 @@ def _edit_in(text: str) -> str:
 
 def _ends_thought(title: str, rest: str) -> bool:
     return rest.startswith("\n") or title.endswith((".", "!", "?"))
-
-
-def _from_first_match(passage: str, worth: Mapping[str, float], room: int) -> str:
-    """In a passage too long to show, start just before its most telling word."""
-    if width(passage) <= room:
-        return passage
-    words = passage.split()
-    held = [sum(worth.get(term, 0.0) for term in terms_of(word)) for word in words]
-    best = held.index(max(held))
-    if width(" ".join(words[: best + 1])) < room * 0.8:
-        return passage
-    return " ".join(words[max(0, best - 5) :])

@@ -41,7 +41,7 @@ _stemmer_lock = threading.Lock()
 def terms_of(text: str) -> list[str]:
     """`getUser_id` gives its parts and the whole; CJK gives overlapping pairs of characters."""
     terms: list[str] = []
-    for unspaced, word in _RUN.findall(_fold(text)):
+    for unspaced, word in _RUN.findall(fold(text)):
         if word:
             terms += _word_terms(word[: _MAX_TERM_CHARS * 4])
         else:
@@ -55,7 +55,7 @@ def path_terms(path: str) -> list[str]:
 
 def characters_of(text: str) -> list[str]:
     """A word can be one Chinese character. A query has such a term only where it stands alone."""
-    return _HAN.findall(_fold(text))
+    return _HAN.findall(fold(text))
 
 
 def query_terms(query: str) -> dict[str, float]:
@@ -76,7 +76,8 @@ def is_distinctive(text: str) -> bool:
     return len(telling) >= _DISTINCTIVE_TERMS or any(len(term) >= _DISTINCTIVE_CHARS for term in telling)
 
 
-def _fold(text: str) -> str:
+def fold(text: str) -> str:
+    """Without accents, or the variants of a character."""
     if text.isascii():
         return text
     # In slices, because normalising a long run of combining marks takes quadratic time.

@@ -1,5 +1,6 @@
 """Recall's third signal: how closely each memory is linked to what the query names."""
 
+import re
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -13,6 +14,7 @@ from sidecar.recall.graph.linking import Indexed, Links, Strengths, anchored_to
 from sidecar.recall.graph.names import named_in
 from sidecar.recall.terms import terms_of
 
+_MAY_BE_PATH = re.compile(r"[./\\]\w")
 _LINK_WEIGHT = 0.75
 _MAX_NAMED = 8
 _DILUTION = 0.05
@@ -48,8 +50,8 @@ def follow_links(
     return Linked([_scores(links, shares, standings) for links in every], topic)
 
 
-def names_a_file(query: str) -> bool:
-    return ("." in query or "/" in query) and any(one.type is EntityType.FILE for one in named_in(query))
+def names_a_path(query: str) -> bool:
+    return bool(_MAY_BE_PATH.search(query)) and any(one.type is EntityType.FILE for one in named_in(query))
 
 
 def with_link(scores: Strengths, links: Strengths) -> Strengths:
