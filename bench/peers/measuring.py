@@ -101,12 +101,18 @@ def _started(server: Server, watch: Stopwatch) -> Iterator[Session]:
     started = time.perf_counter()
     with Session(server) as session:
         watch.add("start", started)
-        while server.names[PROBE.id] not in server.dialect.names_in(reply := session.call(tool, **arguments)):
+        while not _shows_meaning(server, reply := session.call(tool, **arguments)):
             if time.perf_counter() - started > _MEANING_WAIT_S:
                 raise PeerFailed(f"it does not search by meaning: {reply[:300]}")
             time.sleep(0.02)
         watch.add("first_recall", started)
         yield session
+
+
+def _shows_meaning(server: Server, reply: str) -> bool:
+    """No memory has a word of the probe's query, so even a page of other hits can only come from vectors."""
+    names = server.dialect.names_in(reply)
+    return server.names[PROBE.id] in names or (server.dialect.is_approximate and len(names) >= DEPTH)
 
 
 def _wait_until_quiet(processes: set[psutil.Process]) -> None:

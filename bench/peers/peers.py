@@ -21,6 +21,8 @@ class Dialect(Struct, frozen=True, kw_only=True):
     """Matches each hit's name in a recall's reply."""
     recorded: str
     """Matches the reply to a record that was stored. Some failures come back as plain text."""
+    is_approximate: bool = False
+    """Its index of vectors can miss a memory that is unlike all the others."""
 
     def names_in(self, reply: str) -> list[str]:
         return list(dict.fromkeys(re.findall(self.hit, reply, re.MULTILINE)))
@@ -92,6 +94,7 @@ PEERS = {
             ),
             hit=r'"drawer_id": "(\w+?)(?:_chunk_\d+)?"',
             recorded=r'"success": true',
+            is_approximate=True,
         ),
     ),
     "basic-memory": Peer(
