@@ -191,10 +191,11 @@ def test_ten_hits_fit_in_2400_characters_and_each_shows_its_match(ranked, seed):
 def test_bulk_work_waits_for_what_is_urgent(monkeypatch):
     monkeypatch.setattr(priority, "_MAX_WAIT_S", 60)
     done = []
-    bulk = threading.Thread(target=lambda: done.extend(priority.giving_way("abc")))
+    bulk = threading.Thread(target=priority.as_bulk()(lambda: done.extend(priority.giving_way("abc"))))
     with priority.urgently():
         bulk.start()
         bulk.join(0.05)
         assert done in ([], ["a"])
+        assert list(priority.giving_way("xyz")) == ["x", "y", "z"]
     bulk.join()
     assert done == ["a", "b", "c"]

@@ -22,7 +22,7 @@ from sidecar.store.files import draft_of, swap_in
 from sidecar.store.links import Mentions, read_mentions
 from sidecar.store.memories import Store
 from sidecar.store.postings import MAX_COUNT, ONCE, SHAPE, Postings, PostingsFile, Shapes, build_draft
-from sidecar.store.priority import giving_way
+from sidecar.store.priority import as_bulk, giving_way
 
 
 class Matches(Struct, frozen=True):
@@ -84,7 +84,7 @@ class KeywordIndex:
 
     def add(self, memories: Iterable[tuple[int, Memory]]) -> None:
         """Keys must ascend, within a call and from one call to the next."""
-        for key, memory in memories:
+        for key, memory in giving_way(memories):
             document = documents.document_of(memory)
             counts = Counter[str]()
             for terms in document.fields:
@@ -137,6 +137,7 @@ class KeywordIndex:
             sealed if is_hurried and self.needs_seal and tail.is_far_behind else sealed + tail.find(handles)
         )
 
+    @as_bulk()
     def seal(self) -> None:
         """Rebuild the file from the store. Writes and recalls go on meanwhile."""
         size = self._size

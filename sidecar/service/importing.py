@@ -20,10 +20,12 @@ from sidecar.service.reconciling import reconcile_imported
 from sidecar.service.sieve import Outcome
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
+from sidecar.store.priority import as_bulk, giving_way
 
 _FOLLOWED = ("title", "text", "kind", "state", "files", "tags")
 
 
+@as_bulk()
 def import_entries(workspace: Workspace, request: requests.Import, now: datetime) -> Imported:
     """Every entry is checked before any is stored."""
     banks = {scope: bank for scope in request.pages for bank in workspace.banks(scope)}
@@ -34,7 +36,7 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
 
     def checked(page: str) -> bytes:
         memories = []
-        for line, entry in requests.read_page(page).items():
+        for line, entry in giving_way(requests.read_page(page).items()):
             try:
                 memory = draft(entry, None if entry.id else workspace.root, now)
             except InvalidInput as error:

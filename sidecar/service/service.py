@@ -43,6 +43,7 @@ from sidecar.service.upkeep import Upkeep
 from sidecar.service.views import Views
 from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Workspaces
+from sidecar.store.priority import urgently
 
 # Long enough for a commit just made, and for the first sight of most repositories.
 _CATCH_UP_WAIT_S = 2.0
@@ -184,7 +185,7 @@ class Service:
             )
 
     async def hook(self, caller: Caller, request: requests.Hook) -> results.Answer:
-        with self._replaying.held_back():
+        with self._replaying.held_back(), urgently():
             return await self._agents.answer(request)
 
     async def replay(self, caller: Caller, request: requests.Replay) -> results.Replayed:
@@ -307,8 +308,9 @@ class Service:
         self, caller: Caller, request: requests.Request
     ) -> AsyncIterator[tuple[Workspace, list[str]]]:
         await self._agents.inbox.caught_up(_INBOX_WAIT_S)
-        async with self._workspaces.reading(caller, request.project, _CATCH_UP_WAIT_S) as opened:
-            yield opened
+        with urgently():
+            async with self._workspaces.reading(caller, request.project, _CATCH_UP_WAIT_S) as opened:
+                yield opened
 
     def _meaning_notices(self, workspace: Workspace) -> list[str]:
         model = self._embedder.status

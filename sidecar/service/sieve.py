@@ -9,6 +9,7 @@ import msgspec
 
 from sidecar.model.memory import Memory, Source
 from sidecar.store.memories import Store
+from sidecar.store.priority import giving_way
 
 
 class Outcome(Enum):
@@ -29,11 +30,11 @@ class Sieve:
 
     def new_among(self, memories: Sequence[Memory]) -> list[Memory]:
         store = self._store
-        twins = store.catalog.ids_with([store.fingerprint(memory) for memory in memories])
+        twins = store.catalog.ids_with([store.fingerprint(memory) for memory in giving_way(memories)])
         self._identities.update(map(_identity, store.get(twins)))
         stored = {memory.id: memory for memory in store.get(memory.id for memory in memories)}
         new = []
-        for memory in memories:
+        for memory in giving_way(memories):
             identity = _identity(memory)
             if memory.id in self._restored:
                 known = memory.id in stored and not _is_newer(memory, stored[memory.id])

@@ -25,6 +25,7 @@ from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
 from sidecar.store.migrations import migrate
 from sidecar.store.pairs import Pairs
+from sidecar.store.priority import giving_way
 from sidecar.store.steps import Steps
 from sidecar.store.tombstones import Tombstones, fingerprint, tombstone_of
 from sidecar.store.unjudged import Unjudged
@@ -252,7 +253,7 @@ class Store:
     ) -> list[Head]:
         before = {memory.id: content_of(memory) for memory in self.get(memory.id for memory in memories)}
         contents, records = {}, []
-        for memory in memories:
+        for memory in giving_way(memories):
             head, content = self.catalog.head(memory.id), content_of(memory)
             if head and before[memory.id] == content:
                 key = head.key
@@ -269,7 +270,7 @@ class Store:
         # A hybrid clock: wall time, but always past the last record even if the wall clock is set back.
         self._clock = max(self._clock, to_microseconds(self._now()))
         rows, heads = [], []
-        for action, head in records:
+        for action, head in giving_way(records):
             self._position += 1
             self._clock += 1
             heads.append(msgspec.structs.replace(head, clock=self._clock))

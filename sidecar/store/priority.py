@@ -8,6 +8,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
+from contextvars import ContextVar
 from typing import TypeVar
 
 _MAX_WAIT_S = 0.1
@@ -17,6 +18,7 @@ _SHARE_KEPT = 0.1
 _T = TypeVar("_T")
 _changed = threading.Condition()
 _urgent = 0
+_is_bulk = ContextVar("is_bulk", default=False)
 
 
 @contextmanager
@@ -32,8 +34,22 @@ def urgently() -> Iterator[None]:
             _changed.notify_all()
 
 
-def giving_way(items: Iterable[_T]) -> Iterator[_T]:
-    """Pause between items while something is urgent. Hold no lock that a recall needs."""
+@contextmanager
+def as_bulk() -> Iterator[None]:
+    """For this thread. Not for work that a recall waits for, such as reading new commits."""
+    token = _is_bulk.set(True)
+    try:
+        yield
+    finally:
+        _is_bulk.reset(token)
+
+
+def giving_way(items: Iterable[_T]) -> Iterable[_T]:
+    """In bulk work, pause between items while something is urgent. Hold no lock that a recall needs."""
+    return _pausing(items) if _is_bulk.get() else items
+
+
+def _pausing(items: Iterable[_T]) -> Iterator[_T]:
     free_until = 0.0
     for item in items:
         yield item
