@@ -1,6 +1,7 @@
 """Recording, changing, forgetting and importing, and what is on disk afterwards."""
 
 import errno
+import shutil
 import tempfile
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
@@ -11,7 +12,7 @@ import pytest
 
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
-from sidecar.service import failures
+from sidecar.service import failures, upkeep
 from sidecar.store import migrations, shelf
 from sidecar.store.database import Database
 from tests.helpers import everything_stored
@@ -234,3 +235,30 @@ async def test_memories_are_read_though_the_shelf_cannot_be_written(session, mon
     async with session() as api:
         await api.record("Prices are kept as integer cents")
         assert await api.titles() == ["Prices are kept as integer cents"]
+
+
+@pytest.mark.parametrize("crash", ["before the commit", "after the commit", "before an upgrade"])
+async def test_what_a_crash_leaves_in_the_journal_is_stored_once(session, home, tmp_path, monkeypatch, crash):
+    monkeypatch.setattr(upkeep, "_PAUSE_S", 60)
+    monkeypatch.setattr(upkeep, "_LONGEST_HOLD_S", 60)
+    texts = ["Prices are kept as integer cents", "The mascot is a heron"]
+    async with session() as api:
+        for text in texts:
+            await api.as_agent().record(text, files=("a.py", "b.py"))
+        journal = project_file(home, "memory.journal")
+        lines = journal.read_bytes()
+        shutil.copytree(journal.parent, tmp_path / "crashed")
+    assert (lines.count(b"\n"), journal.read_bytes()) == (2, b"")
+    if crash != "after the commit":
+        shutil.rmtree(journal.parent)
+        shutil.copytree(tmp_path / "crashed", journal.parent)
+    if crash == "before an upgrade":
+        monkeypatch.setattr(
+            migrations, "STEPS", [*migrations.STEPS, "ALTER TABLE unjudged ADD later INTEGER"]
+        )
+    journal.write_bytes(lines + lines[:40])
+    async with session() as api:
+        memories = await api.memories()
+        assert {(one.text, one.files) for one in memories} == {(text, ("a.py", "b.py")) for text in texts}
+        assert len((await api.curate("changes")).changes) == 2
+        assert journal.read_bytes() == b""

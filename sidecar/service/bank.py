@@ -79,17 +79,19 @@ class Bank:
                 self._fresh.extend(keys)
             return outcomes
 
-    def write(
-        self, memories: Sequence[Memory], actor: Source, reason: str = "", *, unjudged: bool = False
-    ) -> None:
+    def write(self, memories: Sequence[Memory], actor: Source, reason: str = "") -> None:
         """Create or update a few, as one change. On return they are durable, and recall finds them."""
         with self.store.lock:
             first_key = self.store.catalog.next_key
-            self.store.write([memories], actor, reason=reason, unjudged=unjudged)
-            for memory in memories:
-                if (head := self.store.catalog.head(memory.id)) and head.key >= first_key:
-                    self.keywords.add([(head.key, memory)])
-                    self._fresh.append(head.key)
+            self.store.write([memories], actor, reason=reason)
+            self._index(memories, first_key)
+
+    def write_unjudged(self, memory: Memory) -> None:
+        """As `write`, and quicker, for a new memory that is still to be reconciled."""
+        with self.store.lock:
+            first_key = self.store.catalog.next_key
+            self.store.write_unjudged(memory, memory.source)
+            self._index([memory], first_key)
 
     @contextmanager
     def recalling(self, encoder: Encoder | None) -> Iterator[None]:
@@ -134,6 +136,12 @@ class Bank:
         if self.meaning is not None:
             self.meaning.close()
         self.store.close()
+
+    def _index(self, memories: Sequence[Memory], first_key: int) -> None:
+        for memory in memories:
+            if (head := self.store.catalog.head(memory.id)) and head.key >= first_key:
+                self.keywords.add([(head.key, memory)])
+                self._fresh.append(head.key)
 
     @contextmanager
     def _meaning_of(self, encoder: Encoder | None) -> Iterator[MeaningIndex | None]:

@@ -13,7 +13,7 @@ from sidecar.service.reconciling import Reconciled, judge_pair, neighbours_of, r
 
 _CLOSEST = 2
 _SHORT_CHARS = 300
-_SHARED_IF_SHORT = 0.2
+_SHARED_IF_SHORT = 0.3
 _SHARED_IF_LONG = 0.7
 _STEP_S = 0.02
 
@@ -21,7 +21,7 @@ _STEP_S = 0.02
 def write_deferring(bank: Bank, memory: Memory, now: datetime) -> Reconciled:
     """For a new memory. One close neighbour that it bears on has it reconciled with them all at once."""
     with bank.store.lock:
-        bank.write([memory], memory.source, unjudged=True)
+        bank.write_unjudged(memory)
         close = (other for other in neighbours_of(bank, memory)[:_CLOSEST] if _are_close(other, memory))
         if all(judge_pair(other, memory).verdict is Verdict.APART for other in close):
             return Reconciled(memory=memory)

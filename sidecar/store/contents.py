@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sidecar.model.memory import Memory
 from sidecar.store.catalog import Mask
-from sidecar.store.database import Cursor, Database, as_json, insert, key_list
+from sidecar.store.database import Database, Put, as_json, key_list
 from sidecar.store.shelf import Shelf
 
 _ROWS_PER_FETCH = 1000
@@ -76,9 +76,9 @@ class Contents:
             rows = cursor.execute(f"{_PACKED} WHERE key IN {key_list(keys)}").fetchall()
         return {key: _CONTENT.decode(packed) for key, packed in rows}
 
-    def add(self, cursor: Cursor, contents: Mapping[int, Content]) -> None:
+    def add(self, put: Put, contents: Mapping[int, Content]) -> None:
         """After a rollback the keys are given out again, and what comes under them replaces these."""
-        insert(cursor, "contents", [_row(key, content) for key, content in contents.items()])
+        put("contents", [_row(key, content) for key, content in contents.items()])
         self._shelf.put([(key, msgspec.json.encode(content)) for key, content in contents.items()])
 
     def restock(self, live: Mask) -> None:

@@ -15,11 +15,14 @@ from sidecar.model.errors import StoreError
 from sidecar.store.files import draft_of, swap_in
 
 Cursor = duckdb.DuckDBPyConnection
+Put = Callable[[str, Sequence[object]], None]
+"""Takes rows for a table."""
 
 # Small blocks keep a small project's files and buffers small. Small row groups let a read by key
 # skip most of a table, and a checkpoint rewrite little of it.
 _LAYOUT = "BLOCK_SIZE 32768, ROW_GROUP_SIZE 2048"
 _ROWS_PER_INSERT = 1000
+_GLANCE_S = 0.01
 # Bad SQL is a bug, and is left to surface as one.
 _FILE_ERRORS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError)
 _PREPARED: WeakKeyDictionary[Cursor, set[str]] = WeakKeyDictionary()
@@ -51,10 +54,12 @@ class Database:
         self._compress = compress
         self._write_lock = threading.RLock()
         self._read_lock = threading.RLock()
+        self._overdue: Callable[[Cursor], None] | None = None
         self._open(prepare)
 
     @contextmanager
     def reading(self) -> Iterator[Cursor]:
+        self._catch_up()
         with self._read_lock, self._translated("read"):
             yield self._reader
 
@@ -62,20 +67,23 @@ class Database:
     def writing(self) -> Iterator[Cursor]:
         """Each statement is its own transaction."""
         with self._write_lock, self._translated("write"):
+            self._catch_up()
             yield self._writer
 
     @contextmanager
     def transaction(self) -> Iterator[Cursor]:
         """Leaving the block commits, and DuckDB flushes its log to disk before a commit returns."""
-        with self.writing() as cursor:
-            cursor.begin()
-            try:
-                yield cursor
-            except BaseException:
-                with suppress(duckdb.Error):
-                    cursor.rollback()
-                raise
-            cursor.commit()
+        with self.writing() as cursor, committing(cursor):
+            yield cursor
+
+    @contextmanager
+    def putting_off(self, work: Callable[[Cursor], None]) -> Iterator[None]:
+        """After the block, the work is done once, before the database is next read, written or closed."""
+        with self._write_lock, self._translated("write"):
+            if self.failed:  # What the last block left half done would spoil this one's.
+                raise StoreError(f"cannot write {self.path}: an earlier write failed; try again")
+            yield
+            self._overdue = work
 
     def rewrite(self) -> None:
         """Copy the live rows to a new file and swap it in. Deleted rows linger in the old one's bytes."""
@@ -102,9 +110,23 @@ class Database:
             self._open()
 
     def close(self) -> None:
+        with suppress(StoreError):
+            self._catch_up()
         with self._write_lock, self._read_lock, suppress(duckdb.Error):
             self._reader.close()
             self._writer.close()
+
+    def _catch_up(self) -> None:
+        # A writer catches up first and may then keep the lock for long, which a reader need not wait out.
+        while self._overdue is not None:
+            if self._write_lock.acquire(timeout=_GLANCE_S):
+                try:
+                    with self._translated("write"):
+                        if self._overdue is not None:
+                            self._overdue(self._writer)
+                    self._overdue = None
+                finally:
+                    self._write_lock.release()
 
     def _open(self, prepare: Callable[[Cursor, Path], None] | None = None) -> None:
         with self._translated("open"):
@@ -141,6 +163,18 @@ class Database:
         except _FILE_ERRORS as error:
             self.failed = True
             raise StoreError(f"cannot {verb} {self.path}: {str(error).splitlines()[0]}") from error
+
+
+@contextmanager
+def committing(cursor: Cursor) -> Iterator[None]:
+    cursor.begin()
+    try:
+        yield
+    except BaseException:
+        with suppress(duckdb.Error):
+            cursor.rollback()
+        raise
+    cursor.commit()
 
 
 @contextmanager

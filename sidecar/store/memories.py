@@ -3,6 +3,7 @@
 import threading
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from datetime import datetime
+from functools import partial
 from itertools import count, islice
 from pathlib import Path
 
@@ -15,11 +16,11 @@ from sidecar.model.ids import new_change_id, new_global_id
 from sidecar.model.memory import Action, Filter, Memory, Scope, Source
 from sidecar.model.steps import Step
 from sidecar.model.times import from_microseconds, to_microseconds
-from sidecar.store import filters
+from sidecar.store import filters, journal
 from sidecar.store.audit import Audit
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.contents import Content, Contents, content_of, items_of
-from sidecar.store.database import Cursor, Database, as_json, delete_database, insert
+from sidecar.store.database import Cursor, Database, Put, as_json, delete_database, insert
 from sidecar.store.events import Events, event_row
 from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
@@ -68,6 +69,8 @@ class Store:
         self.written_at = now()
         try:
             delete_database(draft_of(path))
+            with self.database.writing() as cursor:
+                journal.recover(cursor, path)
             self.catalog = Catalog(self.audit.as_columns())
             self._load()
             self.uses = Uses(self.database)
@@ -115,7 +118,6 @@ class Store:
         events: Sequence[Event | Step] = (),
         marks: Mapping[str, str] | None = None,
         reason: str = "",
-        unjudged: bool = False,
     ) -> None:
         """Create or update memories, all or none. Only one batch at a time need be in RAM.
 
@@ -126,18 +128,25 @@ class Store:
             new_keys, change = count(self.catalog.next_key), _Change(actor, reason)
             with self.database.transaction() as cursor:
                 for batch in batches:
-                    heads = self._append_memories(cursor, batch, change, new_keys)
+                    heads = self._append_memories(partial(insert, cursor), batch, change, new_keys)
                     packed.append(msgspec.msgpack.encode((heads, [memory.grounds for memory in batch])))
-                    if unjudged:
-                        self.unjudged.add(cursor, heads)
                 insert(cursor, "events", [event_row(event) for event in events])
                 _set_marks(cursor, marks or {})
             self._marks |= marks or {}
             self.written_at = self._now()
             for heads, grounds in map(_WRITTEN.decode, packed):
-                self.catalog.put(heads)
-                self.grounds.put(zip((head.memory for head in heads), grounds, strict=True))
-                self._version += len(heads)
+                self._publish(heads, grounds)
+
+    def write_unjudged(self, memory: Memory, actor: Source) -> None:
+        """Create a memory by way of the journal, and list it as waiting for the judge."""
+        with self.lock:
+            rows: dict[str, Sequence[object]] = {}
+            new_keys = count(self.catalog.next_key)
+            [head] = self._append_memories(rows.__setitem__, [memory], _Change(actor), new_keys)
+            self.unjudged.add(rows.__setitem__, head)
+            journal.append(self.database, head.key, rows)
+            self.written_at = self._now()
+            self._publish([head], [memory.grounds])
 
     def erase(self, memory_ids: Iterable[str], actor: Source) -> None:
         """Delete every version's content and its events. `scrub` then clears the file's bytes."""
@@ -221,6 +230,11 @@ class Store:
                 current = ((self.catalog.head_at(key), grounds) for key, grounds in rows)
                 self.grounds.put((head.memory, _GROUNDS.decode(grounds)) for head, grounds in current if head)
 
+    def _publish(self, heads: Sequence[Head], grounds: Sequence[Grounds | None]) -> None:
+        self.catalog.put(heads)
+        self.grounds.put(zip((head.memory for head in heads), grounds, strict=True))
+        self._version += len(heads)
+
     def _delete(self, heads: Sequence[Head], action: Action, change: _Change) -> None:
         ids = [as_json([head.memory for head in heads])]
         with self.database.transaction() as cursor:
@@ -243,13 +257,13 @@ class Store:
                     ids,
                 )
             cursor.execute(f"DELETE FROM contents WHERE {OF_MEMORIES}", ids)
-            self._append_records(cursor, [(action, head) for head in heads], change)
+            self._append_records(partial(insert, cursor), [(action, head) for head in heads], change)
         (self.catalog.forget if action is Action.FORGET else self.catalog.retract)(heads)
         self.grounds.put((head.memory, None) for head in heads)
         self._version += len(heads)
 
     def _append_memories(
-        self, cursor: Cursor, memories: Sequence[Memory], change: _Change, new_keys: Iterator[int]
+        self, put: Put, memories: Sequence[Memory], change: _Change, new_keys: Iterator[int]
     ) -> list[Head]:
         before = {memory.id: content_of(memory) for memory in self.get(memory.id for memory in memories)}
         contents, records = {}, []
@@ -261,11 +275,11 @@ class Store:
                 key = next(new_keys)
                 contents[key] = content
             records.append((Action.UPDATE if head else Action.CREATE, self._head(memory, key)))
-        self._contents.add(cursor, contents)
-        return self._append_records(cursor, records, change)
+        self._contents.add(put, contents)
+        return self._append_records(put, records, change)
 
     def _append_records(
-        self, cursor: Cursor, records: Sequence[tuple[Action, Head]], change: _Change
+        self, put: Put, records: Sequence[tuple[Action, Head]], change: _Change
     ) -> list[Head]:
         # A hybrid clock: wall time, but always past the last record even if the wall clock is set back.
         self._clock = max(self._clock, to_microseconds(self._now()))
@@ -286,7 +300,7 @@ class Store:
                     "change": change.id,
                 }
             )
-        insert(cursor, "records", rows)
+        put("records", rows)
         return heads
 
     def _head(self, memory: Memory, key: int) -> Head:

@@ -5,6 +5,7 @@ from pathlib import Path
 
 from sidecar.model.errors import StoreError
 from sidecar.model.ids import new_global_id
+from sidecar.store import journal
 from sidecar.store.database import Cursor, attached, delete_database
 from sidecar.store.files import draft_of, swap_in
 
@@ -102,7 +103,9 @@ def migrate(cursor: Cursor, path: Path) -> None:
     draft = draft_of(path)
     delete_database(draft)
     if found:
-        with attached(cursor, path):
+        # The journal's rows are of the old format, and so are the inserts that its cursor prepares.
+        with attached(cursor, path), cursor.cursor() as own:
+            journal.recover(own.execute("USE file"), path)
             cursor.execute("CHECKPOINT")
         shutil.copyfile(path, draft)
     with attached(cursor, draft):

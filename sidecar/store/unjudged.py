@@ -1,10 +1,9 @@
 """The memories whose writes were answered before they were reconciled."""
 
 from collections import deque
-from collections.abc import Iterable
 
 from sidecar.store.catalog import Head
-from sidecar.store.database import Cursor, Database, insert
+from sidecar.store.database import Database, Put
 
 
 class Unjudged:
@@ -18,11 +17,10 @@ class Unjudged:
         """Each one's id and the key that it was written under, oldest first."""
         self.has_rows = bool(rows)
 
-    def add(self, cursor: Cursor, heads: Iterable[Head]) -> None:
-        """In the transaction that stores them."""
-        rows = [(head.memory, head.key) for head in heads]
-        insert(cursor, "unjudged", [{"memory": memory, "key": key} for memory, key in rows])
-        self.waiting += rows
+    def add(self, put: Put, head: Head) -> None:
+        """In the write that stores it."""
+        put("unjudged", [{"memory": head.memory, "key": head.key}])
+        self.waiting.append((head.memory, head.key))
         self.has_rows = True
 
     def clear_rows(self) -> None:

@@ -5,7 +5,7 @@ The classifier weighs them: retrain it after any change here.
 """
 
 import re
-from functools import cache
+from functools import cache, lru_cache
 
 from sidecar.capture.extraction.vocabulary import simplified
 
@@ -258,11 +258,13 @@ _SHORTHAND = {
 QUOTATION = r"\"[^\"\n]{1,400}\"|“[^“”\n]{1,400}”|「[^「」\n]{1,400}」|(?<![\w'])'[^'\n]{12,400}'(?!\w)"
 
 
+@lru_cache(maxsize=64)
 def cues_in(sentence: str) -> frozenset[str]:
     text = plain(sentence)
     return frozenset(name for name, pattern in _patterns() if pattern.search(text))
 
 
+@lru_cache(maxsize=64)
 def plain(sentence: str) -> str:
     """In lower case and usual spelling, and without the words of anyone quoted."""
     text = re.sub(QUOTATION, '""', simplified(sentence).replace("’", "'")).lower().replace("**", "")

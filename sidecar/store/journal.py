@@ -1,0 +1,67 @@
+"""New memories that are on disk but not yet in DuckDB, whose commit takes several times as long."""
+
+import os
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+from pathlib import Path
+
+import duckdb
+import msgspec
+from msgspec import Struct
+
+from sidecar.client.system import flush_folder
+from sidecar.store.database import Cursor, Database, committing, insert
+
+
+class _Entry(Struct, frozen=True):
+    key: int
+    rows: Mapping[str, Sequence[object]]
+    """By table."""
+
+
+def append(database: Database, key: int, rows: Mapping[str, Sequence[object]]) -> None:
+    """The rows of the memory with the next key. Whoever next uses the database finds them in it."""
+    path = _journal_of(database.path)
+    with database.putting_off(partial(_move_in, path)):
+        try:
+            is_new = not path.exists()
+            with path.open("ab") as file:
+                file.write(msgspec.json.encode(_Entry(key, rows)) + b"\n")
+                file.flush()
+                os.fsync(file.fileno())
+            if is_new:
+                flush_folder(str(path.parent))
+        except OSError as error:
+            raise duckdb.IOException(f"{path.name}: {error.strerror}") from None
+
+
+def recover(cursor: Cursor, store: Path) -> None:
+    """Move in what a crash left."""
+    path = _journal_of(store)
+    if path.exists() and path.stat().st_size:
+        _move_in(path, cursor)
+
+
+def _move_in(path: Path, cursor: Cursor) -> None:
+    [(next_key,)] = cursor.execute("SELECT coalesce(max(key) + 1, 0) FROM records").fetchall()
+    tables: dict[str, list[object]] = defaultdict(list)
+    try:
+        for line in path.read_bytes().splitlines():
+            # A line that is cut short was never acknowledged. One with an earlier key is in already.
+            with suppress(msgspec.DecodeError, UnicodeError):
+                if (entry := msgspec.json.decode(line, type=_Entry)).key == next_key:
+                    next_key += 1
+                    for table, rows in entry.rows.items():
+                        tables[table] += rows
+        with committing(cursor):
+            for table, rows in tables.items():
+                insert(cursor, table, rows)
+        os.truncate(path, 0)
+    except OSError as error:
+        raise duckdb.IOException(f"{path.name}: {error.strerror}") from None
+
+
+def _journal_of(store: Path) -> Path:
+    return store.with_suffix(".journal")
