@@ -23,7 +23,9 @@ def read_entries(content: bytes) -> dict[int, Entry]:
     entries = {}
     problems = []
     # Not `splitlines`, which also breaks at characters that are legal inside a JSON string.
-    for number, line in enumerate(re.split(r"\r*\n|\r", decode_file(content)), start=1):
+    text = decode_file(content)
+    lines = re.split(r"\r*\n|\r", text) if "\r" in text else text.split("\n")
+    for number, line in enumerate(lines, start=1):
         # Files joined with `cat` have a byte order mark before each part.
         if line := line.strip().lstrip("\ufeff").rstrip("\x1a"):
             try:
@@ -47,7 +49,9 @@ def _entry(line: str) -> Entry:
         raise InvalidInput("nested too deeply, or a number is too long") from None
     if not isinstance(parsed, dict):
         raise InvalidInput('expected one object a line, such as {"text": "…"}')
-    fields = {name.strip().lower(): _valid(value) for name, value in parsed.items()}
+    fields = {name.strip().lower(): value for name, value in parsed.items()}
+    if "\\u" in line:  # Only an escape can bring a lone surrogate.
+        fields = {name: _valid(value) for name, value in fields.items()}
     for name in ("id", "ref", "session"):
         if type(fields.get(name)) in (int, float):
             fields[name] = str(fields[name])
