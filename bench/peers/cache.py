@@ -102,7 +102,9 @@ class Cache:
             yield Path(hf_hub_download(_MODEL, name, cache_dir=self._folder / "hub", token=False))
 
     def _store(self, peer: Peer, items: Sequence[Item]) -> Path:
-        digest = hashlib.sha256(msgspec.json.encode([peer.requirements, items])).hexdigest()[:12]
+        digest = hashlib.sha256(
+            msgspec.json.encode([peer.requirements, list(map(content_of, items))])
+        ).hexdigest()[:12]
         return self._folder / peer.package / f"store-{digest}"
 
     @contextmanager

@@ -13,7 +13,7 @@ from sidecar.recall.vector_table import VectorTable
 from sidecar.store.catalog import Keys, Mask
 from sidecar.store.database import delete_database
 from sidecar.store.memories import Store
-from sidecar.store.vectors import Vector, VectorFile
+from sidecar.store.vectors import MAX_PARTS, Vector, VectorFile
 
 # Raise this when a stored memory would get other vectors from the same model.
 _VERSION = 3
@@ -46,7 +46,10 @@ class MeaningIndex:
         present = self._table.has(self._store.catalog.next_key)
         wanted = self._store.read(key for key in keys if key < len(present) and not present[key])
         vectors = {
-            key: [self.encoder.encode(_readable(self.encoder, passage)) for passage in passages_of(memory)]
+            key: [
+                self.encoder.encode(_readable(self.encoder, passage))
+                for passage in passages_of(memory, MAX_PARTS)
+            ]
             for key, memory in wanted
         }
         with self._adding:

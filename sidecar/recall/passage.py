@@ -7,7 +7,6 @@ from itertools import islice
 from sidecar.model.memory import Kind, Memory, opens_with_title
 from sidecar.model.text import width, without_code
 from sidecar.recall.terms import fold
-from sidecar.store.vectors import MAX_PARTS
 
 _SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
 # About as much as the model reads.
@@ -23,10 +22,10 @@ _LEAD = 0.3
 _OPENING_FACTOR = 1.2
 
 
-def passages_of(memory: Memory) -> list[str]:
+def passages_of(memory: Memory, most: int) -> list[str]:
     """Its start, and what the model would not reach of a long text. A commit's start says enough."""
     text = memory.text if opens_with_title(memory.text, memory.title) else f"{memory.title}\n{memory.text}"
-    prose = without_code(text[: 2 * MAX_PARTS * _PASSAGE_WIDTH])
+    prose = without_code(text[: 2 * most * _PASSAGE_WIDTH])
     if memory.kind is Kind.COMMIT or width(prose) < _PASSAGE_WIDTH + _LEAST_REST_WIDTH:
         return [text]
     passages = [""]
@@ -34,7 +33,7 @@ def passages_of(memory: Memory) -> list[str]:
         if passages[-1] and width(passages[-1]) + width(sentence) > _PASSAGE_WIDTH:
             passages.append("")
         passages[-1] += f"{sentence} "
-    return [text, *passages[1:MAX_PARTS]]
+    return [text, *passages[1:most]]
 
 
 def best_passage(text: str, worth: Mapping[str, float], max_width: int) -> int:
