@@ -11,7 +11,8 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from bench.banks import bank_of, load_encoder
+from bench.banks import bank_of
+from bench.encoding import load_encoder
 from bench.quality import scores
 from bench.sets import ALL_SETS, DEFAULT_FOLDER, Query, read_set
 from sidecar.embed.encoder import Encoder

@@ -7,16 +7,15 @@ from pathlib import Path
 
 from bench.sets import Item
 from sidecar.capture.drafts import draft
-from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
-from sidecar.model.memory import Scope, Source
+from sidecar.model.memory import Memory, Scope, Source
 from sidecar.model.requests import Entry, decode
 from sidecar.model.times import utc_now
 from sidecar.service.bank import Bank
 
 
-def load_encoder(name: str = "minilm") -> Encoder:
-    return Encoder(models.find(name) or models.download(name, lambda done, total: None))
+def memory_of(item: Item) -> Memory:
+    return draft(decode(item.as_import_line(), Entry), None, utc_now())
 
 
 @contextmanager
@@ -26,8 +25,7 @@ def bank_of(items: Iterable[Item], encoder: Encoder | None, kept: Path | None = 
         tempfile.TemporaryDirectory() as folder,
         closing(Bank(kept or Path(folder), Scope.PROJECT, "bench", utc_now)) as bank,
     ):
-        memories = [draft(decode(item.as_import_line(), Entry), None, utc_now()) for item in items]
-        bank.add([memories], Source.IMPORT)
+        bank.add([list(map(memory_of, items))], Source.IMPORT)
         while bank.tidy(encoder) or bank.embed(encoder):
             pass
         yield bank

@@ -17,7 +17,8 @@ import click
 from msgspec import Struct
 from msgspec.structs import replace
 
-from bench.banks import bank_of, load_encoder
+from bench.banks import bank_of
+from bench.encoding import load_encoder
 from bench.sets import DEFAULT_FOLDER, Item, Query, read_set
 from sidecar.embed.encoder import Encoder
 from sidecar.recall.candidates import Search

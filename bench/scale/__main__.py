@@ -87,8 +87,8 @@ def _import_rows(build: Build) -> dict[str, str]:
     return {
         "Import until searchable by keyword, a second": f"{build.keyword_rate:,.0f}",
         "Import until all have vectors, a second": f"{build.vector_rate:,.0f}",
-        "&emsp;the model alone": f"{build.bare_rate:,.0f}",
-        "&emsp;share of that": f"{build.vector_rate / build.bare_rate:.0%}",
+        "&emsp;share of the model's bare rate": f"{build.vector_rate / build.bare_rate:.0%}",
+        "&emsp;or of its rate on first passages alone": f"{build.vector_rate / build.first_passage_rate:.0%}",
         "Daemon after the import and queries (peak), MB": f"{build.daemon_mb:.0f}{peak}",
     }
 

@@ -11,15 +11,18 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from bench.banks import memory_of
 from bench.encoding import load_encoder
 from bench.sets import Item
 from sidecar.cli.measure import peak_resident_mb, resident_mb
 from sidecar.cli.peer import SIDECAR, Agent
 from sidecar.cli.sandbox import Sandbox
 from sidecar.model.results import ModelState
+from sidecar.recall.passage import passages_of
+from sidecar.store.vectors import MAX_PARTS
 
 POLL_S = 0.1
-_BARE_SAMPLE = 500
+_BARE_SAMPLE = 2000
 
 
 class Build(Struct, frozen=True, kw_only=True):
@@ -28,6 +31,7 @@ class Build(Struct, frozen=True, kw_only=True):
     keyword_rate: float
     vector_rate: float
     bare_rate: float
+    first_passage_rate: float
     daemon_mb: float
     """In the daemon that did the import, once it has answered the queries too."""
     peak_mb: float | None
@@ -71,7 +75,7 @@ def importing(sandbox: Sandbox, items: Sequence[Item]) -> Iterator[tuple[subproc
 
 
 def _build(sandbox: Sandbox, items: Sequence[Item], queries: Sequence[str]) -> Build:
-    bare_rate = _bare_rate(items)
+    bare_rate, first_passage_rate = _bare_rates(items)
     sandbox.git("init", "--quiet")
     if (status := sandbox.settle()).model.state is not ModelState.READY:
         raise SystemExit(f"the model is needed: {status.model.problem}")
@@ -90,18 +94,24 @@ def _build(sandbox: Sandbox, items: Sequence[Item], queries: Sequence[str]) -> B
         keyword_rate=len(items) / keyword_s,
         vector_rate=len(items) / vector_s,
         bare_rate=bare_rate,
+        first_passage_rate=first_passage_rate,
         daemon_mb=resident_mb(status.pid),
         peak_mb=peak_resident_mb(status.pid),
     )
 
 
-def _bare_rate(items: Sequence[Item]) -> float:
-    encoder = load_encoder()
-    texts = [item.text for item in random.Random(0).sample(items, min(len(items), _BARE_SAMPLE))]
-    started = time.perf_counter()
-    for text in texts:
-        encoder.encode(text)
-    return len(texts) / (time.perf_counter() - started)
+def _bare_rates(items: Sequence[Item]) -> tuple[float, float]:
+    """Memories a second: with all their passages, and with the first alone."""
+    encoder, sample = load_encoder(), random.Random(0).sample(items, min(len(items), _BARE_SAMPLE))
+    firsts_s = others_s = 0.0
+    for first, *others in (passages_of(memory_of(item), MAX_PARTS) for item in sample):
+        started = time.perf_counter()
+        encoder.encode(first)
+        between = time.perf_counter()
+        for passage in others:
+            encoder.encode(passage)
+        firsts_s, others_s = firsts_s + between - started, others_s + time.perf_counter() - between
+    return len(sample) / (firsts_s + others_s), len(sample) / firsts_s
 
 
 def _clear(sandbox: Sandbox) -> None:

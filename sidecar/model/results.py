@@ -16,7 +16,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     kind: Kind
     state: State
     score: float
-    """From 0 to 1, and comparable between queries in one project."""
+    """From 0 to 1. It orders one query's hits; `weak` says whether the best is any good."""
     weak: bool
     """Neither its words nor its meaning are close to the query."""
     scope: Scope
