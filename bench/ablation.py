@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import ExitStack
 from pathlib import Path
 from unittest.mock import patch
 
@@ -14,10 +13,10 @@ from numpy.typing import NDArray
 from bench.banks import bank_of
 from bench.encoding import load_encoder
 from bench.quality import scores
-from bench.sets import ALL_SETS, DEFAULT_FOLDER, Query, read_set
+from bench.sets import ALL_SETS, DEFAULT_FOLDER, NOTES, Query, read_set
 from sidecar.embed.encoder import Encoder
 from sidecar.model.times import utc_now
-from sidecar.recall import glossary
+from sidecar.recall import glossary, meaning, signals
 from sidecar.recall.candidates import Search, gather
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.recall.signals import WEIGHTS
@@ -27,15 +26,17 @@ _FOLDS = 5
 _DEPTH = 10
 _SHRINKAGE = 2e-4
 _STEPS = 40
+# They have the fewest queries, and are the most like what sidecar is for.
+_NOTES_COUNTED = 3
 _PARTS = {
     "BM25": ["words"],
-    "Share of the query held": ["cover"],
-    "Title": ["title"],
-    "Paths": ["paths"],
-    "Meaning": ["meaning"],
-    "Neighbouring turns": ["around", "asked"],
-    "Speaker": ["other speaker"],
-    "Dates": ["date"],
+    "the share of the query held": ["cover"],
+    "titles": ["title"],
+    "paths": ["paths"],
+    "meaning": ["meaning"],
+    "neighbouring turns": ["around", "asked"],
+    "speakers": ["other speaker"],
+    "dates": ["date"],
 }
 Floats = NDArray[np.float64]
 
@@ -64,12 +65,20 @@ def main(data: Path, keep: Path | None) -> None:
     by_set = [Case(one.set, ALL_SETS.index(one.set), one.signals, one.is_right) for one in cases]
     _print_row("Fitted to other sets", by_set, _held_out(by_set, WEIGHTS))
     for part, names in _PARTS.items():
-        _print_row(f"Without: {part}", cases, _held_out(cases, WEIGHTS.keys() - names))
+        _print_row(f"Without {part}", cases, _held_out(cases, WEIGHTS.keys() - names))
     _print_row("BM25 alone", cases, _held_out(cases, ["words"]))
-    with patch.object(glossary, "_pattern", lambda: re.compile("(?!)")), ExitStack() as stack:
-        stack.enter_context(patch("sidecar.recall.meaning.in_english", lambda text: text))
+    with (
+        patch.object(glossary, "_pattern", lambda: re.compile("(?!)")),
+        patch.object(meaning, "in_english", lambda text: text),
+    ):
         bare = list(cases_of(data, encoder, keep and keep / "bare", [n for n in ALL_SETS if "zh" in n]))
-    _print_row("Without: Glossary", bare, held_out)
+    _print_row("Without the glossary", bare, held_out)
+    with patch.object(meaning, "MAX_PARTS", 1):
+        short = list(cases_of(data, encoder, keep and keep / "short", [NOTES.name]))
+    _print_row("Without later passages", short, held_out)
+    with patch.object(signals, "trust_in_words", lambda documents, cover: 1.0):
+        trusting = list(cases_of(data, encoder, keep))
+    _print_row("Without adapting to the store's size", trusting, _held_out(trusting, WEIGHTS))
     with patch.object(MeaningIndex, "shortlist", lambda self, query, mask, size: np.flatnonzero(mask)):
         _print_row("Every vector scored", cases_of(data, encoder, keep), held_out)
 
@@ -91,21 +100,22 @@ def cases_of(
 
 def fit(cases: Sequence[Case], names: Collection[str]) -> Floats:
     """The weights under which a softmax over the candidates most often picks a right one."""
-    cases = [case for case in cases if case.is_right.any()]
-    signals = np.concatenate([case.signals for case in cases]) * [name in names for name in WEIGHTS]
+    answerable = (case for case in cases if case.is_right.any())
+    cases = [case for case in answerable for _ in range(_NOTES_COUNTED if case.set == NOTES.name else 1)]
+    table = np.concatenate([case.signals for case in cases]) * [name in names for name in WEIGHTS]
     is_right = np.concatenate([case.is_right for case in cases])
     sizes = [len(case.is_right) for case in cases]
     starts, weights = np.cumsum([0, *sizes[:-1]]), np.zeros(len(WEIGHTS))
     shrinkage = 2 * _SHRINKAGE * len(cases)
     for _ in range(_STEPS):  # Newton's method, damped.
-        odds = np.exp(signals @ weights)
+        odds = np.exp(table @ weights)
         chances, if_right = (
             some / np.add.reduceat(some, starts).repeat(sizes) for some in (odds, odds * is_right)
         )
-        weighted = signals * chances[:, None]
+        weighted = table * chances[:, None]
         means = np.add.reduceat(weighted, starts)
-        curvature = weighted.T @ signals - means.T @ means + shrinkage * np.eye(len(weights))
-        weights -= 0.3 * np.linalg.solve(curvature, (chances - if_right) @ signals + shrinkage * weights)
+        curvature = weighted.T @ table - means.T @ means + shrinkage * np.eye(len(weights))
+        weights -= 0.3 * np.linalg.solve(curvature, (chances - if_right) @ table + shrinkage * weights)
     return weights
 
 

@@ -6,10 +6,9 @@ from pathlib import Path
 import click
 import msgspec
 
+from bench.encoding import load_encoder
 from bench.prompts.examples import FOLDER, read_scored
 from bench.prompts.score import Outcome, run, score
-from sidecar.embed import models
-from sidecar.embed.encoder import Encoder
 
 
 @click.command()
@@ -17,7 +16,7 @@ from sidecar.embed.encoder import Encoder
 @click.option("--errors", is_flag=True, help="List the mistakes made with the model.")
 def main(files: Sequence[Path], errors: bool) -> None:
     """Score FILES, or else the tuning and held-out sets."""
-    encoder = Encoder(models.find("minilm") or models.download("minilm", lambda done, total: None))
+    encoder = load_encoder()
     for file in files or filter(Path.exists, [FOLDER / "tuning.jsonl", FOLDER / "held-out.jsonl"]):
         try:
             examples = read_scored(file)

@@ -7,11 +7,11 @@ from itertools import cycle
 import msgspec
 import numpy as np
 
+from bench.encoding import load_encoder
 from bench.prompts.examples import Example, training_examples
 from sidecar.capture.extraction.classifier import KINDS, PROBE, STEP, WEIGHTS_FILE, Floats, Weights, can_embed
 from sidecar.capture.extraction.features import Features, features_of
 from sidecar.capture.extraction.sentences import is_request, pieces_of
-from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
 
 _FEWEST_USES = 2
@@ -31,7 +31,7 @@ class Row(msgspec.Struct, frozen=True):
 
 
 def main() -> None:
-    encoder = Encoder(models.find("minilm") or models.download("minilm", lambda done, total: None))
+    encoder = load_encoder()
     examples = training_examples()
     rows = [*labelled_rows(examples), *_beside_requests(examples)]
     weights = _fit(rows, encoder)

@@ -1,6 +1,7 @@
 """A memory as the keyword index sees it."""
 
 import re
+from itertools import chain
 from zlib import crc32
 
 from sidecar.model.memory import Kind, Memory
@@ -19,7 +20,7 @@ def document_of(memory: Memory) -> Document:
     title, text, whole = terms_of(memory.title), terms_of(memory.text), f"{memory.title}\n{memory.text}"
     if not whole.isascii():
         text += dict.fromkeys([*characters_of(whole), *translated_terms(whole)])
-    paths = list(dict.fromkeys(term for path in memory.files + memory.tags for term in path_terms(path)))
+    paths = list(dict.fromkeys(chain.from_iterable(map(path_terms, memory.files + memory.tags))))
     # A rule or a decision stands by itself, whichever conversation it came from.
     if not memory.session or memory.kind is not Kind.NOTE:
         return Document((title, text, paths, []), 0, False)

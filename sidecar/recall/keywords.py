@@ -3,9 +3,10 @@
 import threading
 from array import array
 from bisect import bisect_left
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Collection, Iterable, Sequence
 from contextlib import suppress
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -21,8 +22,10 @@ from sidecar.store.database import delete_database
 from sidecar.store.files import draft_of, swap_in
 from sidecar.store.links import Mentions, read_mentions
 from sidecar.store.memories import Store
-from sidecar.store.postings import MAX_COUNT, ONCE, SHAPE, Postings, PostingsFile, Shapes, build_draft
+from sidecar.store.postings import SHAPE, Postings, PostingsFile, Shapes, build_draft
 from sidecar.store.priority import as_bulk, giving_way
+
+_TALLY_BITS = 16
 
 
 class Matches(Struct, frozen=True):
@@ -58,7 +61,7 @@ class KeywordIndex:
         self._stamp = f"{store.id} {documents.VERSION} {mentions.VERSION}"
         self._lock = threading.Lock()
         self._base: PostingsFile | None = None
-        self._tail: dict[str, tuple[array[int], array[int]]] = {}
+        self._tail = _new_tail()
         delete_database(draft_of(path))
         with suppress(StoreError):
             self._base = PostingsFile(path, self._stamp)
@@ -86,30 +89,21 @@ class KeywordIndex:
         """Keys must ascend, within a call and from one call to the next."""
         for key, memory in giving_way(memories):
             document = documents.document_of(memory)
-            counts = Counter[str]()
-            for terms in document.fields:
-                counts.update(terms)
-            tallies = {term: min(count, MAX_COUNT) * ONCE for term, count in counts.items()}
-            for place, terms in enumerate(document.fields):
-                for term in terms:
-                    tallies[term] |= 1 << place
+            tallies = document.tallies()
             with self._lock:
                 if key >= len(self._shapes):
                     more = key - len(self._shapes) + key // 4 + 64
                     self._shapes = np.concatenate([self._shapes, np.zeros(more, SHAPE)])
                 self._shapes[key], self._size = document.shape, key + 1
                 for term, tally in tallies.items():
-                    if term not in self._tail:
-                        self._tail[term] = (array("i"), array("H"))
-                    keys, others = self._tail[term]
-                    keys.append(key)
-                    others.append(tally)
+                    self._tail[term].append(key << _TALLY_BITS | tally)
 
     def match(self, terms: Sequence[str]) -> Matches:
         with self._lock:
             postings = self._base.postings(terms) if self._base else {}
             for term in filter(self._tail.__contains__, terms):
-                keys, tallies = map(np.array, self._tail[term])
+                packed = np.array(self._tail[term])
+                keys, tallies = (packed >> _TALLY_BITS).astype(np.int32), packed.astype(np.uint16)
                 if term in postings:
                     keys, tallies = np.append(postings[term][0], keys), np.append(postings[term][1], tallies)
                 postings[term] = keys, tallies
@@ -150,14 +144,19 @@ class KeywordIndex:
             swap_in(self._path)
             self._base = PostingsFile(self._path, self._stamp)
             self._mention_tail = mentions.MentionTail(self._store, size)
-            self._tail = {
-                term: (keys[start:], counts[start:])
-                for term, (keys, counts) in self._tail.items()
-                if (start := bisect_left(keys, size)) < len(keys)
-            }
+            self._tail = _new_tail(
+                (term, packed[start:])
+                for term, packed in self._tail.items()
+                if (start := bisect_left(packed, size << _TALLY_BITS)) < len(packed)
+            )
 
     def close(self) -> None:
         if self._base is not None:
             self._base.database.close()
         if self.failed:
             delete_database(self._path)
+
+
+def _new_tail(kept: Iterable[tuple[str, "array[int]"]] = ()) -> defaultdict[str, "array[int]"]:
+    """For each term, its keys and their tallies, each pair in one number."""
+    return defaultdict(partial(array, "q"), kept)

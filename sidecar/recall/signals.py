@@ -86,20 +86,21 @@ def speaker_in(terms: Sequence[str], indexes: Sequence[Matches]) -> str | None:
 
 
 def scales_for(every: Sequence[Signals], documents: int) -> dict[str, float]:
-    """What each signal is multiplied by for this query, before its weight.
-
-    Among few memories every word looks rare, so a chance match says little and meaning counts for more.
-    That holds less, the more of the query one memory has.
-    """
+    """What each signal is multiplied by for this query, before its weight."""
 
     def best(name: str) -> float:
         return max((float(signals[name].max(initial=0)) for signals in every if name in signals), default=0)
 
-    trust = (documents + 20) / (documents + 300) if best("meaning") else 1.0
-    trust += (1 - trust) * best("cover") ** 3
+    trust = trust_in_words(documents, best("cover")) if best("meaning") else 1.0
     scales = dict.fromkeys(_OF_WORDS, trust / max(_LEAST_BEST_WORDS, best("words")))
     scales |= {"title": trust, "meaning": 1 / max(_LEAST_BEST_MEANING, best("meaning"))}
     return dict.fromkeys(WEIGHTS, 1.0) | scales
+
+
+def trust_in_words(documents: int, cover: float) -> float:
+    """Among few memories every word looks rare, so a match may be chance, unless it covers the query."""
+    trust = (documents + 20) / (documents + 300)
+    return trust + (1 - trust) * cover**3
 
 
 def combine(signals: Signals, scales: Mapping[str, float]) -> NDArray[np.float32]:

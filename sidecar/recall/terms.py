@@ -7,6 +7,7 @@ import re
 import threading
 import unicodedata
 from functools import lru_cache
+from itertools import chain
 
 import Stemmer
 
@@ -15,6 +16,7 @@ _UNSPACED = "\u0e00-\u0eff\u3005\u3040-\u30fa\u30fc-\u30ff\u3400-\u9fff\uac00-\u
 # `\w` leaves out the vowel signs of Indic scripts.
 _WORD = f"(?:[^\\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
 _RUN = re.compile(f"([{_UNSPACED}]+)|({_WORD}(?:[-.]{_WORD})*+)")
+_ASCII_RUN = re.compile(r"\w++(?:[-.]\w++)*+", re.ASCII)
 _PART_EDGE = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
 _HAN = re.compile("[\u3400-\u9fff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
@@ -40,17 +42,20 @@ _stemmer_lock = threading.Lock()
 
 def terms_of(text: str) -> list[str]:
     """`getUser_id` gives its parts and the whole; CJK gives overlapping pairs of characters."""
+    if text.isascii():  # Twice as quick.
+        return list(chain.from_iterable(map(_word_terms, _ASCII_RUN.findall(text))))
     terms: list[str] = []
     for unspaced, word in _RUN.findall(fold(text)):
         if word:
-            terms += _word_terms(word[: _MAX_TERM_CHARS * 4])
+            terms += _word_terms(word)
         else:
             terms += [unspaced[start : start + 2] for start in range(max(1, len(unspaced) - 1))]
     return terms
 
 
-def path_terms(path: str) -> list[str]:
-    return [term for part in path.split("/") for term in _part_terms(part)]
+@lru_cache(maxsize=1024)
+def path_terms(path: str) -> tuple[str, ...]:
+    return tuple(terms_of(path))
 
 
 def characters_of(text: str) -> list[str]:
@@ -89,17 +94,13 @@ def fold(text: str) -> str:
     )
 
 
-@lru_cache(maxsize=1024)
-def _part_terms(part: str) -> tuple[str, ...]:
-    return tuple(terms_of(part))
-
-
 @lru_cache(maxsize=8192)
 def _word_terms(compound: str) -> tuple[str, ...]:
-    words = re.split("[-.]", compound)
+    words = compound[: _MAX_TERM_CHARS * 4].replace(".", "-").split("-")
     forms = ["".join(words)] if len(words) > 1 else []
     for word in words:
-        parts = [part for part in _PART_EDGE.split(word) if part]
+        is_plain = word.isalpha() and word[1:].islower()
+        parts = [word] if is_plain else [part for part in _PART_EDGE.split(word) if part]
         forms += [*parts, word] if len(parts) > 1 else parts
     folded = [form.replace("_", "").casefold()[:_MAX_TERM_CHARS] for form in forms]
     with _stemmer_lock:

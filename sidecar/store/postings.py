@@ -4,6 +4,7 @@ The extension's index does not follow writes, and rebuilding it in place can lea
 no longer opens after a crash. So a rebuild never touches a file that is in use.
 """
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 from contextlib import closing
 from importlib.resources import files
@@ -21,9 +22,9 @@ from sidecar.store.files import draft_of
 from sidecar.store.links import Mention, create_mentions
 
 FIELDS = ("title", "text", "paths", "speaker")
-IN_TITLE, IN_TEXT, IN_PATHS, IS_SPEAKER = (1 << place for place in range(len(FIELDS)))
+IN_TITLE, _IN_TEXT, IN_PATHS, IS_SPEAKER = (1 << place for place in range(len(FIELDS)))
 ONCE = 1 << len(FIELDS)
-MAX_COUNT = 2**16 // ONCE - 1
+_MAX_COUNT = 2**16 // ONCE - 1
 Postings = tuple[NDArray[np.int32], NDArray[np.uint16]]
 """The keys that hold a term, ascending, and their tallies: `ONCE` for each time, and a bit for each field."""
 
@@ -46,6 +47,17 @@ class Document(Struct, frozen=True, gc=False):
     @property
     def shape(self) -> tuple[int, int, int, bool]:
         return sum(map(len, self.fields)), len(set(self.fields[0])), self.conversation, self.asks
+
+    def tallies(self) -> dict[str, int]:
+        """As the extension's index gives them."""
+        title, text, paths, speaker = self.fields
+        tallies = {term: count * ONCE + _IN_TEXT for term, count in Counter(text).items()}
+        for terms, field in ((title, IN_TITLE), (paths, IN_PATHS), (speaker, IS_SPEAKER)):
+            for term in terms:
+                tallies[term] = tallies.get(term, 0) + ONCE | field
+        if max(tallies.values(), default=0) >= 2**16:
+            return {term: min(tally, _MAX_COUNT * ONCE + tally % ONCE) for term, tally in tallies.items()}
+        return tallies
 
 
 class PostingsFile:
@@ -140,7 +152,7 @@ def _index(cursor: Cursor, documents: Sequence[tuple[int, Document]]) -> None:
     cursor.execute(
         f"""INSERT INTO tallies SELECT term, name, tally
             FROM (
-                SELECT termid, docid, least(count(*), {MAX_COUNT}) * {ONCE} + bit_or(1 << fieldid) AS tally
+                SELECT termid, docid, least(count(*), {_MAX_COUNT}) * {ONCE} + bit_or(1 << fieldid) AS tally
                 FROM fts_main_documents.terms GROUP BY ALL
             )
             JOIN fts_main_documents.docs USING (docid)
