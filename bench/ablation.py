@@ -16,7 +16,7 @@ from bench.quality import scores
 from bench.sets import ALL_SETS, DEFAULT_FOLDER, NOTES, Query, read_set
 from sidecar.embed.encoder import Encoder
 from sidecar.model.times import utc_now
-from sidecar.recall import glossary, meaning, signals
+from sidecar.recall import glossary, signals, wording
 from sidecar.recall.candidates import Search, gather
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.recall.signals import WEIGHTS
@@ -69,11 +69,11 @@ def main(data: Path, keep: Path | None) -> None:
     _print_row("BM25 alone", cases, _held_out(cases, ["words"]))
     with (
         patch.object(glossary, "_pattern", lambda: re.compile("(?!)")),
-        patch.object(meaning, "in_english", lambda text: text),
+        patch.object(wording, "in_english", lambda text: text),
     ):
         bare = list(cases_of(data, encoder, keep and keep / "bare", [n for n in ALL_SETS if "zh" in n]))
     _print_row("Without the glossary", bare, held_out)
-    with patch.object(meaning, "MAX_PARTS", 1):
+    with patch.object(wording, "MAX_PARTS", 1):
         short = list(cases_of(data, encoder, keep and keep / "short", [NOTES.name]))
     _print_row("Without later passages", short, held_out)
     with patch.object(signals, "trust_in_words", lambda documents, cover: 1.0):

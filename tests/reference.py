@@ -66,7 +66,7 @@ def settings():
         "# Settings",
         "",
         "Settings live in `config.toml` in the sidecar home. The file is optional, and changes apply at "
-        "once, except that `daemon.transport` and a change of model need `sidecar stop`. While the file "
+        "once, except that `daemon.transport` needs `sidecar stop`. While the file "
         "cannot be read, sidecar captures and downloads nothing, and `sidecar status` names the mistake.",
         "",
         "```toml",

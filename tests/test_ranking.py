@@ -1,5 +1,6 @@
 import random
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 from datetime import UTC, date, datetime, timedelta
 
@@ -19,8 +20,10 @@ from sidecar.recall.search import find
 from sidecar.recall.vector_table import VectorTable
 from sidecar.service.bank import Bank
 from sidecar.store import priority
+from sidecar.store.uses import Uses
 from sidecar.store.vectors import VectorFile
 from tests.conftest import real_encoder
+from tests.helpers import PATIENCE_S
 
 NOW = datetime(2026, 3, 18, 12).astimezone(UTC)  # A Wednesday.
 
@@ -98,6 +101,7 @@ def test_a_date_in_the_query_decides_among_matches_and_finds_what_has_no_word_in
         ("2024年2月的改动", "2024-02-01", 29),
         ("in February", "2026-02-01", 28),
         ("yesterday's fix", "2026-03-17", 1),
+        ("what did I fix today?", "2026-03-18", 1),
         ("3 days ago", "2026-03-15", 1),
         ("上周修了什么", "2026-03-09", 7),
         ("four months ago", "2025-11-01", 30),
@@ -120,7 +124,9 @@ def test_dates_as_people_write_them(query, first, days):
         "CVE-2024-12 and RUSTSEC-2021-01",
         "migrations/2025-05-08_users.sql",
         "31 February",
-        "0000年1月, 9999年12月",
+        "0000年1月, 9999年12月31日",
+        "脚本周期性失败, 线上周期任务, 目前天气接口",
+        "the build fails today",
     ],
 )
 def test_what_only_looks_like_a_date(query):
@@ -132,7 +138,7 @@ def test_chinese_and_english_find_each_other_by_the_words_of_programming(ranked)
     assert [hit.title for hit in hits("数据库超时")] == ["Fix the database timeout"]
     assert [hit.title for hit in hits("login cache")] == ["缓存过期导致登录失败"]
     assert translated_terms("数据库") == {"databas": 1.0}
-    assert in_english("请修复 Tree 的样式。").split() == ["fix", "Tree", "style"]
+    assert in_english("请修复 Tree 的样式").split() == ["请", "fix", "Tree", "的", "style"]
 
 
 def test_the_end_of_a_long_note_is_found_by_meaning(model, ranked):
@@ -143,6 +149,28 @@ def test_the_end_of_a_long_note_is_found_by_meaning(model, ranked):
         encoder=real_encoder(),
     )
     assert hits("resizing uploaded images")[0].title.startswith("The release checklist")
+
+
+@pytest.mark.parametrize(
+    ("query", "answer", "other"),
+    [
+        ("ошибка подключения к базе", "Пул подключения слишком мал", "Кошка спит на солнце"),
+        ("데이터베이스 연결 실패", "데이터베이스를 백업한다", "오늘 점심은 김치찌개"),
+        ("发票怎么报销?", "发票交给财务", "猫喜欢晒太阳"),
+    ],
+)
+def test_a_script_that_the_model_lacks_is_found_by_its_words_alone(model, ranked, query, answer, other):
+    assert [hit.title for hit in ranked(answer, other, encoder=real_encoder())(query)] == [answer]
+
+
+def test_a_memory_erased_while_it_is_embedded_leaves_no_vector(model, tmp_path, monkeypatch):
+    encoder, memory = real_encoder(), draft(Entry(text="A secret plan"), None, NOW)
+    with closing(Bank(tmp_path, Scope.PROJECT, "test", lambda: NOW)) as bank:
+        bank.write([memory], Source.USER)
+        vector = encoder.encode(memory.text)
+        monkeypatch.setattr(encoder, "encode", lambda _: bank.store.erase([memory.id], Source.USER) or vector)
+        bank.embed(encoder)
+        assert not len(bank.meaning.file.signs()[0])
 
 
 def test_duckdb_and_the_copy_in_ram_give_the_same_cosines(tmp_path, monkeypatch):
@@ -189,7 +217,7 @@ def test_ten_hits_fit_in_2400_characters_and_each_shows_its_match(ranked, seed):
 
 
 def test_bulk_work_waits_for_what_is_urgent(monkeypatch):
-    monkeypatch.setattr(priority, "_MAX_WAIT_S", 60)
+    monkeypatch.setattr(priority, "_URGENT_FOR_S", 60)
     done = []
     bulk = threading.Thread(target=priority.as_bulk()(lambda: done.extend(priority.giving_way("abc"))))
     with priority.urgently():
@@ -199,3 +227,11 @@ def test_bulk_work_waits_for_what_is_urgent(monkeypatch):
         assert list(priority.giving_way("xyz")) == ["x", "y", "z"]
     bulk.join()
     assert done == ["a", "b", "c"]
+
+
+def test_a_use_is_counted_without_waiting_for_a_long_write(tmp_path):
+    with closing(Bank(tmp_path, Scope.PROJECT, "test", lambda: NOW)) as bank, ThreadPoolExecutor() as pool:
+        with bank.store.database.transaction():
+            pool.submit(bank.store.uses.add, ["first"], NOW).result(PATIENCE_S)
+        bank.store.uses.add(["second"], NOW)
+        assert Uses(bank.store.database).of("first") == bank.store.uses.of("second") != ()

@@ -18,8 +18,7 @@ from sidecar.cli.measure import peak_resident_mb, resident_mb
 from sidecar.cli.peer import SIDECAR, Agent
 from sidecar.cli.sandbox import Sandbox
 from sidecar.model.results import ModelState
-from sidecar.recall.passage import passages_of
-from sidecar.store.vectors import MAX_PARTS
+from sidecar.recall.wording import passages_of
 
 POLL_S = 0.1
 _BARE_SAMPLE = 2000
@@ -104,7 +103,7 @@ def _bare_rates(items: Sequence[Item]) -> tuple[float, float]:
     """Memories a second: with all their passages, and with the first alone."""
     encoder, sample = load_encoder(), random.Random(0).sample(items, min(len(items), _BARE_SAMPLE))
     firsts_s = others_s = 0.0
-    for first, *others in (passages_of(memory_of(item), MAX_PARTS) for item in sample):
+    for first, *others in (passages_of(memory_of(item)) for item in sample):
         started = time.perf_counter()
         encoder.encode(first)
         between = time.perf_counter()

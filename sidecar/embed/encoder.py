@@ -17,6 +17,8 @@ _MAX_TOKENS = 128
 # Enough characters to fill those tokens, so that a long text is not tokenized whole.
 _MAX_CHARS = _MAX_TOKENS * 12
 _MAX_UNKNOWN_SHARE = 0.2
+_MAX_TOKENS_PER_BYTE = 0.4
+_NOT_LATIN = ("修复缓存过期导致的构建失败", "ошибка подключения")
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 # In order of preference: the first has been through the model's own pooling.
 _OUTPUTS = ("sentence_embedding", "last_hidden_state", "token_embeddings")
@@ -55,16 +57,12 @@ class Encoder:
             """The typical cosine of a query and an unrelated passage: 0 in some models, 0.7 in others."""
             if not self.baseline < _MAX_BASELINE:
                 raise ValueError("it cannot tell texts apart, so it is no embedding model")
+            self.reads_only_latin = not any(map(self._has_words_for, _NOT_LATIN))
             self.id = files.digest()
             """Differs between models, whose vectors must never be mixed."""
         except Exception as error:  # onnxruntime's errors share no base class.
             cause = " ".join(str(error).split())[:200]
             raise ModelUnavailable(f"cannot load {files.graph}: {cause}") from error
-
-    def can_read(self, text: str) -> bool:
-        """False for a script that the model lacks, all of whose texts it finds alike."""
-        ids = self._ids(text)[1:-1]
-        return sum(token in self._unknown for token in ids) <= len(ids) * _MAX_UNKNOWN_SHARE
 
     def encode(self, text: str) -> NDArray[np.float32]:
         """A unit vector for the start of a text that is to be found."""
@@ -90,6 +88,12 @@ class Encoder:
             output = self._pool(output[:count])
         vector: NDArray[np.float32] = (output / max(np.linalg.norm(output), 1e-12)).astype(np.float32)
         return vector
+
+    def _has_words_for(self, text: str) -> bool:
+        """False if it knows too few of the characters, or spells the words out."""
+        ids = self._ids(text)[1:-1]
+        is_known = sum(token in self._unknown for token in ids) <= len(ids) * _MAX_UNKNOWN_SHARE
+        return is_known and len(ids) < len(text.encode()) * _MAX_TOKENS_PER_BYTE
 
     def _ids(self, text: str) -> list[int]:
         return list(self._tokenizer.encode(text[:_MAX_CHARS], padding=None, truncation=self._truncation).ids)

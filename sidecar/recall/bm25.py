@@ -12,6 +12,7 @@ from sidecar.store.postings import ONCE
 
 K1 = 1.2
 B = 0.75
+_FEWEST_DOCUMENTS = 4
 
 Scores = NDArray[np.float32]
 
@@ -40,7 +41,8 @@ def bm25(weights: Mapping[str, float], indexes: Sequence[Matches]) -> Scored:
 
 
 def _idf(holders: int, documents: int) -> float:
-    return math.log(1 + (documents - holders + 0.5) / (holders + 0.5))
+    # Or a word that the only two memories share would count for next to nothing.
+    return math.log(1 + (max(documents, _FEWEST_DOCUMENTS) - holders + 0.5) / (holders + 0.5))
 
 
 def _scores(index: Matches, worth: Mapping[str, float], average_length: float) -> Scores:

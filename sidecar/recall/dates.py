@@ -20,6 +20,7 @@ _FADES_AFTER_DAYS = 7
 # A date in a longer text is more likely part of a pasted log than what is asked about.
 _MAX_CHARS = 300
 _YEARS_BACK = 10
+_YEARS = range(1971, 3000)
 
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _MONTH = (
@@ -43,12 +44,14 @@ _CALENDAR = [
 _AGO = re.compile(r"\b(\d{1,3}|an?|one|two|three|four|five|six) (day|week|month)s? ago\b")
 _COUNTS = {"a": 1, "an": 1, "one": 1, "two": 2, "three": 3, "four": 4, "five": 5, "six": 6}
 _PHRASES = {
+    # "It fails today" is not about the day, and "what did I fix today?" is.
+    r"earlier today|today's|this morning|(?:did|done|happened|was|were)\b.*\btoday|今天.{0,9}了": ("day", 0),
     "yesterday|昨天": ("day", 1),
-    "前天": ("day", 2),
-    "this week|本周|这周": ("week", 0),
-    "last week|上周": ("week", 1),
-    "this month|本月|这个月": ("month", 0),
-    "last month|上个?月": ("month", 1),
+    "(?<![目之以当提])前天": ("day", 2),
+    "this week|(?<![脚版文副成])本周(?!期)|这周(?!期)": ("week", 0),
+    "last week|(?<![线以加马])上周(?!期)": ("week", 1),
+    "this month|(?<![脚版文副成])本月|这个月": ("month", 0),
+    "last month|上个月|(?<![线以加马])上月": ("month", 1),
 }
 
 
@@ -81,8 +84,8 @@ def _named(parts: dict[str, str | None], today: date) -> list[Period]:
     periods = []
     for one in [int(year)] if year else range(today.year - _YEARS_BACK, today.year + 1):
         with suppress(ValueError):  # No such date.
-            first = date(one, month, int(day or 1))
-            periods += [(first, first + _DAY if day else _month_after(first, 1))] * (1970 < one < 3000)
+            if (first := date(one, month, int(day or 1))).year in _YEARS:
+                periods.append((first, first + _DAY if day else _month_after(first, 1)))
     return periods
 
 

@@ -6,9 +6,7 @@ from importlib.resources import files
 
 from sidecar.recall.terms import terms_of
 
-CHINESE_SAMPLE = "修复缓存过期导致的构建失败"
 _LESS_USUAL = 0.6
-_UNREAD = re.compile("[\u3000-\u303f\u3400-\u9fff\uff00-\uff65]+")
 
 
 def translated_terms(text: str) -> dict[str, float]:
@@ -22,10 +20,8 @@ def translated_terms(text: str) -> dict[str, float]:
 
 
 def in_english(text: str) -> str:
-    """Word for word, without the Chinese that is not listed. Enough for a model that reads only English."""
-    if text.isascii():
-        return text
-    return _UNREAD.sub(" ", _pattern().sub(lambda word: f" {_glossary()[word[0]][0]} ", text))
+    """Word for word, as far as they are listed."""
+    return _pattern().sub(lambda word: f" {_glossary()[word[0]][0]} ", text)
 
 
 @cache

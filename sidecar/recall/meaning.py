@@ -7,17 +7,12 @@ from pathlib import Path
 import numpy as np
 
 from sidecar.embed.encoder import Encoder
-from sidecar.recall.glossary import CHINESE_SAMPLE, in_english
-from sidecar.recall.passage import passages_of
+from sidecar.recall import wording
 from sidecar.recall.vector_table import VectorTable
 from sidecar.store.catalog import Keys, Mask
 from sidecar.store.database import delete_database
 from sidecar.store.memories import Store
-from sidecar.store.vectors import MAX_PARTS, Vector, VectorFile
-
-# Raise this when a stored memory would get other vectors from the same model.
-_VERSION = 3
-_FEWEST_WORDS = 4
+from sidecar.store.vectors import Vector, VectorFile
 
 
 class MeaningIndex:
@@ -25,7 +20,7 @@ class MeaningIndex:
 
     def __init__(self, path: Path, store: Store, encoder: Encoder) -> None:
         self.encoder = encoder
-        self.file = VectorFile(path, f"{store.id} {encoder.id} {_VERSION}", encoder.dimensions)
+        self.file = VectorFile(path, f"{store.id} {encoder.id} {wording.VERSION}", encoder.dimensions)
         self._store = store
         self._adding = threading.Lock()
         try:
@@ -47,15 +42,15 @@ class MeaningIndex:
         wanted = self._store.read(key for key in keys if key < len(present) and not present[key])
         vectors = {
             key: [
-                self.encoder.encode(_readable(self.encoder, passage))
-                for passage in passages_of(memory, MAX_PARTS)
+                self.encoder.encode(wording.readable(self.encoder, passage))
+                for passage in wording.passages_of(memory)
             ]
             for key, memory in wanted
         }
         with self._adding:
-            # A recall and the background may both have embedded a fresh memory.
-            present = self._table.has(len(present))
-            if vectors := {key: parts for key, parts in vectors.items() if not present[key]}:
+            # Meanwhile another thread may have embedded one, or a scrub have passed over one that is erased.
+            lacking = self._store.catalog.live()[: len(present)] & ~self._table.has(len(present))
+            if vectors := {key: parts for key, parts in vectors.items() if lacking[key]}:
                 self._table.add(vectors)
 
     def shortlist(self, query: Vector, mask: Mask, size: int) -> Keys:
@@ -81,15 +76,5 @@ class MeaningIndex:
 
 def query_vector(encoder: Encoder, query: str) -> Vector | None:
     """None if the model can read none of it."""
-    readable = _readable(encoder, query)
-    return encoder.encode_query(readable) if readable.strip() else None
-
-
-def is_understood(encoder: Encoder, query: str) -> bool:
-    """False where the model reads too little of it for a cosine to be believed."""
-    readable = _readable(encoder, query)
-    return encoder.can_read(readable) and (readable is query or len(readable.split()) >= _FEWEST_WORDS)
-
-
-def _readable(encoder: Encoder, text: str) -> str:
-    return text if text.isascii() or encoder.can_read(CHINESE_SAMPLE) else in_english(text)
+    text = wording.readable(encoder, query)
+    return encoder.encode_query(text) if text.strip() else None

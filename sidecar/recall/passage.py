@@ -1,17 +1,13 @@
-"""The passages of a long memory: those that the model reads, and the one that a summary shows."""
+"""The passage of a long text that best matches a query."""
 
 import re
 from collections.abc import Iterator, Mapping
 from itertools import islice
 
-from sidecar.model.memory import Kind, Memory, opens_with_title
-from sidecar.model.text import width, without_code
+from sidecar.model.text import width
 from sidecar.recall.terms import fold
 
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
-# About as much as the model reads.
-_PASSAGE_WIDTH = 500
-_LEAST_REST_WIDTH = 250
+SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n\s*\n|\n(?=[-*] )")
 _TERMS_SOUGHT = 12
 _PLACES_PER_TERM = 4
 _TRIES_PER_TERM = 40
@@ -20,20 +16,6 @@ _SHOWN = 0.85
 _LEAD = 0.3
 # A text's opening says what it is about, so a later passage must hold more to be shown.
 _OPENING_FACTOR = 1.2
-
-
-def passages_of(memory: Memory, most: int) -> list[str]:
-    """Its start, and what the model would not reach of a long text. A commit's start says enough."""
-    text = memory.text if opens_with_title(memory.text, memory.title) else f"{memory.title}\n{memory.text}"
-    prose = without_code(text[: 2 * most * _PASSAGE_WIDTH])
-    if memory.kind is Kind.COMMIT or width(prose) < _PASSAGE_WIDTH + _LEAST_REST_WIDTH:
-        return [text]
-    passages = [""]
-    for sentence in filter(str.strip, _SENTENCE_END.split(prose)):
-        if passages[-1] and width(passages[-1]) + width(sentence) > _PASSAGE_WIDTH:
-            passages.append("")
-        passages[-1] += f"{sentence} "
-    return [text, *passages[1:most]]
 
 
 def best_passage(text: str, worth: Mapping[str, float], max_width: int) -> int:
@@ -73,5 +55,5 @@ def _places(term: str, lowered: str, text: str) -> Iterator[int]:
 def _start_before(place: int, text: str, lead: int) -> int:
     """That of its sentence if it is near, or else of a word."""
     earliest = max(0, place - lead)
-    ends = [found.end() for found in _SENTENCE_END.finditer(text, earliest, place)]
+    ends = [found.end() for found in SENTENCE_END.finditer(text, earliest, place)]
     return ends[-1] if ends else earliest and (text.find(" ", earliest, place) + 1 or earliest)

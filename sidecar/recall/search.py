@@ -15,10 +15,10 @@ from sidecar.recall.bm25 import Scores
 from sidecar.recall.candidates import Candidates, Search, Searchable, gather
 from sidecar.recall.floor import Floor
 from sidecar.recall.graph.signal import with_link
-from sidecar.recall.meaning import is_understood
 from sidecar.recall.render import with_summaries
 from sidecar.recall.signals import combine
-from sidecar.store.catalog import Head
+from sidecar.recall.wording import is_understood
+from sidecar.store.catalog import Head, Mask
 from sidecar.store.memories import Store
 
 _STALE_FACTOR = 0.6
@@ -44,33 +44,28 @@ def find(
 ) -> list[Hit]:
     """The best hits, best first. Without an encoder, by keyword alone."""
     gathered = gather(banks, search, encoder)
+    trusts_cosine = encoder is not None and is_understood(encoder, search.query)
     floor = None
     if search.is_unasked:
         kinds = sum((bank.store.catalog.count_kinds() for bank in banks), Counter[Kind]())
-        floor = Floor(
-            search.query, kinds, trusts_cosine=encoder is not None and is_understood(encoder, search.query)
-        )
+        floor = Floor(search.query, kinds, trusts_cosine=trusts_cosine)
     # What a memory is about shows only once it is read, so a few more are read than are asked for.
     count = search.limit + (_LIFTABLE if focus.files else 0)
     ranked: list[_Ranked] = []
     for candidates in gathered.by_bank:
         scores = with_link(combine(candidates.signals, gathered.scales), candidates.link)
-        if floor:
-            ranked += _one_of_history(
-                list(_ranked(candidates, scores, search.wanted, len(candidates.keys), floor))
-            )
-        else:
-            ranked += _ranked(candidates, scores, search.wanted, count, None)
+        is_strong = np.maximum(candidates.signals["words"], candidates.link) >= _STRONG_KEYWORD
+        is_strong |= trusts_cosine & (candidates.cosine >= _STRONG_COSINE)
+        best = _ranked(candidates, scores, is_strong, search.wanted, len(scores) if floor else count, floor)
+        ranked += _one_of_history(list(best)) if floor else best
     ranked.sort(key=lambda one: (one.score, one.head.time), reverse=True)
     return _hits(ranked[:count], gathered.worth, search, focus)
 
 
 def _ranked(
-    candidates: Candidates, scores: Scores, wanted: Filter, count: int, floor: Floor | None
+    candidates: Candidates, scores: Scores, is_strong: Mask, wanted: Filter, count: int, floor: Floor | None
 ) -> Iterator[_Ranked]:
     """At least the best `count`, in no order."""
-    is_strong = np.maximum(candidates.signals["words"], candidates.link) >= _STRONG_KEYWORD
-    is_strong |= candidates.cosine >= _STRONG_COSINE
     admits = floor and floor.over(candidates)
     least = 0.0
     for place in np.argsort(-scores).tolist():

@@ -2,8 +2,7 @@
 
 import time
 from datetime import datetime
-
-import numpy as np
+from itertools import islice
 
 from sidecar.curate.pairs.judge import Verdict
 from sidecar.model.memory import Memory
@@ -59,11 +58,12 @@ def reconcile_a_step(bank: Bank, now: datetime) -> bool:
 
 def _reconcile_first(bank: Bank, now: datetime) -> None:
     waiting = bank.store.unjudged.waiting
-    memory_id, key = waiting[0]
     try:
-        for memory in bank.store.get([memory_id]):
-            # Against what came before it. What came after has a turn of its own.
-            reconcile(bank, memory, now, among=np.ones(key + 1, np.bool_))
+        # Not against those behind it, which have turns of their own.
+        among = bank.store.catalog.live()
+        among[[key for _, key in islice(waiting, 1, None) if key < len(among)]] = False
+        for memory in bank.store.get([waiting[0][0]]):
+            reconcile(bank, memory, now, among=among)
     finally:
         waiting.popleft()  # Not sooner, or a read would go ahead meanwhile.
 

@@ -20,6 +20,7 @@ _FIRST_RETRY_S = 30.0
 _LAST_RETRY_S = 1800.0
 _LET_GO_S = 600.0
 _LET_GO_POLL_S = 0.5
+_UNKNOWN = "the settings cannot be read, so it is not known which model to load"
 _log = logging.getLogger(__name__)
 
 
@@ -56,9 +57,9 @@ class Embedder:
 
     async def wait_for_local_model(self) -> None:
         """Wait out the moment it takes to load a first model that is on disk, but never a download."""
-        # A settings file that cannot be read names the default, and a typo must not cost the vectors.
         is_renamed = self._wanted_name() != self._wanted.name and not self._settings.problem
-        if is_renamed or (self._wanted.state is ModelState.OFF and self._is_on):
+        is_mended = self._wanted.problem == _UNKNOWN and not self._settings.problem
+        if is_renamed or is_mended or (self._wanted.state is ModelState.OFF and self._is_on):
             self._start_over(self._wanted_name())
         if self._serving is None:
             await self._looked.wait()
@@ -105,6 +106,9 @@ class Embedder:
         if self._serving and self._serving[0] == name:
             self._decide(ModelState.READY)
             return
+        # Settings that cannot be read name the default, and a typo must not cost another model's vectors.
+        if self._settings.problem and not os.environ.get("SIDECAR_MODEL"):
+            raise ModelUnavailable(_UNKNOWN)
         files = await to_thread.run_sync(models.find, name, abandon_on_cancel=True)
         await checkpoint_if_cancelled()
         if files is None:

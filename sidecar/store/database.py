@@ -23,6 +23,7 @@ Put = Callable[[str, Sequence[object]], None]
 _LAYOUT = "BLOCK_SIZE 32768, ROW_GROUP_SIZE 2048"
 _ROWS_PER_INSERT = 1000
 _GLANCE_S = 0.01
+_MOMENT_S = 0.05
 # Bad SQL is a bug, and is left to surface as one.
 _FILE_ERRORS = (duckdb.OperationalError, duckdb.FatalException, duckdb.InternalError)
 _PREPARED: WeakKeyDictionary[Cursor, set[str]] = WeakKeyDictionary()
@@ -75,6 +76,13 @@ class Database:
         """Leaving the block commits, and DuckDB flushes its log to disk before a commit returns."""
         with self.writing() as cursor, committing(cursor):
             yield cursor
+
+    @property
+    def is_being_written(self) -> bool:
+        """By another thread, and for more than a moment."""
+        if is_free := self._write_lock.acquire(timeout=_MOMENT_S):
+            self._write_lock.release()
+        return not is_free
 
     @contextmanager
     def putting_off(self, work: Callable[[Cursor], None]) -> Iterator[None]:

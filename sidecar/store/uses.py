@@ -22,18 +22,25 @@ class Uses:
                 f"SELECT memory, list(time ORDER BY time)[-{_USES_KEPT}:] FROM uses GROUP BY memory"
             ).fetchall()
         self._times: dict[str, list[int]] = dict(rows)
+        self._unwritten: list[dict[str, object]] = []
 
     def of(self, memory_id: str) -> Sequence[int]:
         """The latest, oldest first, in microseconds."""
         return self._times.get(memory_id, ())
 
     def add(self, memory_ids: Iterable[str], time: datetime) -> None:
-        """A second use within a day says no more than the first."""
+        """A second use within a day says no more than the first.
+
+        A fetch must not wait out an import, so a use during one is written with the next, if there is one.
+        """
         now = to_microseconds(time)
         with self._lock:
             due = {name for name in memory_ids if now >= max(self.of(name), default=0) + _DAY_US}
             for name in due:
                 self._times[name] = [*self.of(name), now][-_USES_KEPT:]
-        if due:
+            self._unwritten += [{"memory": name, "time": now} for name in due]
+        if self._unwritten and not self._database.is_being_written:
             with self._database.transaction() as cursor:
-                insert(cursor, "uses", [{"memory": name, "time": now} for name in due])
+                with self._lock:
+                    rows, self._unwritten = self._unwritten, []
+                insert(cursor, "uses", rows)
