@@ -2,10 +2,11 @@
 
 import pytest
 
+from sidecar.capture.extraction.statements import statements_in
 from sidecar.embed import models
 from sidecar.model import requests
-from sidecar.service.languages import is_not_english
-from tests.conftest import MODEL_CACHE, MODEL_IS_NEEDED
+from sidecar.model.language import is_not_english
+from tests.conftest import MODEL_CACHE, MODEL_IS_NEEDED, real_encoder
 
 HAS_MULTILINGUAL = models.find("multilingual") is not None
 
@@ -73,3 +74,11 @@ async def test_the_multilingual_model_finds_what_shares_no_word(session, monkeyp
             await api.record(text)
         assert (await api.found("构建失败"))[0] == wanted
         assert await advice(api) == []
+
+
+@pytest.mark.parametrize(
+    "prompt",
+    ["спасибо, продолжай", "ありがとうございます、続けてください", "Die Farbe der Seite soll blau sein"],
+)
+def test_nothing_is_taken_from_a_language_that_extraction_lacks(model, prompt):
+    assert statements_in(prompt, real_encoder()) == []

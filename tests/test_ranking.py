@@ -38,7 +38,7 @@ def ranked(tmp_path):
             bank.write([draft(entry, None, NOW) for entry in entries], Source.USER)
             while bank.embed(encoder):
                 pass
-            return lambda query: find([bank], Search(query, 10, now=NOW), encoder)
+            return lambda query, **options: find([bank], Search(query, 10, now=NOW, **options), encoder)
 
         yield store
 
@@ -87,7 +87,8 @@ def test_a_date_in_the_query_decides_among_matches_and_finds_what_has_no_word_in
     )
     assert hits("deploy in February 2025")[0].title == "Deploy three"
     assert hits("the deploy of 6 Feb 2026")[0].title == "Deploy two"
-    assert [hit.title for hit in hits("what happened yesterday?")] == ["Deploy one"]
+    assert hits("deployed in February")[0].title == "Deploy two"
+    assert [(hit.title, hit.weak) for hit in hits("what happened yesterday?")] == [("Deploy one", False)]
 
 
 @pytest.mark.parametrize(
@@ -161,6 +162,31 @@ def test_the_end_of_a_long_note_is_found_by_meaning(model, ranked):
 )
 def test_a_script_that_the_model_lacks_is_found_by_its_words_alone(model, ranked, query, answer, other):
     assert [hit.title for hit in ranked(answer, other, encoder=real_encoder())(query)] == [answer]
+
+
+def test_an_error_code_is_not_taken_for_its_neighbour(model, ranked):
+    hits = ranked(
+        "Error E1042 from the gateway means the card has expired",
+        "Error E1043 from the gateway means the bank suspects fraud",
+        encoder=real_encoder(),
+    )
+    assert "E1043" in hits("card declined E1043")[0].title
+    assert [hit.weak for hit in hits("E1044")] == [True, True]
+    assert hits("I get E1044, what is that?", is_unasked=True) == []
+
+
+def test_neither_a_vague_prompt_nor_one_in_another_language_is_given_anything(model, ranked):
+    typos = [f"Fix typo in the {part}" for part in ("menu", "banner", "footer")]
+    hits = ranked(*typos, "Die Rechnungsnummern müssen fortlaufend sein", encoder=real_encoder())
+    assert (
+        hits("fix it", is_unasked=True) == hits("Die Farbe der Seite soll blau sein", is_unasked=True) == []
+    )
+    assert hits("is there a typo in the banner?", is_unasked=True)[0].title == typos[1]
+
+
+def test_the_one_memory_with_a_word_is_no_weak_match_however_long(ranked):
+    hits = ranked(f"{'The log went on and on. ' * 300} fatal: ENOSPC", *(f"Note {n}" for n in range(20)))
+    assert [hit.weak for hit in hits("ENOSPC")] == [False]
 
 
 def test_a_memory_erased_while_it_is_embedded_leaves_no_vector(model, tmp_path, monkeypatch):

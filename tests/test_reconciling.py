@@ -64,6 +64,20 @@ async def test_a_verdict_left_for_later_precedes_a_read_and_outlives_the_daemon(
         assert await api.states(old, new) == ["superseded", "active"]
 
 
+async def test_a_chain_of_reversals_left_for_later_leaves_the_last_alone(api, monkeypatch):
+    monkeypatch.setattr(deferral, "_CLOSEST", 0)
+    monkeypatch.setattr(upkeep, "_PAUSE_S", 60)
+    agent = api.as_agent()
+    ids = [
+        await agent.record(
+            "Sessions are stored in Redis behind the load balancer", kind="decision", tags=["web"]
+        ),
+        await agent.record("We moved from Redis to Memcached because its licence changed", kind="decision"),
+        await agent.record("Switched from Memcached to Valkey since persistence matters", kind="decision"),
+    ]
+    assert await api.states(*ids) == ["superseded", "superseded", "active"]
+
+
 async def test_going_back_to_the_old_way_reverses_the_reversal(api):
     old, new = await api.record(ALWAYS), await api.record(NEVER)
     assert await api.record(ALWAYS) == old

@@ -187,6 +187,16 @@ async def test_editing_the_setting_switches_and_a_bad_edit_does_not(cats, invoic
 
 
 @pytest.mark.anyio
+async def test_a_start_with_unreadable_settings_loads_no_model_until_they_are_mended(cats, home, session):
+    settings = Path(home.settings).read_text()
+    Path(home.settings).write_text("[model")
+    async with session() as api:
+        assert "settings cannot be read" in (await api.settle()).model.problem
+        Path(home.settings).write_text(settings)
+        assert (await api.settle()).model.name == str(cats)
+
+
+@pytest.mark.anyio
 async def test_a_closed_project_is_embedded_again_when_it_is_opened(cats, invoices, home, session):
     async with session() as api:
         await api.load(

@@ -18,7 +18,7 @@ from sidecar.recall.graph.signal import follow_links, names_a_path, with_link
 from sidecar.recall.keywords import KeywordIndex, Matches
 from sidecar.recall.meaning import MeaningIndex, query_vector
 from sidecar.recall.signals import Signals, Words, scales_for, speaker_in
-from sidecar.recall.terms import query_terms
+from sidecar.recall.terms import codes_in, query_terms
 from sidecar.store.catalog import Keys, Mask
 from sidecar.store.memories import Store
 from sidecar.store.vectors import Vector
@@ -61,6 +61,8 @@ class Candidates(Struct, frozen=True):
     signals: Signals
     cosine: Scores
     """NaN without a vector."""
+    lacks_code: Mask
+    """The query names an error code, and it holds none that is named."""
     link: Scores
     matches: Matches
 
@@ -95,6 +97,7 @@ class _Pool:
     ) -> None:
         self._bank = bank
         self._limit = search.limit
+        self._codes = codes_in(search.query)
         self._matches = matches
         self._links = links[: len(scores)]
         self._words = words
@@ -126,7 +129,10 @@ class _Pool:
             signals["meaning"] = np.where(is_missing, cosine[~is_missing].mean(), cosine).clip(0)
         if self._nearness is not None:
             signals["date"] = self._nearness[keys] * (self._nearness[keys] > 0.01)
-        return Candidates(self._bank.store, keys, signals, cosine, self._links[keys], self._matches)
+        lacks_code = ~self._matches.holds_any(self._codes, keys) & bool(self._codes)
+        return Candidates(
+            self._bank.store, keys, signals, cosine, lacks_code, self._links[keys], self._matches
+        )
 
     def _among(self, groups: Sequence[Keys]) -> Keys:
         keys = np.array(sorted(set(np.concatenate(groups).tolist())), np.intp)

@@ -17,6 +17,7 @@ _MICROSECONDS_A_DAY = 86_400e6
 # People tell of a thing in the days after it more than in those before.
 _FADES_BEFORE_DAYS = 2
 _FADES_AFTER_DAYS = 7
+_FADES_A_YEAR = 0.05
 # A date in a longer text is more likely part of a pasted log than what is asked about.
 _MAX_CHARS = 300
 _YEARS_BACK = 10
@@ -56,7 +57,7 @@ _PHRASES = {
 
 
 def periods_in(query: str, now: datetime) -> list[Period]:
-    """A date without a year gives one for each recent year."""
+    """A date without a year gives one for each recent year in which it has come."""
     if len(query) > _MAX_CHARS:
         return []
     text, today = query.lower(), now.astimezone().date()
@@ -69,12 +70,14 @@ def periods_in(query: str, now: datetime) -> list[Period]:
 
 
 def nearness(times: NDArray[np.int64], periods: list[Period]) -> NDArray[np.float32]:
-    """One for a time within a period, fading to zero outside."""
+    """One for a time within a period, fading to zero outside, and a little less in earlier years."""
     distance = np.full(len(times), np.inf, np.float32)
+    latest = max(first for first, _ in periods)
     for period in periods:
         start, end = (to_microseconds(datetime.combine(day, time()).astimezone()) for day in period)
         outside = np.maximum((start - times) / _FADES_BEFORE_DAYS, (times - end) / _FADES_AFTER_DAYS)
-        np.minimum(distance, np.maximum(0, outside / _MICROSECONDS_A_DAY), out=distance)
+        earlier = _FADES_A_YEAR * (latest.year - period[0].year)
+        np.minimum(distance, np.maximum(0, outside / _MICROSECONDS_A_DAY) + earlier, out=distance)
     return np.exp(-np.minimum(distance, 50))
 
 
@@ -84,7 +87,7 @@ def _named(parts: dict[str, str | None], today: date) -> list[Period]:
     periods = []
     for one in [int(year)] if year else range(today.year - _YEARS_BACK, today.year + 1):
         with suppress(ValueError):  # No such date.
-            if (first := date(one, month, int(day or 1))).year in _YEARS:
+            if (first := date(one, month, int(day or 1))).year in _YEARS and (year or first <= today):
                 periods.append((first, first + _DAY if day else _month_after(first, 1)))
     return periods
 

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 import numpy as np
 
+from sidecar.model.language import without_common_words
 from sidecar.model.memory import WRITTEN_KINDS, Kind
 from sidecar.recall.candidates import Candidates
 from sidecar.recall.glossary import translated_terms
@@ -18,6 +19,7 @@ _PER_LOG_TERM = 1.0
 _PER_LOG_RIVAL = -0.75
 _AT_NOTHING = -3.3
 _FEWEST_RIVALS = 60
+_MOST_FOR_ONE_WORD = 2
 # Commits and conversations are about the project's everyday words, as most prompts are.
 _MIN_TERMS_FOR_HISTORY = 3
 _FEWEST_RIVALS_OF_HISTORY = 2000
@@ -28,7 +30,7 @@ class Floor:
     """For one query. It rises with the number of memories, as the best chance match does."""
 
     def __init__(self, query: str, kinds: Counter[Kind], *, trusts_cosine: bool) -> None:
-        own = {term for term, weight in query_terms(query).items() if weight == 1}
+        own = {term for term, weight in query_terms(without_common_words(query)).items() if weight == 1}
         # Counted apart, or a Chinese word and its English would be two.
         self._wordings = own, {term for term in own if term.isascii()} | translated_terms(query).keys()
         self._written = sum(kinds[kind] for kind in WRITTEN_KINDS)
@@ -41,8 +43,16 @@ class Floor:
         held = np.maximum(
             *(holds[[term in wording for term in terms]].sum(axis=0) for wording in self._wordings)
         )
-        keyword, cosine = candidates.signals["words"], candidates.cosine
-        return lambda place, kind: self._admits(kind, keyword[place], held[place], cosine[place])
+        keyword, cosine = (
+            candidates.signals["words"],
+            np.where(candidates.lacks_code, np.nan, candidates.cosine),
+        )
+        # "Fix it" is about none of the many memories that say "fix".
+        own = self._wordings[0]
+        is_vague = len(own) == 1 and candidates.matches.holders(min(own)) > _MOST_FOR_ONE_WORD
+        return lambda place, kind: (
+            not is_vague and self._admits(kind, keyword[place], held[place], cosine[place])
+        )
 
     def _admits(self, kind: Kind, keyword: float, terms_held: int, cosine: float) -> bool:
         is_history = kind not in WRITTEN_KINDS

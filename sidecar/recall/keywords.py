@@ -17,7 +17,7 @@ from sidecar.model.errors import StoreError
 from sidecar.model.memory import Memory
 from sidecar.recall import documents
 from sidecar.recall.graph import mentions
-from sidecar.store.catalog import Keys
+from sidecar.store.catalog import Keys, Mask
 from sidecar.store.database import delete_database
 from sidecar.store.files import draft_of, swap_in
 from sidecar.store.links import Mentions, read_mentions
@@ -39,6 +39,10 @@ class Matches(Struct, frozen=True):
 
     def holders(self, term: str) -> int:
         return len(self.postings[term][0]) if term in self.postings else 0
+
+    def holds_any(self, terms: Iterable[str], keys: Keys) -> Mask:
+        holders = [self.postings[term][0] for term in terms if term in self.postings]
+        return np.isin(keys, np.concatenate(holders)) if holders else np.zeros(len(keys), np.bool_)
 
     def tallies(self, keys: Keys) -> NDArray[np.uint16]:
         """A row for each term of `postings` and a column for each key, with zero where it lacks the term."""

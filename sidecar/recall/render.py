@@ -47,9 +47,13 @@ def with_summaries(
 
 
 def hit_lines(hits: Sequence[Hit], now: datetime) -> list[str]:
-    """Their summaries were made to fit, but unusually long labels can leave a line's end to be cut."""
+    """Their summaries were made to fit, but unusually long labels can cost a line its files, or its end."""
     lines = [hit_line(hit, now) for hit in hits]
     most = _fair_share(list(map(len, lines)), _room_for(hits))
+    lines = [
+        line if len(line) <= most else hit_line(replace(hit, files=()), now)
+        for hit, line in zip(hits, lines, strict=True)
+    ]
     return [line if len(line) <= most else f"{line[: most - 1]}…" for line in lines]
 
 

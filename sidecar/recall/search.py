@@ -22,14 +22,17 @@ from sidecar.store.catalog import Head, Mask
 from sidecar.store.memories import Store
 
 _STALE_FACTOR = 0.6
+_WITHOUT_CODE_FACTOR = 0.7
 _LIFTABLE = 15
 _FILE_LIFT = 0.5
 _ERROR_LIFT = 0.8
 _REPEAT_LIFT = 0.05
 _REPEATS_COUNTED = 4
-# A hit below both is marked weak.
+# A hit below all these is marked weak.
 _STRONG_KEYWORD = 0.25
+_STRONG_COVER = 0.7
 _STRONG_COSINE = 0.3
+_STRONG_NEARNESS = 0.99
 
 
 class _Ranked(Struct, frozen=True, gc=False):
@@ -54,8 +57,9 @@ def find(
     ranked: list[_Ranked] = []
     for candidates in gathered.by_bank:
         scores = with_link(combine(candidates.signals, gathered.scales), candidates.link)
-        is_strong = np.maximum(candidates.signals["words"], candidates.link) >= _STRONG_KEYWORD
-        is_strong |= trusts_cosine & (candidates.cosine >= _STRONG_COSINE)
+        if not candidates.lacks_code.all():
+            scores[candidates.lacks_code] *= _WITHOUT_CODE_FACTOR
+        is_strong = _is_strong(candidates, trusts_cosine)
         best = _ranked(candidates, scores, is_strong, search.wanted, len(scores) if floor else count, floor)
         ranked += _one_of_history(list(best)) if floor else best
     ranked.sort(key=lambda one: (one.score, one.head.time), reverse=True)
@@ -80,6 +84,13 @@ def _ranked(
         elif (count := count - 1) == 0:
             least = score
         yield _Ranked(candidates.store, head, score, not is_strong[place])
+
+
+def _is_strong(candidates: Candidates, trusts_cosine: bool) -> Mask:
+    signals = candidates.signals
+    is_strong: Mask = np.maximum(signals["words"], candidates.link) >= _STRONG_KEYWORD
+    is_strong |= (signals["cover"] >= _STRONG_COVER) | (signals.get("date", 0) >= _STRONG_NEARNESS)
+    return is_strong | (trusts_cosine & ~candidates.lacks_code & (candidates.cosine >= _STRONG_COSINE))
 
 
 def _one_of_history(ranked: Sequence[_Ranked]) -> list[_Ranked]:

@@ -18,6 +18,7 @@ _WORD = f"(?:[^\\W{_UNSPACED}]|[\u0900-\u0963\u0970-\u0dff])++"
 _RUN = re.compile(f"([{_UNSPACED}]+)|({_WORD}(?:[-.]{_WORD})*+)")
 _ASCII_RUN = re.compile(r"\w++(?:[-.]\w++)*+", re.ASCII)
 _PART_EDGE = re.compile(r"_+|(?<=[a-z])(?=[A-Z])|(?<=[A-Z])(?=[A-Z][a-z]{2})|(?<=\d)(?=\D)|(?<=\D)(?=\d)")
+_CODE = re.compile(r"(?<![\w-])[A-Z]{1,5}\d{3,6}(?![\w-])", re.ASCII)
 _HAN = re.compile("[\u3400-\u9fff]")
 _ACCENTS = re.compile("[\u0300-\u036f]")
 _PLAIN_LETTERS = str.maketrans("øłđıØŁĐ", "oldiOLD")
@@ -67,6 +68,11 @@ def query_terms(query: str) -> dict[str, float]:
     """Each distinct term with its weight. There is no query syntax, so no query is malformed."""
     distinct = list(dict.fromkeys(terms_of(query)))[:_MAX_QUERY_TERMS]
     return {term: _FUNCTION_WORD_WEIGHT if term in _function_terms() else 1.0 for term in distinct}
+
+
+def codes_in(query: str) -> list[str]:
+    """The whole term of each error code, such as `TS2345`. A model takes one for any other."""
+    return [terms_of(code)[-1] for code in _CODE.findall(query)]
 
 
 def share_held(text: str, other: str) -> float:

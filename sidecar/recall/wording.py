@@ -3,6 +3,7 @@
 import re
 
 from sidecar.embed.encoder import Encoder
+from sidecar.model.language import is_not_english
 from sidecar.model.memory import Kind, Memory, opens_with_title
 from sidecar.model.text import width, without_code
 from sidecar.recall.glossary import in_english
@@ -44,5 +45,7 @@ def readable(encoder: Encoder, text: str) -> str:
 
 def is_understood(encoder: Encoder, query: str) -> bool:
     """False where the model reads too little of it for a cosine to be believed."""
+    if not encoder.reads_only_latin:
+        return True
     left = readable(encoder, query)
-    return left == query or len(left.split()) >= _FEWEST_WORDS
+    return (left == query or len(left.split()) >= _FEWEST_WORDS) and not is_not_english(left)

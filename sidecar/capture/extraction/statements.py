@@ -10,6 +10,7 @@ from sidecar.capture.extraction.features import features_of
 from sidecar.capture.extraction.sentences import Piece, is_request, joined, pieces_of
 from sidecar.capture.extraction.vocabulary import simplified
 from sidecar.embed.encoder import Encoder
+from sidecar.model.language import is_english_or_chinese
 from sidecar.model.memory import Kind, Scope
 from sidecar.model.statements import Statement
 
@@ -86,7 +87,7 @@ def _likely(pieces: Sequence[Piece], chances: Sequence[Floats]) -> Iterator[Stat
     while index < len(pieces):
         piece, confidence, kind = pieces[index], float(chances[index].sum()), likeliest_kind(chances[index])
         index += 1
-        if confidence < _HOPELESS or not piece.can_stand:
+        if confidence < _HOPELESS or not piece.can_stand or not is_english_or_chinese(piece.text):
             continue
         parts = [piece]
         if index < len(pieces) and _is_reason(pieces[index], float(chances[index].sum()), piece, kind):
