@@ -43,6 +43,7 @@ def loaded_sidecar(items: Sequence[Item]) -> Iterator[Server]:
         home = sandbox.project.with_name("user")
         home.mkdir()
         sandbox.environment |= {"HF_HUB_CACHE": str(cache_folder()), "HOME": str(home)}
+        sandbox.git("init", "--quiet")
         sandbox.load(item.as_import_line() for item in items)
         sandbox.settle()
         exported = subprocess.check_output([*SIDECAR, "export"], cwd=sandbox.project, env=sandbox.environment)

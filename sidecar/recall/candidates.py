@@ -1,7 +1,7 @@
 """The memories worth ranking for a query: the best by words, by meaning, by links and by date."""
 
 from collections.abc import Sequence
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import Future, ThreadPoolExecutor
 from datetime import datetime
 from typing import Protocol
 
@@ -30,8 +30,9 @@ _BY_DATE = 20
 _NEAR_IN_TIME = 0.5
 _PATH_WORD_WEIGHT = 0.25
 
-# The model needs no interpreter lock, so the words are searched meanwhile. Each task is waited for.
-_beside = ThreadPoolExecutor(2, "words")
+ComingVector = Future[Vector | None]
+# The model needs no interpreter lock, so other work goes on meanwhile. A task ends by itself in a moment.
+_beside = ThreadPoolExecutor(2, "query")
 
 
 class Searchable(Protocol):
@@ -51,6 +52,8 @@ class Search(Struct, frozen=True):
     now: datetime | None = None
     """Without it, no date is read in the query."""
     is_unasked: bool = False
+    vector: ComingVector | None = None
+    """From `embed_ahead`, with the encoder of the search."""
 
 
 class Candidates(Struct, frozen=True):
@@ -76,17 +79,16 @@ class Gathered(Struct, frozen=True):
 
 def gather(banks: Sequence[Searchable], search: Search, encoder: Encoder | None) -> Gathered:
     banks = [bank for bank in banks if bank.store.catalog.next_key]
-    if encoder is None or names_a_path(search.query):
-        pools, scored, topic = _by_words(banks, search)
-        vector = query_vector(encoder, topic) if encoder else None
-    else:
-        by_words = _beside.submit(_by_words, banks, search)
-        try:
-            vector = query_vector(encoder, search.query)
-        finally:
-            pools, scored, _ = by_words.result()
+    coming = (search.vector or embed_ahead(encoder, search.query)) if encoder else None
+    pools, scored, topic = _by_words(banks, search)
+    vector = coming.result() if coming else query_vector(encoder, topic) if encoder else None
     found = [pool.candidates(encoder, vector) for pool in pools]
     return Gathered(found, scales_for([one.signals for one in found], scored.documents), scored.worth)
+
+
+def embed_ahead(encoder: Encoder, query: str) -> ComingVector | None:
+    """Begin on the query's vector, unless the graph must first say which of it is a path. Does not block."""
+    return None if names_a_path(query) else _beside.submit(query_vector, encoder, query)
 
 
 class _Pool:

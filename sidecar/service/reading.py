@@ -18,7 +18,7 @@ from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Listed, Revis
 from sidecar.model.text import count_tokens, valid_unicode
 from sidecar.model.times import parse_since, parse_until
 from sidecar.recall import brief
-from sidecar.recall.candidates import Search
+from sidecar.recall.candidates import ComingVector, Search, embed_ahead
 from sidecar.recall.instructions import IsKnown, known_to, nothing_known
 from sidecar.recall.search import find
 from sidecar.service.knowing import Subject, entities_named
@@ -32,14 +32,24 @@ _UNASKED_CHARS = 1500
 _EMPTY = wrap(["Nothing is remembered here yet."])
 
 
+def begin_recall(request: requests.Recall, encoder: Encoder | None) -> ComingVector | None:
+    """The model takes half of a recall's time, and need not wait for the workspace. Does not block."""
+    is_fit = len(request.query) <= requests.MAX_QUERY_CHARS
+    return embed_ahead(encoder, valid_unicode(request.query)) if encoder and is_fit else None
+
+
 def recall(
-    workspace: Workspace, request: requests.Recall, encoder: Encoder | None, now: datetime
+    workspace: Workspace,
+    request: requests.Recall,
+    encoder: Encoder | None,
+    vector: ComingVector | None,
+    now: datetime,
 ) -> list[Hit]:
     if not request.query.strip():
         raise InvalidInput("the query is empty")
     wanted = filter_of(workspace, request, None, now)
     limit = min(request.limit, requests.MAX_HITS)
-    return search_in(workspace, request.scope, request.query, wanted, limit, encoder, now=now)
+    return search_in(workspace, request.scope, request.query, wanted, limit, encoder, now=now, vector=vector)
 
 
 def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> Listed:
@@ -176,13 +186,14 @@ def search_in(
     *,
     now: datetime | None = None,
     is_unasked: bool = False,
+    vector: ComingVector | None = None,
 ) -> list[Hit]:
     if len(query) > requests.MAX_QUERY_CHARS:
         raise InvalidInput(
             f"the query is too long: {len(query):,} characters, and the limit is {requests.MAX_QUERY_CHARS:,}"
         )
     banks = workspace.banks(scope)
-    search = Search(valid_unicode(query), limit, wanted, workspace.standings, now, is_unasked)
+    search = Search(valid_unicode(query), limit, wanted, workspace.standings, now, is_unasked, vector)
     with ExitStack() as held:
         for bank in banks:
             held.enter_context(bank.recalling(encoder))

@@ -121,11 +121,14 @@ class Service:
         self._tasks.start_soon(self._workspaces.open_ahead, caller)
 
     async def recall(self, caller: Caller, request: requests.Recall) -> results.Recalled:
+        begun_with = self._embedder.encoder
+        vector = reading.begin_recall(request, begun_with)
         async with self._reading(caller, request) as (workspace, notices):
             await self._embedder.wait_for_local_model()
             encoder = self._embedder.encoder
+            vector = vector if encoder is begun_with else None
             hits = await to_thread.run_sync(
-                reading.recall, workspace, request, encoder, self.now(), limiter=self._readers
+                reading.recall, workspace, request, encoder, vector, self.now(), limiter=self._readers
             )
             return results.Recalled(hits=hits, notices=self._meaning_notices(workspace) + notices)
 
