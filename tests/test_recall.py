@@ -120,7 +120,7 @@ def test_scores_over_base_tail_and_scopes_equal_the_extensions_own(tmp_path):
 
 
 def test_a_memory_is_indexed_alike_before_and_after_a_seal(tmp_path, monkeypatch):
-    monkeypatch.setattr(postings, "_DOCUMENTS_PER_INDEX", 3)
+    monkeypatch.setattr(postings, "_TERMS_PER_INDEX", 60)
     lines = [{"text": text, "files": ["src/cache.py"]} for text in [*KEYWORD_CASES, "cache " * 5000, "?!"]]
     lines += [{"text": "Ann: is the cache warm?", "session": "one"}]
     terms = list(dict.fromkeys(term for line in lines for term in terms_of(line["text"])))

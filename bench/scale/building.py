@@ -7,6 +7,7 @@ import time
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
+from statistics import harmonic_mean
 
 import msgspec
 from msgspec import Struct
@@ -74,7 +75,7 @@ def importing(sandbox: Sandbox, items: Sequence[Item]) -> Iterator[tuple[subproc
 
 
 def _build(sandbox: Sandbox, items: Sequence[Item], queries: Sequence[str]) -> Build:
-    bare_rate, first_passage_rate = _bare_rates(items)
+    rates_before = _bare_rates(items)
     sandbox.git("init", "--quiet")
     if (status := sandbox.settle()).model.state is not ModelState.READY:
         raise SystemExit(f"the model is needed: {status.model.problem}")
@@ -86,6 +87,8 @@ def _build(sandbox: Sandbox, items: Sequence[Item], queries: Sequence[str]) -> B
         vector_s = time.perf_counter() - started
     if process.returncode or (status := sandbox.settle()).without_vectors or status.memories != len(items):
         raise SystemExit("not everything was imported and embedded")
+    # Before and after, since a shared machine's speed drifts.
+    bare_rate, first_passage_rate = map(harmonic_mean, zip(rates_before, _bare_rates(items), strict=True))
     with Agent(sandbox.project, sandbox.environment) as agent:
         for query in queries:
             agent.call("memory_recall", query=query)

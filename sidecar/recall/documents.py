@@ -10,7 +10,7 @@ from sidecar.recall.terms import characters_of, path_terms, terms_of
 from sidecar.store.postings import Document
 
 # Raise this when a stored memory would get another document: indexes are then rebuilt.
-VERSION = 2
+VERSION = 3
 
 _SPEAKER = re.compile(r"\W{0,2}(\w{1,30}(?: \w{1,30})?)\W{0,2}(?::\s|：)")
 

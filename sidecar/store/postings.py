@@ -5,10 +5,9 @@ no longer opens after a crash. So a rebuild never touches a file that is in use.
 """
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from contextlib import closing
 from importlib.resources import files
-from itertools import islice
 from pathlib import Path
 
 import duckdb
@@ -33,7 +32,7 @@ Shapes = NDArray[np.void]
 """By key."""
 
 # The extension's memory grows with what it indexes at once.
-_DOCUMENTS_PER_INDEX = 4000
+_TERMS_PER_INDEX = 150_000
 _BUILD_MEMORY_MB = 512
 
 
@@ -73,8 +72,8 @@ class PostingsFile:
                 [(found, size)] = cursor.execute("SELECT stamp, size FROM about").fetchall()
                 if found != stamp:
                     raise StoreError(f"{path} belongs to another store or version")
-                shapes, terms, postings = (
-                    cursor.execute(f"FROM {table}").fetchnumpy() for table in ("shapes", "terms", "postings")
+                shapes, runs, postings = (
+                    cursor.execute(f"FROM {table}").fetchnumpy() for table in ("shapes", "runs", "postings")
                 )
         except (StoreError, duckdb.Error) as error:
             self.database.close()
@@ -83,11 +82,20 @@ class PostingsFile:
         """The file covers exactly the keys below this array's size."""
         for name in SHAPE.names or ():
             self.shapes[name][np.asarray(shapes["key"])] = shapes[name]
-        self._keys, self._tallies = np.asarray(postings["key"]), np.asarray(postings["tally"])
-        # Hashes, at a tenth of the room that the terms would take.
-        hashes = np.fromiter(map(hash, terms["term"]), np.int64)
-        order, ends = np.argsort(hashes), np.cumsum(terms["holders"])
-        self._hashes, self._spans = hashes[order], np.column_stack([ends - terms["holders"], ends])[order]
+        # Each term's runs are brought together, under a hash that takes a tenth of the term's room.
+        hashes = np.fromiter(map(hash, runs.pop("term")), np.int64)
+        order = np.argsort(hashes, kind="stable")
+        sizes, old_ends = (
+            np.asarray(runs["holders"])[order],
+            np.cumsum(runs["holders"], dtype=np.int32)[order],
+        )
+        ends = np.cumsum(sizes, dtype=np.int32)
+        places = np.repeat(old_ends - ends, sizes)
+        places += np.arange(len(places), dtype=np.int32)
+        self._keys, self._tallies = (np.asarray(postings.pop(name))[places] for name in ("key", "tally"))
+        self._hashes, firsts = np.unique(hashes[order], return_index=True)
+        bounds = np.append((ends - sizes)[firsts], len(places))
+        self._spans = np.column_stack([bounds[:-1], bounds[1:]])
 
     def postings(self, terms: Sequence[str]) -> dict[str, Postings]:
         if not terms or not len(self._hashes):
@@ -113,16 +121,11 @@ def build_draft(
         create_mentions(cursor, mentions)
         cursor.execute(
             f"""CREATE TABLE file.shapes (key INTEGER, {" INTEGER, ".join(SHAPE.names or ())} INTEGER);
-                CREATE TABLE tallies (term TEXT, key INTEGER, tally USMALLINT)"""
+                CREATE TABLE file.runs (term TEXT, holders INTEGER);
+                CREATE TABLE file.postings (key INTEGER, tally USMALLINT)"""
         )
-        remaining = iter(documents)
-        while batch := list(islice(remaining, _DOCUMENTS_PER_INDEX)):
+        for batch in _batches(documents):
             _index(cursor, batch)
-        cursor.execute(
-            """CREATE TABLE file.terms AS
-                   SELECT term, count(*) AS holders FROM tallies GROUP BY term ORDER BY term;
-               CREATE TABLE file.postings AS SELECT key, tally FROM tallies ORDER BY term, key"""
-        )
         cursor.execute("CREATE TABLE file.about AS SELECT ? AS stamp, ? AS size", [stamp, size])
         cursor.execute("CHECKPOINT file")
 
@@ -144,17 +147,31 @@ def create_fts_index(cursor: Cursor, documents: Iterable[tuple[int, Document]]) 
     )
 
 
+def _batches(documents: Iterable[tuple[int, Document]]) -> Iterator[list[tuple[int, Document]]]:
+    batch, terms = [], 0
+    for key, document in documents:
+        batch.append((key, document))
+        if (terms := terms + sum(map(len, document.fields))) >= _TERMS_PER_INDEX:
+            yield batch
+            batch, terms = [], 0
+    if batch:
+        yield batch
+
+
 def _index(cursor: Cursor, documents: Sequence[tuple[int, Document]]) -> None:
+    """Append a run of postings for each term. One sort of them all would take several times the memory."""
     names = ("key", *(SHAPE.names or ()))
     shapes = [dict(zip(names, (key, *map(int, one.shape)), strict=True)) for key, one in documents]
     insert(cursor, "file.shapes", shapes)
     create_fts_index(cursor, documents)
     cursor.execute(
-        f"""INSERT INTO tallies SELECT term, name, tally
+        f"""CREATE OR REPLACE TABLE tallies AS SELECT term, name AS key, tally
             FROM (
                 SELECT termid, docid, least(count(*), {_MAX_COUNT}) * {ONCE} + bit_or(1 << fieldid) AS tally
                 FROM fts_main_documents.terms GROUP BY ALL
             )
             JOIN fts_main_documents.docs USING (docid)
-            JOIN fts_main_documents.dict USING (termid)"""
+            JOIN fts_main_documents.dict USING (termid);
+            INSERT INTO file.runs SELECT term, count(*) FROM tallies GROUP BY term ORDER BY term;
+            INSERT INTO file.postings SELECT key, tally FROM tallies ORDER BY term, key"""
     )
