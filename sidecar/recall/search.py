@@ -54,10 +54,11 @@ def find(
         floor = Floor(search.query, kinds, trusts_cosine=trusts_cosine)
     # What a memory is about shows only once it is read, so a few more are read than are asked for.
     count = search.limit + (_LIFTABLE if focus.files else 0)
+    is_code_found = not all(candidates.lacks_code.all() for candidates in gathered.by_bank)
     ranked: list[_Ranked] = []
     for candidates in gathered.by_bank:
         scores = with_link(combine(candidates.signals, gathered.scales), candidates.link)
-        if not candidates.lacks_code.all():
+        if is_code_found:
             scores[candidates.lacks_code] *= _WITHOUT_CODE_FACTOR
         is_strong = _is_strong(candidates, trusts_cosine)
         best = _ranked(candidates, scores, is_strong, search.wanted, len(scores) if floor else count, floor)
