@@ -78,7 +78,7 @@ async def test_an_update_replaces_what_is_searched_and_is_audited(session):
         await api.update(memory_id, state="active")
         assert (await api.found("redis"), await api.found("postgres")) == ([], [memory_id])
         assert (await api.get(memory_id)).source == "agent"
-        revisions = (await api.service.history(api.caller, requests.History(id=memory_id))).revisions
+        revisions = (await api.service.history(api.caller, requests.ById(id=memory_id))).revisions
     assert [(r.action, r.actor, r.state, r.title.split()[-1]) for r in revisions] == [
         ("create", "user", "active", "Redis"),
         ("update", "agent", "active", "Postgres"),

@@ -85,7 +85,7 @@ async def test_files_follow_memories_and_memories_follow_files(api, repo):
     file_of(repo, choice).unlink()
     assert (await api.get(choice)).state is State.ARCHIVED
     assert (await mirror(api, "on")).files == 2
-    last = (await api.service.history(api.caller, requests.History(id=choice))).revisions[-1]
+    last = (await api.service.history(api.caller, requests.ById(id=choice))).revisions[-1]
     assert "deleted" in last.reason
     await api.service.curation.undo(api.caller, requests.Undo(change=last.change))
     assert named in files_in(repo)

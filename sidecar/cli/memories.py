@@ -92,7 +92,7 @@ def show(ids: tuple[str, ...], history: bool, project: str | None, as_json: bool
     Wherever an id is asked for, its first four characters or more will do.
     """
     if history:
-        asked = [requests.History(id=given, project=project) for given in ids]
+        asked = [requests.ById(id=given, project=project) for given in ids]
         revisions = [
             revision for one in asked for revision in call("history", one, results.Revisions).revisions
         ]

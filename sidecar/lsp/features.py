@@ -190,7 +190,7 @@ class Features:
 
     async def _show_memory(self, argument: Any) -> None:
         page = await self._service.page(
-            *await self._connection.placed(requests.decode(argument, requests.Page))
+            *await self._connection.placed(requests.decode(argument, requests.ById))
         )
         await self._show(page.id, page.markdown)
 

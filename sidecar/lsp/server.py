@@ -29,7 +29,7 @@ REQUESTS: dict[str, tuple[type[requests.Request], _Handler]] = {
     "sidecar/fetch": (requests.Fetch, Service.fetch),
     "sidecar/record": (requests.Record, Service.record),
     "sidecar/lookup": (requests.Lookup, Service.lookup),
-    "sidecar/page": (requests.Page, Service.page),
+    "sidecar/page": (requests.ById, Service.page),
     "sidecar/status": (requests.Request, Service.status),
     "sidecar/pause": (requests.Request, Service.pause),
     "sidecar/resume": (requests.Request, Service.resume),

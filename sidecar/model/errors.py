@@ -13,6 +13,14 @@ class UnknownMemory(SidecarError):
     pass
 
 
+class UnknownConversation(SidecarError):
+    pass
+
+
+class Conflict(SidecarError):
+    """Someone else changed it first."""
+
+
 class NoProject(SidecarError):
     pass
 

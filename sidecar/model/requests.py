@@ -16,7 +16,7 @@ from msgspec import Meta, Struct
 
 from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
-from sidecar.model.memory import Kind, Scope, Source, State
+from sidecar.model.memory import MAX_NAME_CHARS, Kind, Scope, Source, State
 
 MAX_QUERY_CHARS = 20_000
 MAX_HITS = 100
@@ -58,6 +58,18 @@ class Recall(Filtered, frozen=True, kw_only=True):
     limit: Annotated[int, Meta(ge=1)] = 10
 
 
+class Search(Recall, frozen=True, kw_only=True):
+    explain: Annotated[bool, Meta(description="Say why each hit scored as it did")] = False
+
+
+class Browse(Filtered, frozen=True, kw_only=True):
+    source: Source | None = None
+    pinned: Annotated[bool, Meta(description="Only those that are pinned")] = False
+    offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    limit: Annotated[int, Meta(ge=1, le=1000)] = 50
+    excerpt: Annotated[int, Meta(ge=1, le=10**6, description="Cut each text to this many characters")] | None = None
+
+
 class Lookup(Filtered, frozen=True, kw_only=True):
     commit: Annotated[str, Meta(description="A commit hash or its start")] | None = None
     entity: Annotated[str, Meta(description="A symbol, package or issue id")] | None = None
@@ -73,11 +85,7 @@ class Fetch(Request, frozen=True, kw_only=True):
     ids: _Ids
 
 
-class History(Request, frozen=True, kw_only=True):
-    id: str
-
-
-class Page(Request, frozen=True, kw_only=True):
+class ById(Request, frozen=True, kw_only=True):
     id: str
 
 
@@ -89,6 +97,12 @@ class Context(Request, frozen=True, kw_only=True):
 
 class Preview(Context, frozen=True, kw_only=True):
     agent: str = ""
+
+
+class NextBrief(Request, frozen=True, kw_only=True):
+    agent: Annotated[str, Meta(description="Leave out what this agent's instruction files say")] = ""
+    prompt: Annotated[str, Meta(description="Add what clearly bears on this")] = ""
+    budget: Annotated[int, Meta(ge=1, description="Most tokens to return")] | None = None
 
 
 class Record(Request, frozen=True, kw_only=True):
@@ -111,6 +125,13 @@ class Update(Request, frozen=True, kw_only=True):
     pinned: bool | None = None
 
 
+class Edit(Update, frozen=True, kw_only=True):
+    if_updated: (
+        Annotated[datetime, Meta(tz=True, description="Refuse if the memory's `updated` is no longer this")]
+        | None
+    ) = None
+
+
 class Forget(Request, frozen=True, kw_only=True):
     ids: _Ids
     erase: Annotated[bool, Meta(description="Delete for good instead of archiving")] = False
@@ -126,7 +147,8 @@ class Erase(Request, frozen=True, kw_only=True):
 
 class Changes(Request, frozen=True, kw_only=True):
     id: str | None = None
-    all: bool = False
+    all: Annotated[bool, Meta(description="Include the reading of commits and summing up of turns")] = False
+    before: Annotated[datetime, Meta(tz=True, description="The `time` of the last one seen")] | None = None
     limit: Annotated[int, Meta(ge=1, le=10_000)] = 20
 
 
@@ -170,6 +192,36 @@ class OtherProject(Request, frozen=True, kw_only=True):
 
 class Hook(Request, frozen=True, kw_only=True):
     step: dict[str, Any]
+
+
+class Told(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+    """A step of a program's own conversation with a model."""
+
+    type: Literal["prompt", "after_tool", "stop", "end"]
+    text: Annotated[str, Meta(description="The user's prompt or, at `stop`, the model's reply")] = ""
+    tool: Annotated[str, Meta(max_length=MAX_NAME_CHARS)] = ""
+    command: Annotated[str, Meta(description="The line that a shell tool ran")] = ""
+    output: str = ""
+    failed: bool | None = None
+    files: Annotated[tuple[str, ...], Meta(description="Those that the tool read or wrote")] = ()
+    writes: bool = False
+
+
+class Capture(Request, frozen=True, kw_only=True):
+    conversation: Annotated[str, Meta(min_length=1, max_length=200, description="Any name, kept throughout")]
+    steps: Annotated[tuple[Told, ...], Meta(max_length=100)]
+    agent: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,39}$")] = "program"
+    trusted: Annotated[bool, Meta(description="The prompts are your own words, and can set rules")] = True
+
+
+class Conversations(Request, frozen=True, kw_only=True):
+    offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
+    limit: Annotated[int, Meta(ge=1, le=500)] = 50
+
+
+class Trends(Request, frozen=True, kw_only=True):
+    days: Annotated[int, Meta(ge=1, le=3660)] = 90
+    utc_offset: Annotated[int, Meta(ge=-900, le=900, description="Minutes east of UTC, for midnight")] = 0
 
 
 class Replay(Request, frozen=True, kw_only=True):
@@ -232,9 +284,13 @@ def read_page(page: str) -> dict[int, Entry]:
         raise InvalidInput(f"a page of the import is malformed: {error}") from None
 
 
+class Entries(Request, frozen=True, kw_only=True):
+    entries: list[Entry]
+
+
 class Export(Request, frozen=True, kw_only=True):
-    scope: Scope
-    offset: Annotated[int, Meta(ge=0)] = 0
+    scope: Scope = Scope.PROJECT
+    offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
 
 
 _T = TypeVar("_T", bound=Struct)

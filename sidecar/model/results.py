@@ -9,6 +9,14 @@ from sidecar.model.graph import Related
 from sidecar.model.memory import Kind, Memory, Revision, Scope, Source, State
 
 
+class Reason(Struct, frozen=True, kw_only=True):
+    """Part of why a hit scored as it did. The points of a hit's reasons add up to its score."""
+
+    signal: str
+    label: str
+    points: float
+
+
 class Hit(Struct, frozen=True, kw_only=True):
     id: str
     title: str
@@ -29,6 +37,10 @@ class Hit(Struct, frozen=True, kw_only=True):
     note: str | None
     repeats: int
     """How often a fix was made again."""
+    why: tuple[Reason, ...] = ()
+    """Only if it was asked for. Largest first."""
+    matched: tuple[str, ...] = ()
+    """With `why`: the words of its title and summary that the query has, as they are written there."""
 
 
 class Recalled(Struct, frozen=True, kw_only=True):
@@ -174,6 +186,23 @@ class Answer(Struct, frozen=True, kw_only=True):
     rules: list[Rule] = []
     refuses: bool = False
     problem: str = ""
+
+
+class Captured(Struct, frozen=True, kw_only=True):
+    accepted: int
+    """The steps that wait on disk to be learned from. None do while capture is paused or off."""
+
+
+class Served(Struct, frozen=True, kw_only=True):
+    """Where the daemon answers HTTP."""
+
+    url: str
+    """The viewer's, with the token."""
+    api: str
+    mcp: str
+    token: str
+    url_for_once: str
+    """For a command line, which other users can read."""
 
 
 class Imported(Struct, frozen=True, kw_only=True):

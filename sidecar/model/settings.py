@@ -24,6 +24,15 @@ class DaemonSettings(_Section, frozen=True):
     ] = "auto"
 
 
+class WebSettings(_Section, frozen=True):
+    port: Annotated[
+        int, Meta(ge=0, le=65535, description="On 127.0.0.1. 0 is any free one. If set, tokens outlast restarts.")
+    ] = 0
+    always: Annotated[
+        bool, Meta(description="Listen without waiting for `sidecar view`, and never exit for being idle.")
+    ] = False
+
+
 class ModelSettings(_Section, frozen=True):
     name: Annotated[
         str,
@@ -112,6 +121,7 @@ class LlmSettings(_Section, frozen=True):
 
 class Settings(_Section, frozen=True):
     daemon: DaemonSettings = field(default_factory=DaemonSettings)
+    web: WebSettings = field(default_factory=WebSettings)
     model: ModelSettings = field(default_factory=ModelSettings)
     capture: CaptureSettings = field(default_factory=CaptureSettings)
     editor: EditorSettings = field(default_factory=EditorSettings)

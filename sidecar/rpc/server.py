@@ -22,7 +22,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "fetch": (requests.Fetch, Service.fetch),
     "forget": (requests.Forget, Service.forget),
     "graph": (requests.Graph, Service.graph),
-    "history": (requests.History, Service.history),
+    "history": (requests.ById, Service.history),
     "hook": (requests.Hook, Service.hook),
     "import": (requests.Import, Service.import_entries),
     "lookup": (requests.Lookup, Service.lookup),

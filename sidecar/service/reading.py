@@ -85,7 +85,7 @@ def fetch(workspace: Workspace, request: requests.Fetch, now: datetime) -> Fetch
     return Fetched(memories=[workspace.with_strength(m, now) for m in found.values()], missing=missing)
 
 
-def history(workspace: Workspace, request: requests.History) -> Revisions:
+def history(workspace: Workspace, request: requests.ById) -> Revisions:
     bank, memory_id = workspace.require(request.id, or_forgotten=True)
     return Revisions(revisions=bank.store.audit.of_memory(memory_id))
 

@@ -174,7 +174,7 @@ class Service:
                 reading.fetch, workspace, request, self.now(), limiter=self._readers
             )
 
-    async def page(self, caller: Caller, request: requests.Page) -> results.Page:
+    async def page(self, caller: Caller, request: requests.ById) -> results.Page:
         fetched = await self.fetch(caller, requests.Fetch(ids=(request.id,), project=request.project))
         [memory] = fetched.memories
         return results.Page(id=memory.id, title=memory.title, markdown=pages.page(memory, self.now()))
@@ -205,7 +205,7 @@ class Service:
     async def resume(self, caller: Caller, request: requests.Request) -> results.Paused:
         return await self._set_paused(False)
 
-    async def history(self, caller: Caller, request: requests.History) -> results.Revisions:
+    async def history(self, caller: Caller, request: requests.ById) -> results.Revisions:
         async with self._workspaces.opening(caller, request.project) as workspace:
             return await to_thread.run_sync(reading.history, workspace, request, limiter=self._readers)
 
