@@ -13,6 +13,8 @@ from sidecar.mcp.prompts import PROMPTS
 from sidecar.mcp.resources import RESOURCES, TEMPLATES
 from sidecar.mcp.tools import INSTRUCTIONS, describe_tools
 from sidecar.model.settings import Settings
+from sidecar.web.openapi import document
+from sidecar.web.routes import PREFIX
 from tests.introduction import answers
 
 DOCS = Path(__file__).resolve().parents[1] / "docs"
@@ -61,13 +63,44 @@ def tools():
     return [*lines, "", "## Server instructions", "", *(f"> {line}" for line in INSTRUCTIONS.splitlines())]
 
 
+def routes():
+    lines = [
+        "# Routes",
+        "",
+        f"Each is under `{PREFIX}`, and also takes `project`. Required arguments are in bold. "
+        "[The HTTP API](http.md) says how to call them.",
+        "",
+        "| Route | Does | Arguments |",
+        "|---|---|---|",
+    ]
+    for path, methods in sorted(document()["paths"].items()):
+        for method, operation in methods.items():
+            given = {
+                one["name"]: one["required"]
+                for one in operation.get("parameters", [])
+                if one["in"] == "query"
+            }
+            if body := operation.get("requestBody"):
+                schema = body["content"]["application/json"]["schema"]
+                given |= {name: name in schema["required"] for name in schema["properties"]}
+            given.pop("project", None)
+            arguments = [
+                f"**`{name}`**" if given[name] else f"`{name}`"
+                for name in sorted(given, key=lambda name: not given[name])
+            ]
+            route = f"{method.upper()} {path.removeprefix(PREFIX)}"
+            lines.append(f"| `{route}` | {operation['summary']} | {', '.join(arguments)} |")
+    return lines
+
+
 def settings():
     lines = [
         "# Settings",
         "",
         "Settings live in `config.toml` in the sidecar home. The file is optional, and changes apply at "
-        "once, except that `daemon.transport` needs `sidecar stop`. While the file "
-        "cannot be read, sidecar captures and downloads nothing, and `sidecar status` names the mistake.",
+        "once, except that `daemon.transport` needs `sidecar stop`, and `[web]` that or `sidecar view`. "
+        "While the file cannot be read, sidecar captures and downloads nothing, and `sidecar status` "
+        "names the mistake.",
         "",
         "```toml",
     ]
@@ -105,7 +138,7 @@ def settings():
 def pages():
     return {
         DOCS / f"{page.__name__}.md": "\n".join([GENERATED, "", *page(), ""])
-        for page in (commands, tools, settings)
+        for page in (commands, tools, routes, settings)
     } | {Path(ANSWERS): json.dumps(answers(), indent=2) + "\n"}
 
 

@@ -88,6 +88,37 @@ def test_stored_text_stays_text_in_any_terminal(install):
     assert sidecar.json("show", memory_id)["memories"][0]["text"].endswith("构建")
 
 
+def test_no_command_passes_a_stored_escape_to_the_terminal(sidecar, run, repo):
+    escapes = "\x1b]0;title\x07 \x9b2J \u202e"
+    repo.commit(f"Smile {escapes}", {"a\x1b[2J.py": "A = 1\n"})
+    rule = {"title": f"Smile {escapes}", "files": [f"a{escapes}.py"], "kind": "preference"}
+    memory_id = sidecar.call("record", text=f"Always use npm to smile {escapes}", **rule)["id"]
+    with sidecar.agent() as agent:
+        agent.call("memory_record", text=f"Never use npm to smile {escapes}", kind="preference")
+    sidecar.call("record", text=f"Smile {escapes}", kind="task")
+    for arguments in (
+        *(["show", memory_id], ["list"], ["recall", "smile", "--explain"], ["context"], ["tasks"]),
+        *(["history", "--all"], ["history", memory_id], ["review"], ["graph", memory_id], ["export"]),
+        *(["list", "--json"], ["pin", memory_id], ["forget", memory_id, "--yes"]),
+    ):
+        shown = sidecar.run(*arguments)
+        assert not set("\x1b\x07\x9b\u202e") & set(shown.out + shown.err), arguments
+        assert "mile" in shown.out or arguments[0] in ("pin", "forget")
+
+
+def test_an_edit_over_a_newer_one_is_reported_and_printed(install, tmp_path):
+    script = tmp_path / "editor.py"
+    sidecar = install(VISUAL=f"{sys.executable} {script}")
+    memory_id = sidecar.call("record", text="Deploys run on Tuesdays")["id"]
+    meanwhile = [*sidecar.command, "edit", memory_id, "--text", "Deploys run on Mondays"]
+    script.write_text(
+        f"import subprocess, sys; subprocess.run({meanwhile}); open(sys.argv[1], 'w').write('On Fridays')"
+    )
+    refused = sidecar.run("edit", memory_id, code=1)
+    assert "On Fridays" in refused.out and "changed after you read it" in refused.err
+    assert [memory["text"] for memory in sidecar.memories()] == ["Deploys run on Mondays"]
+
+
 def test_export_then_import_loses_nothing(install, repo):
     repo.commit("A commit that was archived", {"a.ts": ""})
     first, second = install("first"), install("second")

@@ -31,6 +31,7 @@ from sidecar.model.text import map_strings, shorten, storable, valid_unicode
 _DERIVED_TITLE_WIDTH = 100
 _MAX_TAG_CHARS = 60
 _MAX_ORIGIN_CHARS = 60
+_FIELDS = {item: f"{item}s" for item in ("file", "tag", "commit", "event", "source")}
 _NOT_IN_A_TAG = re.compile(r"[^\w.+#/:@]+")
 _NOT_IN_AN_ORIGIN = re.compile(r"[^\w./-]")
 _FIRST_SENTENCE = re.compile(r".{15,}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？])")
@@ -39,7 +40,7 @@ _FIRST_SENTENCE = re.compile(r".{15,}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=
 def draft(entry: Entry, root: Path | None, now: datetime) -> Memory:
     """A memory from an entry. Paths under `root` become relative to it."""
     if entry.id is not None and not is_memory_id(entry.id):
-        raise InvalidInput("`id` is not one of sidecar's; put another system's id in `ref`")
+        raise InvalidInput("`id` is not one of sidecar's; put another system's id in `ref`", "id")
     text = _text(entry.text)
     return Memory(
         id=entry.id or new_memory_id(),
@@ -86,7 +87,9 @@ def revise(memory: Memory, update: Update, actor: Source, root: Path | None, now
         successor=memory.successor if update.state in (None, State.SUPERSEDED) else None,
     )
     if revised.state is State.CLOSED and revised.kind is not Kind.TASK:
-        raise InvalidInput(f"only a task can be closed, and this is a {revised.kind}; archive it instead")
+        raise InvalidInput(
+            f"only a task can be closed, and this is a {revised.kind}; archive it instead", "state"
+        )
     if revised == memory:
         return memory
     # Whoever changes what a memory says answers for it: an agent cannot write in the user's name.
@@ -127,14 +130,16 @@ def checked_tags(tags: Iterable[str]) -> tuple[str, ...]:
     words = (_NOT_IN_A_TAG.sub("-", _name(part, "tag").lower()) for tag in tags for part in tag.split(","))
     checked = sorted({tag for word in words if (tag := word.lstrip("#-")[:_MAX_TAG_CHARS].rstrip("-"))})
     if len(checked) > MAX_TAGS:
-        raise InvalidInput(f"a memory can have at most {MAX_TAGS} tags, and this has {len(checked):,}")
+        raise InvalidInput(
+            f"a memory can have at most {MAX_TAGS} tags, and this has {len(checked):,}", "tags"
+        )
     return tuple(checked)
 
 
 def _ids(ids: Sequence[str], what: str) -> tuple[str, ...]:
     checked = _names(ids, what)
     if not checked == tuple(ids) == tuple(filter(is_memory_id, checked)):
-        raise InvalidInput(f"a {what} must be the id of a memory")
+        raise InvalidInput(f"a {what} must be the id of a memory", _FIELDS.get(what, what))
     return checked
 
 
@@ -144,20 +149,22 @@ def _origin(origin: str) -> str:
 
 
 def _text(text: str) -> str:
-    _check_length(text, MAX_TEXT_CHARS, "the text", "; split it into several memories")
+    _check_length(text, MAX_TEXT_CHARS, "text", "the text", "; split it into several memories")
     text = re.sub(r"(?<!\r)\r+\n", "\n", text) if "\r" in text else text
     text = valid_unicode(text).lstrip("\ufeff\n")
     # Indentation of the first line is kept, since the text may be code.
     text = redact(text.strip("\n").rstrip())
     if not text.replace(PRIVATE, "").strip():
-        raise InvalidInput("the text is all <private>, so nothing was kept" if text else "the text is empty")
+        raise InvalidInput(
+            "the text is all <private>, so nothing was kept" if text else "the text is empty", "text"
+        )
     # A marker can be longer than what it hides, and an export must always import.
-    _check_length(text, MAX_TEXT_CHARS, "once redacted, the text")
+    _check_length(text, MAX_TEXT_CHARS, "text", "once redacted, the text")
     return text
 
 
 def _title(title: str) -> str:
-    _check_length(title, MAX_TEXT_CHARS, "the title")
+    _check_length(title, MAX_TEXT_CHARS, "title", "the title")
     title = redact(" ".join(valid_unicode(title).split()))
     return title if len(title) <= MAX_TITLE_CHARS else f"{title[: MAX_TITLE_CHARS - 1].rstrip()}…"
 
@@ -171,17 +178,20 @@ def _names(names: Sequence[str], what: str) -> tuple[str, ...]:
         return ()
     given = [name.strip() for name in names if name.strip()]
     if len(given) > MAX_FILES:
-        raise InvalidInput(f"a memory can name at most {MAX_FILES} {what}s, and this names {len(given):,}")
+        raise InvalidInput(
+            f"a memory can name at most {MAX_FILES} {what}s, and this names {len(given):,}",
+            _FIELDS.get(what, what),
+        )
     return tuple(_name(name, what) for name in given)
 
 
 def _name(name: str, what: str) -> str:
-    _check_length(name, MAX_NAME_CHARS, f"a {what}")
+    _check_length(name, MAX_NAME_CHARS, _FIELDS.get(what, what), f"a {what}")
     return redact(storable(name))
 
 
-def _check_length(text: str, limit: int, what: str, advice: str = "") -> None:
+def _check_length(text: str, limit: int, field: str, what: str, advice: str = "") -> None:
     if len(text) > limit:
         raise InvalidInput(
-            f"{what} is too long: {len(text):,} characters, and the limit is {limit:,}{advice}"
+            f"{what} is too long: {len(text):,} characters, and the limit is {limit:,}{advice}", field
         )

@@ -23,6 +23,7 @@ SECTIONS = {
         "disconnect": "connect:disconnect",
     },
     "Remember and recall": {
+        "view": "view:view",
         "record": "memories:record",
         "recall": "memories:recall",
         "show": "memories:show",

@@ -14,11 +14,8 @@ from sidecar.cli.session import json_option
 from sidecar.client.home import Home
 from sidecar.connect import changes
 from sidecar.connect.edits import Copy, Edit, Hooks
-from sidecar.connect.launcher import Launcher
-from sidecar.connect.ledger import Ledger
-from sidecar.connect.places import Places
-from sidecar.connect.plans import Planner, Step
-from sidecar.connect.tools import Tool, table
+from sidecar.connect.plans import Planner, Step, planner_for
+from sidecar.connect.tools import Tool
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import plural
 
@@ -118,8 +115,7 @@ def disconnect(
 
 
 def make_planner(project: Path | None) -> Planner:
-    home = Home.from_environment()
-    return Planner(table(Places.of_this_user()), Ledger(home), Launcher.of_this_install(home), project)
+    return planner_for(Home.from_environment(), project)
 
 
 def installed(planner: Planner) -> list[Tool]:

@@ -12,7 +12,6 @@ from rich.text import Text
 
 from sidecar.capture.privacy import MIRROR
 from sidecar.cli import output, progress
-from sidecar.cli.connect import make_planner
 from sidecar.cli.daemon import describe_capture, describe_model
 from sidecar.cli.peer import Agent, Editor, PeerFailed
 from sidecar.cli.session import call, json_option, project_option, read_status
@@ -55,8 +54,7 @@ def examine(project: str | None) -> list[Check]:
         checks.append(Check(name=name, ok=False, detail=str(error)))
     # These need no daemon, and matter most when there is none.
     home, root = Home.from_environment(), places.find_root(project or ".")[0]
-    levels = [None] if places.is_catch_all(root) else [None, Path(root)]
-    tools = [check for level in levels for check in health.check_tools(make_planner(level), home, utc_now())]
+    tools = health.check_connected(home, None if places.is_catch_all(root) else Path(root), utc_now())
     return checks + (
         tools or [Check(name="agents", ok=True, detail="none connected; `sidecar setup` does that")]
     )

@@ -10,11 +10,12 @@ import click
 from sidecar.cli import output, progress
 from sidecar.cli.session import KINDS, call, filter_options, json_option, project_option, read_status
 from sidecar.client.hooks.agents import NAMES
+from sidecar.client.rpc import RequestFailed
 from sidecar.model import requests, results
-from sidecar.model.errors import InvalidInput, UnknownMemory
+from sidecar.model.errors import Conflict, InvalidInput, UnknownMemory
 from sidecar.model.memory import MAX_TEXT_CHARS, Memory, State
 from sidecar.model.requests import decode
-from sidecar.model.text import decode_file, valid_unicode
+from sidecar.model.text import decode_file, valid_unicode, visible
 
 # A query may start with a dash: `sidecar recall -Werror`.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -48,6 +49,7 @@ def record(text: str, files: tuple[str, ...], as_json: bool, **arguments: Any) -
 @click.option(
     "--limit", type=int, metavar="N", help=f"How many hits, up to {requests.MAX_HITS}. By default, 10."
 )
+@click.option("--explain", is_flag=True, help="Say why each hit scored as it did.")
 @filter_options
 @project_option
 @json_option
@@ -66,7 +68,7 @@ def recall(query: tuple[str, ...], file: str | None, as_json: bool, **arguments:
             f"No such option: {options[0]}. To search for it, put the whole query in quotes."
         )
     given = {"query": valid_unicode(" ".join(query)), "file": file and path_of(file)}
-    request = decode(arguments | given, requests.Recall)
+    request = decode(arguments | given, requests.Search)
     recalled = call("recall", request, results.Recalled)
     if as_json:
         output.print_json(recalled)
@@ -189,9 +191,15 @@ def edit(
             raise InvalidInput("nothing to change: give --text, --title, --kind, --file or --state")
         [memory] = fetch_all((memory_id,), project)
         edited = click.edit(f"{memory.text}\n", extension=".md", require_save=False)
-        changes["text"] = memory.text if edited is None else edited
-    request = decode(changes | {"id": memory_id, "project": project}, requests.Update)
-    written = call("update", request, results.Written)
+        changes |= {"text": memory.text if edited is None else edited, "if_updated": memory.updated}
+    request = decode(changes | {"id": memory_id, "project": project}, requests.Edit)
+    try:
+        written = call("update", request, results.Written)
+    except RequestFailed as error:
+        if error.code == Conflict.code:
+            click.echo(visible(changes["text"].rstrip()))
+            raise Conflict(f"{error}. Your text is printed above") from None
+        raise
     _confirm("Updated" if written.changed else "No change to", written, as_json)
 
 

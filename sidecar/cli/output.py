@@ -86,6 +86,8 @@ def print_hit(hit: Hit) -> None:
         indented(styled(summary))
     if standing := standing_of(hit):
         indented(styled((standing, "yellow")))
+    for reason in hit.why:
+        indented(styled((f"{reason.points:+.2f}  {reason.label}", "dim")), 4)
 
 
 def print_listed(listed: Listed, as_json: bool, if_none: str) -> None:

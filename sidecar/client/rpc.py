@@ -13,6 +13,10 @@ _ATTEMPTS = 3
 class RequestFailed(Exception):
     """The daemon refused a request. The message is meant for the user."""
 
+    def __init__(self, message: str, code: str = "invalid") -> None:
+        super().__init__(message)
+        self.code = code
+
 
 class Client:
     """Connects on the first call, and again if the daemon goes away."""
@@ -40,8 +44,8 @@ class Client:
             except OSError:
                 self.close()
                 continue
-            if "error" in reply:
-                raise RequestFailed(reply["error"]["message"])
+            if error := reply.get("error"):
+                raise RequestFailed(error["message"], error.get("data", {}).get("code", "invalid"))
             return reply["result"]
         raise DaemonUnavailable("the daemon keeps exiting before it answers; see `sidecar logs`")
 

@@ -16,7 +16,7 @@ from sidecar.client import spool
 from sidecar.client.home import Home
 from sidecar.connect import files
 from sidecar.connect.launcher import Launcher, default_home
-from sidecar.connect.plans import Planner
+from sidecar.connect.plans import Planner, planner_for
 from sidecar.connect.tools import Tool
 from sidecar.model.errors import InvalidInput
 from sidecar.model.results import Check
@@ -28,6 +28,12 @@ _FILE_TIME_LAG = timedelta(milliseconds=50)
 _STUCK = timedelta(minutes=1)
 _QUIET = timedelta(hours=1)
 """A conversation can go on this long without a step that is hooked."""
+
+
+def check_connected(home: Home, root: Path | None, now: datetime) -> list[Check]:
+    """The tools that are connected for the user, and those for this project alone."""
+    levels = [None, root] if root else [None]
+    return [check for level in levels for check in check_tools(planner_for(home, level), home, now)]
 
 
 def check_tools(planner: Planner, home: Home, now: datetime) -> Iterator[Check]:
@@ -69,7 +75,7 @@ def _check(
     for launcher in found:
         if not shutil.which(launcher.command[0]):
             raise InvalidInput(f"it runs {launcher.command[0]}, which is missing or cannot be run; {again}")
-        if planner.project and launcher.command != planner.launcher.command:
+        if planner.project and launcher.program != planner.launcher.program:
             return False, f"it runs {launcher.command[0]}, which is not this sidecar; {again}"
         try:
             version = probe(launcher)

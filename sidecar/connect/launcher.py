@@ -55,6 +55,12 @@ class Launcher:
         return os.path.isabs(self.command[0])
 
     @property
+    def program(self) -> tuple[str, ...]:
+        """The same for a script and a link to it."""
+        is_script = len(self.command) == 1 and self.is_absolute
+        return (os.path.realpath(self.command[0]),) if is_script else self.command
+
+    @property
     def environment(self) -> dict[str, str]:
         return {"SIDECAR_HOME": self.home} if self.home else {}
 

@@ -5,11 +5,13 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from sidecar.client.home import Home
 from sidecar.connect import files
 from sidecar.connect.edits import Copy, Edit, Entry
 from sidecar.connect.launcher import Launcher
 from sidecar.connect.ledger import Ledger, Record, digest
-from sidecar.connect.tools import Tool
+from sidecar.connect.places import Places
+from sidecar.connect.tools import Tool, table
 from sidecar.model.errors import InvalidInput
 from sidecar.model.times import utc_now
 
@@ -172,3 +174,7 @@ def _removed(content: bytes | None, edits: Iterable[Edit], before: bytes | None)
         if content is not None:
             content = edit.remove(content, before)
     return content
+
+
+def planner_for(home: Home, project: Path | None) -> Planner:
+    return Planner(table(Places.of_this_user()), Ledger(home), Launcher.of_this_install(home), project)

@@ -8,7 +8,8 @@ import os
 import signal
 import threading
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -23,6 +24,7 @@ from sidecar.client.home import Home
 from sidecar.client.transport import PROTOCOL, Message, encode
 from sidecar.daemon.imports import import_with_lean_sdk
 from sidecar.daemon.listener import Lines, is_reachable, listen
+from sidecar.daemon.web import Web
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
 from sidecar.service.settings import SettingsFile
@@ -74,15 +76,18 @@ class Daemon:
             gc.freeze()  # What was imported stays for good, so no collection need go through it.
             async with module.open_service(self._home) as service:
                 self._service = service
+                self._web = Web(self._home, service, tasks, self._load, self._in_use)
                 self._service_ready.set()
+                tasks.start_soon(self._web.listen_if_always)
                 await self._stopping.wait()
+                await self._web.stop()
                 await service.wind_down()
                 tasks.cancel_scope.cancel()
         _log.info("stopped")
 
     async def _load(self, name: str) -> ModuleType:
         if name not in self._modules:
-            load = import_with_lean_sdk if name == _FRONT_ENDS["mcp"][0] else import_module
+            load = import_with_lean_sdk if name.startswith("sidecar.mcp.") else import_module
             self._modules[name] = await to_thread.run_sync(load, name, limiter=self._importing)
         return self._modules[name]
 
@@ -96,12 +101,18 @@ class Daemon:
             deadline.start()
 
     async def _serve(self, stream: ByteStream) -> None:
-        self._clients += 1
         try:
-            async with stream:
-                await self._converse(Lines(stream))
+            with self._in_use():
+                async with stream:
+                    await self._converse(Lines(stream))
         except Exception:
             _log.exception("a connection failed")
+
+    @contextmanager
+    def _in_use(self) -> Iterator[None]:
+        self._clients += 1
+        try:
+            yield
         finally:
             self._clients -= 1
             self._active_at = time.monotonic()
@@ -123,7 +134,10 @@ class Daemon:
             if self._service is not None and name not in self._modules:
                 self._service.expect(caller)  # DuckDB opens files on one core while the other imports.
             front_end = await self._load(name)
-            await front_end.serve(lines, self._service, caller)
+            own = (
+                [{"view": self._web.open, "close_view": self._web.close}] if hello["channel"] == "rpc" else []
+            )
+            await front_end.serve(lines, self._service, caller, *own)
 
     async def _read_hello(self, lines: Lines) -> Message | None:
         with anyio.move_on_after(_HELLO_TIMEOUT_S):
@@ -138,7 +152,12 @@ class Daemon:
     async def _exit_when_idle(self) -> None:
         while True:
             await tick()
-            if self._clients or self._service is None or self._service.is_busy:
+            if (
+                self._clients
+                or self._service is None
+                or self._service.is_busy
+                or self._settings.current.web.always
+            ):
                 self._active_at = time.monotonic()
             if 0 < self._settings.current.daemon.idle_exit_seconds <= time.monotonic() - self._active_at:
                 self._stop("idle")

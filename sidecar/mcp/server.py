@@ -1,7 +1,8 @@
 """One agent's connection, in the handshake protocol or the stateless one: the SDK tells them apart."""
 
 import json
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, cast
 
@@ -39,7 +40,14 @@ _AGENTS = {
 
 
 async def serve(channel: Channel, service: Service, caller: Caller) -> None:
-    session = _Session(service, caller)
+    server = build_server(service, lambda _: caller)
+    lines = cast("anyio.AsyncFile[str]", _TextFile(channel))
+    async with stdio_server(lines, lines) as (incoming, outgoing):
+        await server.run(incoming, outgoing, server.create_initialization_options())
+
+
+def build_server(service: Service, caller_of: Callable[[_Context], Caller]) -> Server[Any]:
+    session = _Session(service, caller_of)
     server: Server[Any] = Server(
         "sidecar",
         version=__version__,
@@ -56,15 +64,21 @@ async def serve(channel: Channel, service: Service, caller: Caller) -> None:
     server.add_notification_handler(
         "notifications/roots/list_changed", types.NotificationParams, session.roots_changed
     )
-    lines = cast("anyio.AsyncFile[str]", _TextFile(channel))
-    async with stdio_server(lines, lines) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+    return server
+
+
+def readable(message: bytes) -> str:
+    """Half an emoji, as a model's cut-off text can end in, would fail the whole message in the SDK."""
+    text = message.decode(errors="replace")
+    with suppress(ValueError, RecursionError):  # The SDK says what is wrong with it.
+        return valid_unicode(json.dumps(json.loads(text), ensure_ascii=False)) if "\\ud" in text else text
+    return text
 
 
 class _Session:
-    def __init__(self, service: Service, caller: Caller) -> None:
+    def __init__(self, service: Service, caller_of: Callable[[_Context], Caller]) -> None:
         self._service = service
-        self._caller = caller
+        self._caller_of = caller_of
         self._roots: list[Path] | None = None
 
     async def list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
@@ -121,7 +135,7 @@ class _Session:
 
     async def _locate(self, context: _Context) -> Caller:
         """Some hosts start their servers in the home folder, so a workspace that they name comes first."""
-        caller = replace(self._caller, agent=_agent_of(context))
+        caller = replace(self._caller_of(context), agent=_agent_of(context))
         if caller.project:
             return caller
         roots = _codex_workspaces(context) or await self._ask_for_roots(context)
@@ -168,9 +182,7 @@ class _TextFile:
 
     async def __aiter__(self) -> AsyncIterator[str]:
         async for line in self._channel:
-            text = line.decode(errors="replace")
-            # Half an emoji, as a model's cut-off text can end in, would fail the whole message in the SDK.
-            yield valid_unicode(json.dumps(json.loads(text), ensure_ascii=False)) if "\\ud" in text else text
+            yield readable(line)
 
     async def write(self, text: str) -> None:
         await self._channel.send(text.encode())

@@ -1,28 +1,40 @@
 """Failures that are expected. Their messages name the problem and the next step, never stored text."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 
 class SidecarError(Exception):
     """Each front end translates this in one place. Any other exception is a bug."""
 
+    code = "unavailable"
+    """What programs tell errors apart by, so it never changes."""
+
 
 class InvalidInput(SidecarError):
-    pass
+    code = "invalid"
+
+    def __init__(self, message: str, field: str | None = None) -> None:
+        super().__init__(message)
+        self.field = field
 
 
-class UnknownMemory(SidecarError):
-    pass
+class NotFound(SidecarError):
+    code = "not_found"
 
 
-class UnknownConversation(SidecarError):
+class UnknownMemory(NotFound):
     pass
 
 
 class Conflict(SidecarError):
     """Someone else changed it first."""
 
+    code = "conflict"
+
 
 class NoProject(SidecarError):
-    pass
+    code = "no_project"
 
 
 class StoreError(SidecarError):
@@ -37,4 +49,19 @@ class GitError(SidecarError):
     pass
 
 
+BUG_CODE = "internal"
 BUG_MESSAGE = "internal error; `sidecar logs` has the details"
+
+
+def code_of(error: Exception) -> str:
+    return error.code if isinstance(error, SidecarError) else BUG_CODE
+
+
+@contextmanager
+def blaming(field: str) -> Iterator[None]:
+    """Invalid input met within is this argument's."""
+    try:
+        yield
+    except InvalidInput as error:
+        error.field = field
+        raise

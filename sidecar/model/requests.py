@@ -21,6 +21,7 @@ from sidecar.model.memory import MAX_NAME_CHARS, Kind, Scope, Source, State
 MAX_QUERY_CHARS = 20_000
 MAX_HITS = 100
 _ENTRIES_PER_PAGE = 500
+_MAX_PROBLEM_CHARS = 200
 
 _Ids = Annotated[tuple[str, ...], Meta(min_length=1, max_length=1000)]
 _File = Annotated[str, Meta(description="A path, file name or folder")]
@@ -67,7 +68,9 @@ class Browse(Filtered, frozen=True, kw_only=True):
     pinned: Annotated[bool, Meta(description="Only those that are pinned")] = False
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
     limit: Annotated[int, Meta(ge=1, le=1000)] = 50
-    excerpt: Annotated[int, Meta(ge=1, le=10**6, description="Cut each text to this many characters")] | None = None
+    excerpt: (
+        Annotated[int, Meta(ge=1, le=10**6, description="Cut each text to this many characters")] | None
+    ) = None
 
 
 class Lookup(Filtered, frozen=True, kw_only=True):
@@ -311,15 +314,17 @@ def decode(arguments: Any, into: type[_T]) -> _T:
     except UnicodeError:
         raise InvalidInput("an argument is not valid Unicode") from None
     except msgspec.ValidationError as error:
-        raise InvalidInput(_explain(str(error), given)) from None
+        raise _explained(str(error), given) from None
 
 
-def _explain(error: str, given: dict[str, Any]) -> str:
+def _explained(error: str, given: dict[str, Any]) -> InvalidInput:
     problem, _, place = error.partition(" - at `$.")
     name = place.rstrip("`")
     if name in _CHOICES:
-        return f"unknown {name} {str(given[name])[:40]!r}; use one of: {', '.join(_CHOICES[name])}"
-    if missing := re.fullmatch(r"Object missing required field (`\w+`)", problem):
-        return f"{missing[1]} is required"
-    problem = problem.replace(" | null", "").replace("`str`", "a string")
-    return f"`{name}`: {problem[0].lower()}{problem[1:]}" if name else problem
+        choices = ", ".join(_CHOICES[name])
+        return InvalidInput(f"unknown {name} {str(given[name])[:40]!r}; use one of: {choices}", name)
+    if missing := re.fullmatch(r"Object missing required field `(\w+)`", problem):
+        name = f"{name}.{missing[1]}".lstrip(".")
+        return InvalidInput(f"`{name}` is required", name)
+    problem = problem.replace(" | null", "").replace("`str`", "a string")[:_MAX_PROBLEM_CHARS]
+    return InvalidInput(f"`{name}`: {problem[0].lower()}{problem[1:]}" if name else problem, name or None)

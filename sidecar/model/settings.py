@@ -26,7 +26,8 @@ class DaemonSettings(_Section, frozen=True):
 
 class WebSettings(_Section, frozen=True):
     port: Annotated[
-        int, Meta(ge=0, le=65535, description="On 127.0.0.1. 0 is any free one. If set, tokens outlast restarts.")
+        int,
+        Meta(ge=0, le=65535, description="On 127.0.0.1. 0 is any free one. If set, tokens outlast restarts."),
     ] = 0
     always: Annotated[
         bool, Meta(description="Listen without waiting for `sidecar view`, and never exit for being idle.")

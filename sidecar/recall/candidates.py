@@ -54,6 +54,7 @@ class Search(Struct, frozen=True):
     is_unasked: bool = False
     vector: ComingVector | None = None
     """From `embed_ahead`, with the encoder of the search."""
+    explain: bool = False
 
 
 class Candidates(Struct, frozen=True):

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 import numpy as np
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.embed.encoder import Encoder
 from sidecar.model.focus import Focus
@@ -12,11 +13,13 @@ from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, State
 from sidecar.model.results import Hit
 from sidecar.model.standings import Standings
 from sidecar.recall.bm25 import Scores
-from sidecar.recall.candidates import Candidates, Search, Searchable, gather
+from sidecar.recall.candidates import Candidates, Gathered, Search, Searchable, gather
 from sidecar.recall.floor import Floor
 from sidecar.recall.graph.signal import with_link
+from sidecar.recall.reasons import reasons_for
 from sidecar.recall.render import with_summaries
-from sidecar.recall.signals import combine
+from sidecar.recall.signals import combine, weighed
+from sidecar.recall.terms import words_matching
 from sidecar.recall.wording import is_understood
 from sidecar.store.catalog import Head, Mask
 from sidecar.store.memories import Store
@@ -40,6 +43,8 @@ class _Ranked(Struct, frozen=True, gc=False):
     head: Head
     score: float
     weak: bool
+    among: Candidates
+    place: int
 
 
 def find(
@@ -64,7 +69,25 @@ def find(
         best = _ranked(candidates, scores, is_strong, search.wanted, len(scores) if floor else count, floor)
         ranked += _one_of_history(list(best)) if floor else best
     ranked.sort(key=lambda one: (one.score, one.head.time), reverse=True)
-    return _hits(ranked[:count], gathered.worth, search, focus)
+    hits = _hits(ranked[:count], gathered.worth, search, focus)
+    if not search.explain:
+        return hits
+    by_id = {one.head.memory: one for one in ranked[:count]}
+    return [_explained(hit, by_id[hit.id], gathered, is_code_found) for hit in hits]
+
+
+def _explained(hit: Hit, one: _Ranked, gathered: Gathered, is_code_found: bool) -> Hit:
+    """The score is worked out again, a stage at a time."""
+    signals = {name: values[[one.place]] for name, values in one.among.signals.items()}
+    combined = combine(signals, gathered.scales)
+    linked = float(with_link(combined, one.among.link[[one.place]])[0])
+    coded = linked * _WITHOUT_CODE_FACTOR if is_code_found and one.among.lacks_code[one.place] else linked
+    stages = {"link": linked, "code": coded, "stale": one.score, "at hand": hit.score}
+    return replace(
+        hit,
+        why=reasons_for(weighed(signals, gathered.scales), float(combined[0]), stages),
+        matched=words_matching(f"{hit.title} {hit.summary}", gathered.worth),
+    )
 
 
 def _ranked(
@@ -84,7 +107,7 @@ def _ranked(
             score *= _STALE_FACTOR
         elif (count := count - 1) == 0:
             least = score
-        yield _Ranked(candidates.store, head, score, not is_strong[place])
+        yield _Ranked(candidates.store, head, score, not is_strong[place], candidates, place)
 
 
 def _is_strong(candidates: Candidates, trusts_cosine: bool) -> Mask:

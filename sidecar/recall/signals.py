@@ -103,9 +103,13 @@ def trust_in_words(documents: int, cover: float) -> float:
     return trust + (1 - trust) * cover**3
 
 
+def weighed(signals: Signals, scales: Mapping[str, float]) -> Signals:
+    return {name: WEIGHTS[name] * scales[name] * values for name, values in signals.items()}
+
+
 def combine(signals: Signals, scales: Mapping[str, float]) -> NDArray[np.float32]:
     """From 0, where nothing speaks for a candidate, towards 1."""
-    parts = np.array([WEIGHTS[name] * scales[name] * values for name, values in signals.items()], np.float32)
+    parts = np.array(list(weighed(signals, scales).values()), np.float32)
     total = np.maximum(parts.sum(axis=0), parts.max(axis=0) / 4)
     scores: NDArray[np.float32] = np.tanh(total / _TYPICAL_SUM)
     return scores

@@ -6,6 +6,7 @@ A change that gives a text other terms must raise `documents.VERSION`.
 import re
 import threading
 import unicodedata
+from collections.abc import Collection
 from functools import lru_cache
 from itertools import chain
 
@@ -68,6 +69,16 @@ def query_terms(query: str) -> dict[str, float]:
     """Each distinct term with its weight. There is no query syntax, so no query is malformed."""
     distinct = list(dict.fromkeys(terms_of(query)))[:_MAX_QUERY_TERMS]
     return {term: _FUNCTION_WORD_WEIGHT if term in _function_terms() else 1.0 for term in distinct}
+
+
+def words_matching(text: str, terms: Collection[str]) -> tuple[str, ...]:
+    """As the text spells them, and without function words."""
+    sought = set(terms) - _function_terms()
+    words: list[str] = []
+    for unspaced, word in _RUN.findall(text):
+        words += [term for term in sought if term in unspaced]
+        words += [part for part in re.split(r"[-.]", word) if not sought.isdisjoint(terms_of(part))]
+    return tuple(sorted(set(words)))
 
 
 def codes_in(query: str) -> list[str]:

@@ -1,7 +1,7 @@
 """One request at a time on each connection, each answered before the next is read."""
 
 import json
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Mapping
 from functools import partial
 from typing import Any
 
@@ -9,13 +9,19 @@ import msgspec
 
 from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message, encode, error_reply
 from sidecar.model import requests
+from sidecar.model.errors import code_of
 from sidecar.model.mirror import MirrorRequest
 from sidecar.model.requests import Caller
 from sidecar.service.channel import Channel, explain
 from sidecar.service.curation import Curation
 from sidecar.service.service import Service
 
+Handlers = Mapping[str, Callable[[Caller, Any], Awaitable[object]]]
+
 _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any], Awaitable[object]]]] = {
+    "brief": (requests.NextBrief, Service.next_brief),
+    "browse": (requests.Browse, lambda service, caller, request: service.insights.browse(caller, request)),
+    "capture": (requests.Capture, Service.capture),
     "check": (requests.Request, Service.check),
     "context": (requests.Preview, Service.preview),
     "export": (requests.Export, Service.export),
@@ -28,12 +34,12 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "lookup": (requests.Lookup, Service.lookup),
     "mirror": (MirrorRequest, Service.mirror),
     "pause": (requests.Request, Service.pause),
-    "recall": (requests.Recall, Service.recall),
+    "recall": (requests.Search, Service.recall),
     "record": (requests.Record, Service.record),
     "replay": (requests.Replay, Service.replay),
     "resume": (requests.Request, Service.resume),
     "status": (requests.Request, Service.status),
-    "update": (requests.Update, Service.update),
+    "update": (requests.Edit, Service.update),
 }
 _CURATION: dict[str, tuple[type[requests.Request], Callable[[Curation, Caller, Any], Awaitable[object]]]] = {
     "changes": (requests.Changes, Curation.changes),
@@ -53,12 +59,13 @@ _CURATION: dict[str, tuple[type[requests.Request], Callable[[Curation, Caller, A
 }
 
 
-async def serve(channel: Channel, service: Service, caller: Caller) -> None:
+async def serve(channel: Channel, service: Service, caller: Caller, of_daemon: Handlers) -> None:
+    """`of_daemon` are the methods that concern the daemon itself, and not the memories."""
     async for line in channel:
-        await channel.send(encode(await _answer(line, service, caller)))
+        await channel.send(encode(await _answer(line, service, caller, of_daemon)))
 
 
-async def _answer(line: bytes, service: Service, caller: Caller) -> Message:
+async def _answer(line: bytes, service: Service, caller: Caller, of_daemon: Handlers) -> Message:
     try:
         message = json.loads(line)
         request_id, method = message["id"], str(message["method"])
@@ -68,10 +75,14 @@ async def _answer(line: bytes, service: Service, caller: Caller) -> Message:
         request_type, handle = _METHODS[method][0], partial(_METHODS[method][1], service)
     elif method in _CURATION:
         request_type, handle = _CURATION[method][0], partial(_CURATION[method][1], service.curation)
+    elif method in of_daemon:
+        request_type, handle = requests.Request, partial(of_daemon[method])
     else:
         return error_reply(request_id, METHOD_NOT_FOUND, f"unknown method {method[:40]!r}")
     try:
         result = await handle(caller, requests.decode(message.pop("params", None), request_type))
     except Exception as error:
-        return error_reply(request_id, *explain(error, method))
+        refusal = error_reply(request_id, *explain(error, method))
+        refusal["error"]["data"] = {"code": code_of(error)}
+        return refusal
     return {"jsonrpc": "2.0", "id": request_id, "result": msgspec.to_builtins(result)}

@@ -6,23 +6,26 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
+from typing import Any, cast
 
 import anyio
+import msgspec
 from anyio import to_thread
 
 from sidecar.capture.outputs import has_failed
 from sidecar.client.home import Home
+from sidecar.client.hooks.delivery import complete
 from sidecar.client.hooks.step import TERMINAL
 from sidecar.client.hooks.words import own_words
 from sidecar.client.runs import job_of
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, SidecarError, StoreError
-from sidecar.model.memory import Source
+from sidecar.model.memory import MAX_TEXT_CHARS, Source
 from sidecar.model.requests import Caller
-from sidecar.model.results import Answer, Rule
+from sidecar.model.results import Answer, Brief, Captured, Rule
 from sidecar.model.steps import Step, StepType
 from sidecar.recall.guard import rules_in
-from sidecar.recall.instructions import known_to
+from sidecar.recall.instructions import known_to, nothing_known
 from sidecar.recall.render import memory_line
 from sidecar.service import prompting, reading
 from sidecar.service.audience import Audience, Listener
@@ -36,6 +39,7 @@ from sidecar.service.workspaces import Workspaces
 
 _MAX_WAIT_S = 30.0
 _AFTERTHOUGHT_CHARS = 50
+_GUEST = "guest"  # As within a subagent, what is said is not the user's word.
 _PAUSED = "Sidecar's capture is paused."
 
 
@@ -48,6 +52,7 @@ class Agents:
         settings: SettingsFile,
         now: Callable[[], datetime],
     ) -> None:
+        self._home = home
         self._audience = Audience()
         self.scribe = Scribe(Path(home.path), now)
         self.inbox = Inbox(home, self._learn, self._admit)
@@ -72,6 +77,32 @@ class Agents:
         if is_captured and step.type is StepType.PROMPT:
             await self.inbox.put(request.step, step)
         return answer
+
+    async def capture(self, request: requests.Capture, folder: str) -> Captured:
+        """For a program that tells of its own steps, and asks for its own briefs."""
+        if not self._settings.captures_agents(Path(folder)):
+            return Captured(accepted=0)
+        for told in request.steps:
+            given = {name: value for name, value in msgspec.to_builtins(told).items() if value is not None}
+            step = cast(
+                "Any", given | {"agent": request.agent, "session": request.conversation, "folder": folder}
+            )
+            await to_thread.run_sync(complete, self._home, step, 0)
+            step["time"] = self._now().timestamp()
+            if not request.trusted:
+                step["subagent"] = _GUEST
+            await self.inbox.put(step, decode_step(step))
+        return Captured(accepted=len(request.steps))
+
+    def brief(self, workspace: Workspace, request: requests.NextBrief, folder: str) -> Brief:
+        """Blocks."""
+        budget = reading.checked_budget(request.budget or self._settings.current.recall.budget_tokens)
+        notices = self._workspaces.problem_notices() + [_PAUSED] * self._settings.is_paused
+        is_known = known_to(request.agent, folder) if folder else nothing_known
+        prompt = own_words(request.prompt[:MAX_TEXT_CHARS])
+        return reading.brief_unasked(
+            workspace, prompt, is_known, budget, notices, self._embedder.encoder, self._now()
+        )
 
     async def _answer(self, step: Step) -> Answer:
         mode = self._settings.current.guard.mode
@@ -108,14 +139,11 @@ class Agents:
         self, workspace: Workspace, step: Step, listener: Listener, files: Sequence[str], is_failure: bool
     ) -> Telling:
         recall, encoder, now = self._settings.current.recall, self._embedder.encoder, self._now()
-        prompt = own_words(step.text) if step.is_users_prompt else ""
-        is_known = known_to(step.agent, step.folder)
+        said = step.text if step.is_users_prompt else ""
         if listener.is_owed_a_brief:
-            notices = self._workspaces.problem_notices() + [_PAUSED] * self._settings.is_paused
-            brief = reading.brief_unasked(
-                workspace, prompt, is_known, recall.budget_tokens, notices, encoder, now
-            )
+            brief = self.brief(workspace, requests.NextBrief(agent=step.agent, prompt=said), step.folder)
             return Telling(brief.text, brief.ids)
+        prompt, is_known = own_words(said), known_to(step.agent, step.folder)
         if step.is_private and 0 < len(prompt) <= _AFTERTHOUGHT_CHARS:
             return prompting.for_second_thoughts(workspace, listener.said, now)
         if not recall.hits_per_prompt:

@@ -14,6 +14,7 @@ from sidecar.model.results import Change, Changes, Undone
 from sidecar.service.bank import Bank
 from sidecar.service.tidying import MOVED
 from sidecar.service.workspace import Workspace
+from sidecar.store.audit import Span
 from sidecar.store.memories import Store
 
 _RECORDS_SHOWN = 100
@@ -39,11 +40,14 @@ def history(workspace: Workspace, request: requests.Changes) -> Changes:
         banks = [bank]
     changes = []
     for store in (bank.store for bank in banks):
-        records: dict[str, list[Revision]] = defaultdict(list)
         with_routine = request.all or memory_id is not None
-        for record in store.audit.latest(request.limit, with_routine=with_routine, memory_id=memory_id):
+        spans = store.audit.latest(
+            request.limit, request.before, with_routine=with_routine, memory_id=memory_id
+        )
+        records: dict[str, list[Revision]] = defaultdict(list)
+        for record in store.audit.first_of([span.change for span in spans], _RECORDS_SHOWN, memory_id):
             records[record.change].append(record)
-        changes += [_change(some, store.scope, memory_id) for some in records.values()]
+        changes += [_change(span, records[span.change], store.scope, memory_id) for span in spans]
     return Changes(changes=sorted(changes, key=lambda change: change.time, reverse=True)[: request.limit])
 
 
@@ -81,17 +85,17 @@ def undo(workspace: Workspace, request: requests.Undo, actor: Source, now: datet
     return Undone(change=change, restored=list(ids_restored), left=[i for i in ids if i not in ids_restored])
 
 
-def _change(records: Sequence[Revision], scope: Scope, memory_id: str | None) -> Change:
+def _change(span: Span, records: Sequence[Revision], scope: Scope, memory_id: str | None) -> Change:
     first = records[0]
-    shown = sorted(records, key=lambda record: record.memory != memory_id)[:_RECORDS_SHOWN]
+    shown = sorted(records, key=lambda record: record.memory != memory_id)
     return Change(
         id=first.change,
-        time=first.time,
+        time=span.time,
         actor=first.actor,
         reason=first.reason or _usual_reason(first),
         scope=scope,
         revisions=shown,
-        total=len(records),
+        total=span.records,
     )
 
 
@@ -116,7 +120,7 @@ def _find(workspace: Workspace, given: str) -> tuple[Bank, list[Revision]]:
         if len(start) >= MIN_PREFIX_CHARS and (records := held.bank.store.audit.of_change(start))
     ]
     if not found:
-        raise InvalidInput(f"no change has the id {given[:40]!r}; `sidecar history` lists them")
+        raise InvalidInput(f"no change has the id {given[:40]!r}; `sidecar history` lists them", "change")
     if len({record.change for _, records in found for record in records}) > 1:
         raise InvalidInput(f"several changes start with {start!r}; give more of the id")
     return found[0]

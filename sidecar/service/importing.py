@@ -40,7 +40,7 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
             try:
                 memory = draft(entry, None if entry.id else workspace.root, now)
             except InvalidInput as error:
-                raise InvalidInput(f"line {line}: {error}") from None
+                raise InvalidInput(f"line {line}: {error}", "entries") from None
             if bars_import(workspace, memory):
                 outcomes[Outcome.FORGOTTEN] += 1
                 continue

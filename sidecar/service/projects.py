@@ -27,17 +27,26 @@ _log = logging.getLogger(__name__)
 def locate(caller: Caller, project: str | None) -> Checkout | None:
     """The checkout named by the request, else by `SIDECAR_PROJECT`, else by the caller's folder."""
     if named := project or caller.project:
-        path = os.path.join(caller.folder or "", os.path.expanduser(named))
-        if os.path.isabs(path) and os.path.isfile(path):
-            path = os.path.dirname(path)
+        path = working_folder(caller, project)
         if not os.path.isabs(path) or not os.path.isdir(path):
             what = "`project`" if project else "SIDECAR_PROJECT"
-            raise InvalidInput(f"{what} must be the path of a folder that exists, and {named[:200]!r} is not")
+            raise InvalidInput(
+                f"{what} must be the path of a folder that exists, and {named[:200]!r} is not", "project"
+            )
         return find_checkout(path)
     if caller.folder is None or not os.path.isdir(caller.folder):
         return None
     checkout = find_checkout(caller.folder)
     return None if is_catch_all(checkout.root) else checkout
+
+
+def working_folder(caller: Caller, project: str | None) -> str:
+    """The folder that is named, or that holds the file that is named, or else the caller's."""
+    named = project or caller.project
+    if not named:
+        return caller.folder or ""
+    path = os.path.join(caller.folder or "", named if "\0" in named else os.path.expanduser(named))
+    return os.path.dirname(path) if os.path.isabs(path) and os.path.isfile(path) else path
 
 
 class Project:

@@ -12,7 +12,7 @@ from sidecar.client.places import is_catch_all
 from sidecar.client.wrapper import wrap
 from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
-from sidecar.model.errors import InvalidInput, StoreError
+from sidecar.model.errors import InvalidInput, StoreError, blaming
 from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, Scope
 from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Listed, Revisions
 from sidecar.model.text import count_tokens, valid_unicode
@@ -46,17 +46,28 @@ def recall(
     now: datetime,
 ) -> list[Hit]:
     if not request.query.strip():
-        raise InvalidInput("the query is empty")
+        raise InvalidInput("the query is empty", "query")
     wanted = filter_of(workspace, request, None, now)
     limit = min(request.limit, requests.MAX_HITS)
-    return search_in(workspace, request.scope, request.query, wanted, limit, encoder, now=now, vector=vector)
+    explain = isinstance(request, requests.Search) and request.explain
+    return search_in(
+        workspace,
+        request.scope,
+        request.query,
+        wanted,
+        limit,
+        encoder,
+        now=now,
+        vector=vector,
+        explain=explain,
+    )
 
 
 def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> Listed:
     """The newest matches. For a file or an entity, what is known comes before what happened."""
     commit = (request.commit or "").strip().lower() or None
     if commit and not re.fullmatch("[0-9a-f]{4,64}", commit):
-        raise InvalidInput("`commit` must be a commit's hash, or at least its first four digits")
+        raise InvalidInput("`commit` must be a commit's hash, or at least its first four digits", "commit")
     wanted = filter_of(workspace, request, commit, now)
     entities = entities_named(request.entity, workspace) if request.entity else []
     if wanted.file or entities:
@@ -98,18 +109,23 @@ def context(
     encoder: Encoder | None,
     now: datetime,
 ) -> Brief:
-    budget = request.budget or default_budget
-    if budget < brief.MIN_BUDGET_TOKENS:
-        raise InvalidInput(f"`budget` must be at least {brief.MIN_BUDGET_TOKENS} tokens")
+    budget = checked_budget(request.budget or default_budget)
     banks = workspace.banks()
     role = (request.role or "").strip().lower()
     # A role of the caller's own says what to look for, as a task does.
     query = f"{request.task or ''} {'' if role in brief.ROLES else role}".strip()
     wanted = workspace.among(Filter())
-    hits = search_in(workspace, None, query, wanted, 2 * _HITS_IN_BRIEF, encoder) if query else []
+    with blaming("task"):
+        hits = search_in(workspace, None, query, wanted, 2 * _HITS_IN_BRIEF, encoder) if query else []
     situation = _situation(workspace, [hit for hit in hits if not hit.weak], is_known)
     composed = brief.compose([bank.store for bank in banks], situation, role, budget, now)
     return composed if composed.text else replace(composed, text=_EMPTY, tokens=count_tokens(_EMPTY))
+
+
+def checked_budget(tokens: int) -> int:
+    if tokens < brief.MIN_BUDGET_TOKENS:
+        raise InvalidInput(f"`budget` must be at least {brief.MIN_BUDGET_TOKENS} tokens", "budget")
+    return tokens
 
 
 def known_to_caller(workspace: Workspace, caller: requests.Caller) -> IsKnown:
@@ -137,9 +153,14 @@ def relevant(
     workspace: Workspace, text: str, wanted: Filter, limit: int, encoder: Encoder | None
 ) -> list[Hit]:
     """Only those that are worth giving unasked, which is often none."""
-    scope = None if workspace.checkout else Scope.USER
     return search_in(
-        workspace, scope, text[:_UNASKED_CHARS], workspace.among(wanted), limit, encoder, is_unasked=True
+        workspace,
+        workspace.widest_scope,
+        text[:_UNASKED_CHARS],
+        workspace.among(wanted),
+        limit,
+        encoder,
+        is_unasked=True,
     )
 
 
@@ -187,13 +208,15 @@ def search_in(
     now: datetime | None = None,
     is_unasked: bool = False,
     vector: ComingVector | None = None,
+    explain: bool = False,
 ) -> list[Hit]:
     if len(query) > requests.MAX_QUERY_CHARS:
-        raise InvalidInput(
-            f"the query is too long: {len(query):,} characters, and the limit is {requests.MAX_QUERY_CHARS:,}"
-        )
+        sizes = f"{len(query):,} characters, and the limit is {requests.MAX_QUERY_CHARS:,}"
+        raise InvalidInput(f"the query is too long: {sizes}", "query")
     banks = workspace.banks(scope)
-    search = Search(valid_unicode(query), limit, wanted, workspace.standings, now, is_unasked, vector)
+    search = Search(
+        valid_unicode(query), limit, wanted, workspace.standings, now, is_unasked, vector, explain
+    )
     with ExitStack() as held:
         for bank in banks:
             held.enter_context(bank.recalling(encoder))
@@ -202,13 +225,19 @@ def search_in(
 
 def filter_of(workspace: Workspace, request: requests.Filtered, commit: str | None, now: datetime) -> Filter:
     file = relative_path(request.file.strip(), workspace.root).strip("/") if request.file else "."
+    with blaming("tag"):
+        tag = next(iter(checked_tags([request.tag])), request.tag) if request.tag else None
+    with blaming("since"):
+        since = parse_since(request.since, now) if request.since else None
+    with blaming("until"):
+        until = parse_until(request.until, now) if request.until else None
     wanted = Filter(
         kinds=frozenset([request.kind] if request.kind else Kind),
         states=frozenset([request.state]) if request.state else CURRENT_STATES,
         file=None if file == "." else file,
         commit=commit,
-        tag=next(iter(checked_tags([request.tag])), request.tag) if request.tag else None,
-        since=parse_since(request.since, now) if request.since else None,
-        until=parse_until(request.until, now) if request.until else None,
+        tag=tag,
+        since=since,
+        until=until,
     )
     return workspace.among(wanted)

@@ -38,7 +38,7 @@ def settle(workspace: Workspace, request: requests.Settle, actor: Source, now: d
     """Any two memories of one scope may be named. Returns the pairs that still wait."""
     (bank, one), (other_bank, other) = map(workspace.require, request.ids)
     if one == other or bank is not other_bank:
-        raise InvalidInput("name two different memories of one scope")
+        raise InvalidInput("name two different memories of one scope", "ids")
     with bank.store.lock:
         memories = [workspace.stored(bank, name) for name in (one, other)]
         pair = bank.store.pairs.get(one, other)

@@ -33,15 +33,16 @@ from sidecar.service.curation import Curation
 from sidecar.service.curator import Curator
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
+from sidecar.service.insights import Insights
 from sidecar.service.mirrors import Mirrors
-from sidecar.service.projects import Projects
+from sidecar.service.projects import Projects, locate, working_folder
 from sidecar.service.replaying import Replaying
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
 from sidecar.service.upkeep import Upkeep
 from sidecar.service.views import Views
-from sidecar.service.workspace import Workspace
+from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
 from sidecar.store.priority import urgently
 
@@ -98,6 +99,7 @@ class Service:
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
         self.curation = Curation(self._workspaces, projects, self._agents, curator, self._level_copies, now)
+        self.insights = Insights(home, self._reading, self._workspaces, projects, self._mirrors, now)
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.
@@ -119,6 +121,10 @@ class Service:
     def expect(self, caller: Caller) -> None:
         """Begin to open the caller's project, if it has been used before."""
         self._tasks.start_soon(self._workspaces.open_ahead, caller)
+
+    def root_of(self, caller: Caller, request: requests.Request) -> Path | None:
+        checkout = locate(caller, request.project)
+        return checkout.root if checkout else None
 
     async def recall(self, caller: Caller, request: requests.Recall) -> results.Recalled:
         begun_with = self._embedder.encoder
@@ -161,12 +167,26 @@ class Service:
 
     async def preview(self, caller: Caller, request: requests.Preview) -> results.Brief:
         """The brief of an agent that was started where the request points."""
-        named = os.path.expanduser(request.project or caller.project or "")
-        folder = os.path.join(caller.folder or "", named) if named else caller.folder
+        named = request.project or caller.project or ""
+        folder = working_folder(caller, request.project) or None
         return await self.context(
             replace(caller, agent=request.agent, folder=folder, project=named and folder),
             replace(request, project=request.project and folder),
         )
+
+    async def next_brief(self, caller: Caller, request: requests.NextBrief) -> results.Brief:
+        """What a hook would give at a start, or with a first prompt."""
+        async with self._reading(caller, request) as (workspace, _):
+            await self._embedder.wait_for_local_model()
+            folder = working_folder(caller, request.project)
+            return await to_thread.run_sync(
+                self._agents.brief, workspace, request, folder, limiter=self._readers
+            )
+
+    async def capture(self, caller: Caller, request: requests.Capture) -> results.Captured:
+        if self.root_of(caller, request) is None:
+            raise no_project()
+        return await self._agents.capture(request, working_folder(caller, request.project))
 
     async def fetch(self, caller: Caller, request: requests.Fetch) -> results.Fetched:
         async with self._reading(caller, request) as (workspace, _):

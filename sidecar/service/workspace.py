@@ -37,6 +37,11 @@ class Workspace(Struct, frozen=True):
     def held(self) -> list[Project]:
         return [self.project, self.user] if self.project else [self.user]
 
+    @property
+    def widest_scope(self) -> Scope | None:
+        """For `banks`: both, or outside any project the user's."""
+        return None if self.checkout else Scope.USER
+
     def banks(self, scope: Scope | None = None) -> list[Bank]:
         """Those of one scope or of both. Any but the user scope alone needs a project."""
         if scope is not Scope.USER and self.checkout is None:

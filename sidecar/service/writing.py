@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sidecar.capture.drafts import checked_tags, draft, revise, was_redacted
 from sidecar.capture.extraction.kinds import classify
 from sidecar.model import requests
-from sidecar.model.errors import InvalidInput
+from sidecar.model.errors import Conflict, InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.memory import CURRENT_STATES, Kind, Memory, Source, State
 from sidecar.model.results import Written
@@ -17,6 +17,7 @@ from sidecar.service.sieve import find_twin
 from sidecar.service.workspace import Workspace
 
 _CATCH_UP_WAIT_S = 0.1
+_CHANGEABLE = ("text", "title", "kind", "files", "state", "tags", "pinned")
 
 
 def record(workspace: Workspace, request: requests.Record, actor: Source, now: datetime) -> Written:
@@ -43,7 +44,7 @@ def record(workspace: Workspace, request: requests.Record, actor: Source, now: d
 
 
 def update(workspace: Workspace, request: requests.Update, actor: Source, now: datetime) -> Written:
-    if request == requests.Update(id=request.id, project=request.project):
+    if all(getattr(request, name) is None for name in _CHANGEABLE):
         raise InvalidInput("nothing to change: give a text, title, kind, files, state, tags or pinned")
     bank, memory_id = workspace.require(request.id)
     reconcile_waiting(bank, now, _CATCH_UP_WAIT_S)
@@ -58,6 +59,12 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
     with bank.store.lock:
         memory = workspace.stored(bank, memory_id)
         revised = revise(memory, request, actor, workspace.root, now)
+        seen = request.if_updated if isinstance(request, requests.Edit) else None
+        # An edit that would change nothing is a repeat of itself, or agrees with the other.
+        if seen not in (None, memory.updated) and revised is not memory:
+            raise Conflict(
+                f"{memory.id} was changed after you read it, so your edit was not made; read it again"
+            )
         if vouched and not _says_the_same(vouched[0], memory.grounds):
             revised = replace(revised, grounds=vouched[0], updated=now)
         # An agent may undo what it did itself, but cannot bring a rule back in the user's name.

@@ -1,13 +1,15 @@
 """Reading the audit log."""
 
 from collections.abc import Iterable, Sequence
+from datetime import datetime
 from typing import Any, cast
 
 import numpy as np
+from msgspec import Struct
 from numpy.typing import NDArray
 
 from sidecar.model.memory import Action, Kind, Revision, Source, State
-from sidecar.model.times import from_microseconds
+from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.catalog import Columns, Head
 from sidecar.store.database import Database, as_json
 
@@ -16,6 +18,14 @@ _HEAD_COLUMNS = ", ".join(Head.__struct_fields__)
 
 def _head_from(memory: str, key: int, kind: str, state: str, source: str, *rest: Any) -> Head:
     return Head(memory, key, Kind(kind), State(state), Source(source), *rest)
+
+
+class Span(Struct, frozen=True):
+    """When a change began, and how many records it has."""
+
+    change: str
+    time: datetime
+    records: int
 
 
 class Audit:
@@ -45,14 +55,37 @@ class Audit:
     def of_change(self, prefix: str) -> list[Revision]:
         return self._revisions("starts_with(change, ?)", [prefix])
 
-    def latest(self, changes: int, *, with_routine: bool, memory_id: str | None = None) -> list[Revision]:
-        """The records of the last changes. Reading commits and summing up a turn are routine."""
+    def latest(
+        self, changes: int, before: datetime | None, *, with_routine: bool, memory_id: str | None = None
+    ) -> list[Span]:
+        """The last changes, newest first. Reading commits and summing up a turn are routine."""
         routine = (
             f"(actor = '{Source.GIT}' AND action = '{Action.CREATE}') OR actor = '{Source.CONVERSATION}'"
         )
-        chosen = f"""SELECT change FROM records WHERE (? OR NOT ({routine})) AND memory = coalesce(?, memory)
-                     GROUP BY change ORDER BY max(position) DESC LIMIT ?"""
-        return self._revisions(f"change IN ({chosen})", [with_routine, memory_id, changes])
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT change, min(clock) AS start, count(*) FROM records GROUP BY change
+                    HAVING bool_or((? OR NOT ({routine})) AND memory = coalesce(?, memory))
+                       AND start < coalesce(?, start + 1)
+                    ORDER BY start DESC LIMIT ?""",
+                [with_routine, memory_id, before and to_microseconds(before), changes],
+            ).fetchall()
+        return [Span(change, from_microseconds(clock), records) for change, clock, records in rows]
+
+    def first_of(self, changes: Sequence[str], each: int, memory_id: str | None) -> list[Revision]:
+        """So many records of each change, among which is that of the memory."""
+        place = "row_number() OVER (PARTITION BY change ORDER BY memory IS DISTINCT FROM ?, position)"
+        chosen = f"""SELECT position FROM records WHERE change IN (SELECT unnest(?::JSON::TEXT[]))
+                     QUALIFY {place} <= ?"""
+        return self._revisions(f"position IN ({chosen})", [as_json(changes), memory_id, each])
+
+    def last_position(self) -> int:
+        with self._database.reading() as cursor:
+            [(position,)] = cursor.execute("SELECT coalesce(max(position), 0) FROM records").fetchall()
+        return int(position)
+
+    def between(self, after: int, last: int) -> list[Revision]:
+        return self._revisions("position > ? AND position <= ?", [after, last])
 
     def with_reason(self, reason: str) -> list[Revision]:
         return self._revisions("reason = ?", [reason])

@@ -145,6 +145,15 @@ class Catalog:
         with self._lock:
             return self._columns["time"][: self.next_key].copy()
 
+    def births(self) -> dict[Kind, NDArray[np.int64]]:
+        """When sidecar learned each memory that it still has."""
+        with self._lock:
+            columns, created = self._columns[: self.next_key], self._details["created"][: self.next_key]
+            return {
+                kind: created[columns["live"] & (columns["kind"] == code)]
+                for kind, code in _KIND_CODES.items()
+            }
+
     def select(self, wanted: Filter) -> Mask:
         """Apply the parts of a filter that need no content."""
         kinds = np.array([kind in wanted.kinds for kind in Kind])

@@ -40,6 +40,16 @@ class Events:
             ).fetchall()
         return [_EVENT.decode(body) for (body,) in rows]
 
+    def from_editors_between(self, first: datetime, last: datetime, limit: int) -> list[Event]:
+        """The latest, oldest first."""
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT body FROM events WHERE {FROM_EDITORS} AND time BETWEEN ? AND ?
+                    ORDER BY time DESC, rowid DESC LIMIT {limit}""",
+                [to_microseconds(first), to_microseconds(last)],
+            ).fetchall()
+        return [_EVENT.decode(body) for (body,) in reversed(rows)]
+
     def expire(self, before: datetime) -> int:
         """Returns how many. Their bytes go when the store is next scrubbed, as do those of the rest here."""
         return self._delete("time < ?", to_microseconds(before))

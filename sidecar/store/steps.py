@@ -5,11 +5,21 @@ from datetime import datetime
 import msgspec
 
 from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
-from sidecar.model.times import to_microseconds
+from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.database import Database, as_json
 from sidecar.store.events import FROM_EDITORS, as_in_a_body
 
 _STEP = msgspec.json.Decoder(Step)
+
+
+class Outline(msgspec.Struct, frozen=True):
+    prefix: str
+    start: datetime
+    end: datetime
+    steps: int
+    prompts: int
+    opening: Step
+    """Its first prompt, or else its first step."""
 
 
 class Steps:
@@ -50,6 +60,39 @@ class Steps:
                 [to_microseconds(after), to_microseconds(before)],
             ).fetchall()
         return [name for (name,) in rows]
+
+    def outlines(self, start_of_id: str, offset: int, limit: int) -> tuple[list[Outline], int]:
+        """Of the conversations in which something was said or done, last active first, and their number."""
+        is_prompt = f"type = '{StepType.PROMPT}'"
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT left(id, length(id) // 2) AS prefix, min(time), max(time) AS last, count(*),
+                           count(*) FILTER ({is_prompt}),
+                           coalesce(min(rowid) FILTER ({is_prompt}), min(rowid))
+                    FROM events WHERE NOT {FROM_EDITORS} AND starts_with(id, ?) GROUP BY prefix
+                    HAVING bool_or({is_prompt} OR type = '{StepType.AFTER_TOOL}')
+                    ORDER BY last DESC, prefix""",
+                [start_of_id],
+            ).fetchall()
+            page = rows[offset : offset + limit]
+            bodies = dict(
+                cursor.execute(
+                    "SELECT rowid, body FROM events WHERE rowid IN (SELECT unnest(?::JSON::BIGINT[]))",
+                    [as_json([row[-1] for row in page])],
+                ).fetchall()
+            )
+        return [
+            Outline(
+                prefix,
+                from_microseconds(start),
+                from_microseconds(end),
+                steps,
+                prompts,
+                _STEP.decode(bodies[row]),
+            )
+            for prefix, start, end, steps, prompts, row in page
+            if row in bodies
+        ], len(rows)
 
     def _latest(self, condition: str, value: str, limit: int) -> list[Step]:
         with self._database.reading() as cursor:

@@ -28,6 +28,12 @@ class Uses:
         """The latest, oldest first, in microseconds."""
         return self._times.get(memory_id, ())
 
+    def since(self, time: datetime) -> list[int]:
+        """The time of every use, of whichever memory."""
+        with self._database.reading() as cursor:
+            rows = cursor.execute("SELECT time FROM uses WHERE time >= ?", [to_microseconds(time)]).fetchall()
+        return [used for (used,) in rows]
+
     def add(self, memory_ids: Iterable[str], time: datetime) -> None:
         """A second use within a day says no more than the first.
 

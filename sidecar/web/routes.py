@@ -34,6 +34,13 @@ class Route(Struct, frozen=True):
         return self.method in ("POST", "PATCH")
 
 
+class Session(Struct, frozen=True, kw_only=True):
+    token: str
+    project: str | None
+    """The folder that the token stands for."""
+    version: str
+
+
 class Removal(requests.ById, frozen=True, kw_only=True):
     erase: bool = False
 
@@ -44,7 +51,9 @@ def _on(method: str) -> Handler:
 
 
 async def _fetch_one(service: Service, caller: Caller, request: requests.ById) -> Memory:
-    return (await service.fetch(caller, requests.Fetch(ids=(request.id,), project=request.project))).memories[0]
+    return (await service.fetch(caller, requests.Fetch(ids=(request.id,), project=request.project))).memories[
+        0
+    ]
 
 
 async def _remove(service: Service, caller: Caller, request: Removal) -> results.Forgotten:

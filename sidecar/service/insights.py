@@ -1,0 +1,108 @@
+"""The part of the service with which a person looks around. It changes nothing."""
+
+from collections.abc import AsyncIterator, Callable
+from contextlib import AbstractAsyncContextManager
+from datetime import datetime
+from functools import partial
+from typing import TypeVar
+
+import anyio
+from anyio import to_thread
+from msgspec.structs import replace
+
+from sidecar.client.home import Home
+from sidecar.client.hooks.agents import NAMES
+from sidecar.model import insights, requests, results
+from sidecar.model.requests import Caller
+from sidecar.service import browsing, estate, timelines, trends
+from sidecar.service.mirrors import Mirrors
+from sidecar.service.news import Follower
+from sidecar.service.projects import Projects, locate
+from sidecar.service.workspace import Workspace
+from sidecar.service.workspaces import Workspaces
+
+_NEWS_EVERY_S = 0.5
+
+_T = TypeVar("_T")
+_Reading = Callable[[Caller, requests.Request], AbstractAsyncContextManager[tuple[Workspace, list[str]]]]
+
+
+class Insights:
+    def __init__(
+        self,
+        home: Home,
+        reading: _Reading,
+        workspaces: Workspaces,
+        projects: Projects,
+        mirrors: Mirrors,
+        now: Callable[[], datetime],
+    ) -> None:
+        self._home = home
+        self._reading = reading
+        self._workspaces = workspaces
+        self._projects = projects
+        self._mirrors = mirrors
+        self._now = now
+        self._threads = anyio.CapacityLimiter(2)  # Its own, so that no agent waits for a page.
+        self._probing = anyio.CapacityLimiter(1)
+
+    async def browse(self, caller: Caller, request: requests.Browse) -> results.Listed:
+        async with self._reading(caller, request) as (workspace, notices):
+            listed = await to_thread.run_sync(
+                browsing.browse, workspace, request, self._now(), limiter=self._threads
+            )
+            return replace(listed, notices=notices)
+
+    async def detail(self, caller: Caller, request: requests.ById) -> insights.Detail:
+        return await self._read(caller, request, partial(browsing.detail, request=request, now=self._now()))
+
+    async def review(self, caller: Caller, request: requests.Request) -> insights.Review:
+        def look(workspace: Workspace) -> insights.Review:
+            return browsing.to_review(workspace, self._mirrors.problems(workspace), self._now())
+
+        return await self._read(caller, request, look)
+
+    async def conversations(self, caller: Caller, request: requests.Conversations) -> insights.Conversations:
+        return await self._read(caller, request, partial(timelines.conversations, request=request))
+
+    async def timeline(self, caller: Caller, request: requests.ById) -> insights.Timeline:
+        return await self._read(caller, request, partial(timelines.timeline, request=request))
+
+    async def trends(self, caller: Caller, request: requests.Trends) -> insights.Trends:
+        return await self._read(caller, request, partial(trends.trends, request=request, now=self._now()))
+
+    async def projects(self, caller: Caller, request: requests.Request) -> results.KnownProjects:
+        def look(workspace: Workspace) -> results.KnownProjects:
+            return estate.listing(self._projects, workspace.project.id if workspace.project else None)
+
+        return await self._read(caller, request, look)
+
+    async def health(self, caller: Caller, request: requests.Request) -> insights.Health:
+        checkout = locate(caller, request.project)
+
+        def check() -> list[results.Check]:
+            from sidecar.connect.health import check_connected  # With every tool's file format.
+
+            return check_connected(self._home, checkout.root if checkout else None, self._now())
+
+        return insights.Health(
+            tools=await to_thread.run_sync(check, limiter=self._probing), agents=list(NAMES)
+        )
+
+    async def news(self, caller: Caller, request: requests.Request) -> AsyncIterator[insights.News]:
+        """Never ends, and keeps the project open and its commits watched."""
+        follower, is_first = Follower(), True
+        while True:
+            news = None
+            async with self._workspaces.opening(caller, request.project) as workspace:
+                self._workspaces.follow(workspace)
+                if follower.is_behind(workspace):
+                    news = await to_thread.run_sync(follower.catch_up, workspace, limiter=self._threads)
+            if news and (news.total or is_first):
+                yield news
+            is_first = False
+            await anyio.sleep(_NEWS_EVERY_S)
+
+    async def _read(self, caller: Caller, request: requests.Request, look: Callable[[Workspace], _T]) -> _T:
+        async with self._reading(caller, request) as (workspace, _):
+            return await to_thread.run_sync(look, workspace, limiter=self._threads)
