@@ -9,6 +9,8 @@ from sidecar.model.results import ModelState, Status
 from sidecar.model.text import plural
 
 _POLL_S = 0.15
+_SLOW_POLL_S = 1.0
+_MANY_VECTORS = 400
 _STALLED_S = 4.0
 _STUCK_S = 20.0
 _MB = 1e6
@@ -40,7 +42,8 @@ def wait_until(done: Callable[[Status], bool], read_status: Callable[[], Status]
                     bars.remove_task(task)
                 tasks = {label: bars.add_task(label, total=total, count=count)}
             bars.update(tasks[label], completed=completed, total=total, count=count)
-            time.sleep(_POLL_S)
+            # Each look takes the daemon a few milliseconds, which it could have spent embedding.
+            time.sleep(_SLOW_POLL_S if status.work.vectors > _MANY_VECTORS else _POLL_S)
             previous, status = status, read_status()
             if (previous.work, previous.model) != (status.work, status.model):
                 moved_at = time.monotonic()
