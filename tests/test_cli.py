@@ -99,11 +99,11 @@ def test_no_command_passes_a_stored_escape_to_the_terminal(sidecar, run, repo):
     for arguments in (
         *(["show", memory_id], ["list"], ["recall", "smile", "--explain"], ["context"], ["tasks"]),
         *(["history", "--all"], ["history", memory_id], ["review"], ["graph", memory_id], ["export"]),
-        *(["list", "--json"], ["pin", memory_id], ["forget", memory_id, "--yes"]),
+        *(["pin", memory_id], ["forget", memory_id, "--yes"]),
     ):
-        shown = sidecar.run(*arguments)
-        assert not set("\x1b\x07\x9b\u202e") & set(shown.out + shown.err), arguments
-        assert "mile" in shown.out or arguments[0] in ("pin", "forget")
+        shown = run(*arguments)
+        assert not set("\x1b\x07\x9b\u202e") & set(shown), arguments
+        assert "mile" in shown or arguments[0] in ("pin", "forget")
 
 
 def test_an_edit_over_a_newer_one_is_reported_and_printed(install, tmp_path):

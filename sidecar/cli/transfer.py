@@ -8,6 +8,7 @@ import msgspec
 from sidecar.cli.session import call, project_option
 from sidecar.model import requests, results
 from sidecar.model.memory import Scope
+from sidecar.model.text import CONTROLS
 
 
 @click.command()
@@ -26,10 +27,8 @@ def export(scope: Scope | None, project: str | None) -> None:
             page = call(
                 "export", requests.Export(scope=exported, offset=offset, project=project), results.ExportPage
             )
-            lines = encoder.encode_lines(page.memories)
-            # Legal in a JSON string, but many readers break lines at them.
-            for separator in "\x85\u2028\u2029":
-                lines = lines.replace(separator.encode(), b"\\u%04x" % ord(separator))
-            sys.stdout.buffer.write(lines)
+            # Some are legal in a JSON string, but readers break lines at them and terminals obey them.
+            lines = encoder.encode_lines(page.memories).decode()
+            sys.stdout.buffer.write(CONTROLS.sub(lambda found: f"\\u{ord(found[0]):04x}", lines).encode())
             offset = page.next_offset
     sys.stdout.buffer.flush()

@@ -8,7 +8,7 @@ from sidecar.model.errors import InvalidInput
 
 _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _FIRST_OF_THREE_BYTES = bytes(range(0xE0, 0xF0))
-_CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
+CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
 def width(text: str) -> int:
@@ -43,7 +43,7 @@ def visible(text: str) -> str:
     """Spell out characters that would move a terminal's cursor or reorder a line."""
     if text.isprintable():
         return text
-    return _CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+    return CONTROLS.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
 
 
 def fenced(code: str, language: str = "") -> str:
