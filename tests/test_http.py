@@ -9,7 +9,7 @@ from urllib.parse import urlsplit
 import httpx2
 import psutil
 import pytest
-from mcp import Client
+from mcp import Client, types
 
 from sidecar.web.guard import MAX_BODY_BYTES
 from sidecar.web.routes import ROUTES
@@ -248,3 +248,19 @@ async def test_mcp_over_http(http, sidecar, tmp_path, mode):
     async with Client(f"{url}&project={Repo.init(tmp_path / 'blog').path}", mode=mode) as client:
         assert ids_in(await call(client, "recall", query="prices")) == []
     assert [memory["source"] for memory in sidecar.memories()] == ["agent"]
+
+
+@pytest.mark.anyio
+async def test_over_http_each_hosts_roots_name_its_project(sidecar, repo, tmp_path):
+    served = sidecar.json("view", "--no-open", folder=Path.home())
+    for folder in (repo.path, Repo.init(tmp_path / "blog").path):
+
+        async def list_roots(context, folder=folder):
+            return types.ListRootsResult(roots=[types.Root(uri=folder.as_uri())])
+
+        url = f"{served['mcp']}?token={served['token']}"
+        async with Client(url, mode="legacy", list_roots_callback=list_roots) as client:
+            await call(client, "record", text=f"This is the {folder.name}")
+        assert [one["text"] for one in sidecar.memories(project=str(folder))] == [
+            f"This is the {folder.name}"
+        ]

@@ -1,4 +1,4 @@
-"""MCP over Streamable HTTP. It keeps no session, so a host carries on across a restart of the daemon."""
+"""MCP over Streamable HTTP. One server answers every host, so it keeps nothing about any."""
 
 from typing import Any
 
@@ -10,6 +10,7 @@ from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
 from sidecar.mcp.server import build_server, readable
+from sidecar.mcp.whereabouts import Whereabouts
 from sidecar.model.requests import Caller
 from sidecar.service.service import Service
 
@@ -20,7 +21,7 @@ class Endpoint:
     """Whoever calls it has checked the token, `Host` and `Origin`, and has the body in one piece."""
 
     def __init__(self, service: Service) -> None:
-        self._manager = StreamableHTTPSessionManager(build_server(service, _caller_of), stateless=True)
+        self._manager = StreamableHTTPSessionManager(build_server(service, _locate))
 
     async def run(self, *, task_status: TaskStatus[None]) -> None:
         async with self._manager.run():
@@ -35,7 +36,6 @@ class Endpoint:
         await self._manager.handle_request({**scope, _CALLER: caller}, receive_readable, send)
 
 
-def _caller_of(context: ServerRequestContext[Any]) -> Caller:
+async def _locate(context: ServerRequestContext[Any]) -> Caller:
     assert isinstance(context.request, Request)
-    caller: Caller = context.request.scope[_CALLER]
-    return caller
+    return await Whereabouts(context.request.scope[_CALLER]).locate(context)

@@ -1,9 +1,8 @@
 """One agent's connection, in the handshake protocol or the stateless one: the SDK tells them apart."""
 
 import json
-from collections.abc import AsyncIterator, Callable
+from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, cast
 
 import anyio
@@ -12,58 +11,46 @@ from mcp.server.context import ServerRequestContext
 from mcp.server.lowlevel import Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
-from msgspec.structs import replace
 
 from sidecar import __version__
 from sidecar.client.transport import INVALID_PARAMS
 from sidecar.mcp import prompts, resources
 from sidecar.mcp.tools import INSTRUCTIONS, TOOLS, describe_tools
+from sidecar.mcp.whereabouts import Whereabouts
 from sidecar.model.requests import Caller, decode
 from sidecar.model.text import valid_unicode
-from sidecar.model.uris import path_of
 from sidecar.service.channel import Channel, explain
 from sidecar.service.service import Service
 
 _Context = ServerRequestContext[Any]
-_ROOTS_TIMEOUT_S = 3.0
-# By part of a client's name. Editors built on VS Code have its name in theirs, so it comes last.
-_AGENTS = {
-    "claude-code": "claude-code",
-    "codex": "codex",
-    "gemini-cli": "gemini",
-    "cursor": "cursor",
-    "windsurf": "windsurf",
-    "opencode": "opencode",
-    "copilot": "copilot",
-    "visual-studio-code": "vscode",
-}
 
 
 async def serve(channel: Channel, service: Service, caller: Caller) -> None:
-    server = build_server(service, lambda _: caller)
+    whereabouts = Whereabouts(caller)
+    server = build_server(service, whereabouts.locate)
+    server.add_notification_handler(
+        "notifications/roots/list_changed", types.NotificationParams, whereabouts.roots_changed
+    )
     lines = cast("anyio.AsyncFile[str]", _TextFile(channel))
     async with stdio_server(lines, lines) as (incoming, outgoing):
         await server.run(incoming, outgoing, server.create_initialization_options())
 
 
-def build_server(service: Service, caller_of: Callable[[_Context], Caller]) -> Server[Any]:
-    session = _Session(service, caller_of)
+def build_server(service: Service, locate: Callable[[_Context], Awaitable[Caller]]) -> Server[Any]:
+    handlers = _Handlers(service, locate)
     server: Server[Any] = Server(
         "sidecar",
         version=__version__,
         instructions=INSTRUCTIONS,
-        on_list_tools=session.list_tools,
-        on_call_tool=session.call_tool,
-        on_list_resources=session.list_resources,
-        on_list_resource_templates=session.list_templates,
-        on_read_resource=session.read_resource,
-        on_list_prompts=session.list_prompts,
-        on_get_prompt=session.get_prompt,
+        on_list_tools=handlers.list_tools,
+        on_call_tool=handlers.call_tool,
+        on_list_resources=handlers.list_resources,
+        on_list_resource_templates=handlers.list_templates,
+        on_read_resource=handlers.read_resource,
+        on_list_prompts=handlers.list_prompts,
+        on_get_prompt=handlers.get_prompt,
     )
     server.middleware.clear()  # The SDK's tracing, which nothing collects.
-    server.add_notification_handler(
-        "notifications/roots/list_changed", types.NotificationParams, session.roots_changed
-    )
     return server
 
 
@@ -75,11 +62,10 @@ def readable(message: bytes) -> str:
     return text
 
 
-class _Session:
-    def __init__(self, service: Service, caller_of: Callable[[_Context], Caller]) -> None:
+class _Handlers:
+    def __init__(self, service: Service, locate: Callable[[_Context], Awaitable[Caller]]) -> None:
         self._service = service
-        self._caller_of = caller_of
-        self._roots: list[Path] | None = None
+        self._locate = locate
 
     async def list_tools(self, context: _Context, params: object) -> types.ListToolsResult:
         return types.ListToolsResult(tools=describe_tools())
@@ -129,49 +115,6 @@ class _Session:
             raise MCPError(*explain(error, "prompts/get")) from None
         content = types.TextContent(text=valid_unicode(text))
         return types.GetPromptResult(messages=[types.PromptMessage(role="user", content=content)])
-
-    async def roots_changed(self, context: _Context, params: object) -> None:
-        self._roots = None
-
-    async def _locate(self, context: _Context) -> Caller:
-        """Some hosts start their servers in the home folder, so a workspace that they name comes first."""
-        caller = replace(self._caller_of(context), agent=_agent_of(context))
-        if caller.project:
-            return caller
-        roots = _codex_workspaces(context) or await self._ask_for_roots(context)
-        folder = caller.folder
-        if not roots or (folder and any(Path(folder).is_relative_to(root) for root in roots)):
-            return caller
-        return replace(caller, folder=str(roots[0]))
-
-    async def _ask_for_roots(self, context: _Context) -> list[Path]:
-        if self._roots is None:
-            roots = []
-            capabilities = context.session.client_capabilities
-            if capabilities and capabilities.roots is not None and context.session.can_send_request:
-                try:
-                    with anyio.fail_after(_ROOTS_TIMEOUT_S):
-                        listed = await context.session.send_request(
-                            types.ListRootsRequest(), types.ListRootsResult
-                        )
-                    roots = [path for root in listed.roots if (path := path_of(str(root.uri)))]
-                except (MCPError, TimeoutError, ValueError):
-                    pass  # The working directory will do.
-            self._roots = roots
-        return self._roots
-
-
-def _agent_of(context: _Context) -> str:
-    told = context.session.client_params
-    name = told.client_info.name.lower().replace(" ", "-") if told else ""
-    return next((agent for part, agent in _AGENTS.items() if part in name), "")
-
-
-def _codex_workspaces(context: _Context) -> list[Path]:
-    match context.params:
-        case {"_meta": {"x-codex-turn-metadata": {"workspaces": dict(workspaces)}}}:
-            return [Path(folder) for folder in workspaces]
-    return []
 
 
 class _TextFile:
