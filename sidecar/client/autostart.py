@@ -14,7 +14,14 @@ from contextlib import contextmanager, suppress
 from sidecar import __version__
 from sidecar.client import system
 from sidecar.client.home import Home
-from sidecar.client.transport import PROTOCOL, Connection, DaemonUnavailable, dial, read_address
+from sidecar.client.transport import (
+    HELLO_TIMEOUT_S,
+    PROTOCOL,
+    Connection,
+    DaemonUnavailable,
+    dial,
+    read_address,
+)
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -32,11 +39,12 @@ _LEAN_LIBRARIES = {
     "MALLOC_TRIM_THRESHOLD_": str(12 * 2**20),
     "DUCKDB_JE_MALLOC_CONF": "narenas:1,dirty_decay_ms:1000,muzzy_decay_ms:0",
 }
+_started_at: dict[str, float] = {}
 
 
-def connect(home: Home, channel: str) -> Connection:
+def connect(home: Home, channel: str, *, timeout_s: float = HELLO_TIMEOUT_S) -> Connection:
     """Reach the daemon, starting it if none runs and replacing it if it is older than this client."""
-    connection = _dial(home, channel, take_older=False)
+    connection = _dial(home, channel, take_older=False, timeout_s=min(timeout_s, HELLO_TIMEOUT_S))
     if connection is not None:
         return connection
     with _start_lock(home):
@@ -56,6 +64,27 @@ def start_unwaited(home: Home) -> None:
         if not is_seen_to and system.FileLock(home.daemon_lock).wait_until_free(0):
             _launch(home)
         lock.release()
+
+
+def start_from_library(home: Home) -> None:
+    """`start_unwaited`, in a process of its own: a program that only imports sidecar must not be forked."""
+    import subprocess
+    import threading
+
+    now = time.monotonic()
+    # A bundled program's `executable` is that program, and no Python.
+    if hasattr(sys, "frozen") or now < _started_at.get(home.path, -_RETRY_AFTER_S) + _RETRY_AFTER_S:
+        return
+    _started_at[home.path] = now
+    starter = subprocess.Popen(
+        [sys.executable, "-P", "-m", __name__, home.path],
+        stdin=subprocess.DEVNULL,
+        stdout=subprocess.DEVNULL,
+        stderr=subprocess.DEVNULL,
+        start_new_session=True,
+        creationflags=system.DETACHED_PROCESS_FLAGS,
+    )
+    threading.Thread(target=starter.wait, daemon=True).start()
 
 
 def stop(home: Home) -> bool:
@@ -92,8 +121,10 @@ def _start(home: Home, channel: str) -> Connection:
     return connection
 
 
-def _dial(home: Home, channel: str, *, take_older: bool) -> Connection | None:
-    connection = dial(home, channel)
+def _dial(
+    home: Home, channel: str, *, take_older: bool, timeout_s: float = HELLO_TIMEOUT_S
+) -> Connection | None:
+    connection = dial(home, channel, timeout_s=timeout_s)
     if connection is None:
         return None
     if is_older(connection) and not take_older:
@@ -194,3 +225,7 @@ def _last_line(path: str) -> str:
     with open(path, encoding="utf-8", errors="replace") as file:
         lines = file.read().strip().splitlines()
     return f"{lines[-1]} (see {path})" if lines else "it was killed"
+
+
+if __name__ == "__main__":
+    start_unwaited(Home(sys.argv[1]))

@@ -31,7 +31,7 @@ class Client:
             raise RequestFailed(f"the request is over {MAX_LINE_BYTES >> 20} MB; send it in parts")
         # Every method is safe to repeat, so a request that a crash left unanswered is sent again.
         for _ in range(_ATTEMPTS):
-            self._connection = connection = self._connection or connect(self.home, "rpc")
+            self._connection = connection = self._connection or connect(self.home, "rpc", timeout_s=timeout_s)
             try:
                 connection.set_timeout(timeout_s)
                 connection.send(request)
@@ -39,7 +39,7 @@ class Client:
             except TimeoutError:
                 self.close()
                 raise DaemonUnavailable(
-                    f"the daemon did not answer in {timeout_s:.0f} s; see `sidecar logs`"
+                    f"the daemon did not answer in {timeout_s:g} s; see `sidecar logs`"
                 ) from None
             except OSError:
                 self.close()

@@ -24,7 +24,7 @@ Message = dict[str, "Any"]
 # Raised when an older client could no longer talk to a newer daemon.
 PROTOCOL = 1
 MAX_LINE_BYTES = 256 * 2**20
-_HELLO_TIMEOUT_S = 10.0
+HELLO_TIMEOUT_S = 10.0
 
 # JSON-RPC's error codes.
 PARSE_ERROR = -32700
@@ -74,7 +74,7 @@ class Connection:
         self._stream.close()
 
 
-def dial(home: Home, channel: str, *, timeout_s: float = _HELLO_TIMEOUT_S) -> Connection | None:
+def dial(home: Home, channel: str, *, timeout_s: float = HELLO_TIMEOUT_S) -> Connection | None:
     """Connect and exchange hellos. Returns None if no daemon listens."""
     address = read_address(home)
     if address is None:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Sequence
 RULES = "Standing rules"
 # Claude Code shows a model only a preview of anything longer than 10,000 characters.
 MAX_CHARS = 10_000
+MIN_TOKENS = 50
 MAX_TOKENS = 2400
 DEFAULT_TOKENS = 2000
 

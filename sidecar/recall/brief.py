@@ -5,7 +5,7 @@ from datetime import datetime
 
 from msgspec import Struct
 
-from sidecar.client.wrapper import MAX_TOKENS, RULES, lay_out
+from sidecar.client.wrapper import MAX_TOKENS, MIN_TOKENS, RULES, lay_out
 from sidecar.model.focus import Focus
 from sidecar.model.ids import is_memory_id
 from sidecar.model.memory import RULE_KINDS, Filter, Kind, Memory, Source, State
@@ -17,7 +17,7 @@ from sidecar.recall.render import escape, hit_line, memory_line
 from sidecar.recall.summary import where_work_stopped
 from sidecar.store.memories import Store
 
-MIN_BUDGET_TOKENS = 50
+MIN_BUDGET_TOKENS = MIN_TOKENS
 
 
 class _Section(Struct, frozen=True):

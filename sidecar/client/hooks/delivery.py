@@ -13,6 +13,8 @@ from sidecar.client.transport import DaemonUnavailable, dial, encode
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
+    from typing import Any
+
     from sidecar.client.hooks.step import Answer, Step
 
 _MAX_TEXT_CHARS = 100_000
@@ -25,7 +27,8 @@ _MAX_EDITS = 50
 def deliver(home: Home, step: Step, deadline: float) -> tuple[str, str, str]:
     """The context for the model, the reason for turning the call back, and what went wrong."""
     complete(home, step, deadline)
-    answer, should_start = _ask(home, step, deadline)
+    answer: Answer | None
+    answer, should_start = ask(home, "hook", {"step": step}, deadline)
     if answer is None:
         from sidecar.client.hooks.offline import answer_alone
 
@@ -67,8 +70,9 @@ def cut_to_size(step: Step) -> None:
         step["edits"] = [edit for edit in edits if len(edit["old"]) + len(edit["new"]) <= _MAX_OUTPUT_CHARS]
 
 
-def _ask(home: Home, step: Step, deadline: float) -> tuple[Answer | None, bool]:
-    """The answer if there is one in time, and whether a daemon needs starting or replacing."""
+def ask(home: Home, method: str, params: object, deadline: float) -> tuple[Any, bool]:
+    """The answer if there is one in time, or else None, and whether a daemon needs starting or replacing."""
+    connection = None
     try:
         connection = dial(home, "rpc", timeout_s=max(0.01, deadline - time.time()))
         if connection is None:
@@ -81,7 +85,10 @@ def _ask(home: Home, step: Step, deadline: float) -> tuple[Answer | None, bool]:
         if not connection.daemon.get("is_ready"):
             return None, False
         connection.set_timeout(max(0.01, deadline - time.time()))
-        connection.send(encode({"jsonrpc": "2.0", "id": 1, "method": "hook", "params": {"step": step}}))
+        connection.send(encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params}))
         return json.loads(connection.receive()).get("result"), False
     except (DaemonUnavailable, OSError, ValueError):
         return None, False
+    finally:
+        if connection is not None:
+            connection.close()

@@ -28,14 +28,11 @@ _STUCK = "Sidecar's daemon does not start, so nothing new is learned; `sidecar d
 
 def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
     settings = _read_settings(home)
-    folder = os.path.join(step["folder"], os.path.expanduser(step.get("project", "")))
+    folder = _place(step)
     mode = _setting(settings, "guard", "mode", "refuse")
     answer: Answer = {"context": "", "rules": [], "refuses": mode == "refuse", "problem": ""}
     if step["type"] in _BRIEFED_AT and step.get("hears") and not step.get("is_resumed"):
-        budget = min(_setting(settings, "recall", "budget_tokens", DEFAULT_TOKENS), MAX_TOKENS)
-        notices = [_STUCK] if _fails_to_start(home) else []
-        snapshots = _snapshots(home, folder)
-        answer["context"], step["shown"] = _brief(snapshots, _news(snapshots, step), budget, notices)
+        answer["context"], step["shown"] = brief_alone(home, step)
     elif step.get("command") and mode != "off" and "started" not in step:
         snapshots = _snapshots(home, folder)
         outranked = {name for snapshot in snapshots for name in snapshot["outranks"]}
@@ -54,6 +51,18 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
     except OSError as error:
         answer["problem"] = f"cannot write to {home.path}: {error.strerror}"
     return answer
+
+
+def brief_alone(home: Home, step: Step, budget_tokens: int | None = None) -> tuple[str, list[str]]:
+    """The text, and the ids of the memories in it."""
+    budget = budget_tokens or _setting(_read_settings(home), "recall", "budget_tokens", DEFAULT_TOKENS)
+    notices = [_STUCK] if _fails_to_start(home) else []
+    snapshots = _snapshots(home, _place(step))
+    return _brief(snapshots, _news(snapshots, step), min(budget, MAX_TOKENS), notices)
+
+
+def _place(step: Step) -> str:
+    return os.path.join(step["folder"], os.path.expanduser(step.get("project", "")))
 
 
 def _news(snapshots: list[Table], step: Step) -> list[Table]:

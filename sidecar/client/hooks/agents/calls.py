@@ -12,7 +12,9 @@ if TYPE_CHECKING:
 # In lower case, and without underscores.
 SHELLS = {"bash", "exec", "powershell", "runcommand", "runinterminal", "runshellcommand", "shell"}
 READERS = {"read", "readcode", "readfile", "view"}
+EDITORS = {"strreplacebasededittool", "strreplaceeditor"}
 WRITERS = {
+    *EDITORS,
     "applypatch",
     "create",
     "createfile",
@@ -25,7 +27,6 @@ WRITERS = {
     "notebookedit",
     "replace",
     "replacestringinfile",
-    "strreplaceeditor",
     "write",
     "writecode",
     "writefile",
@@ -73,7 +74,7 @@ def _read(tool: str, arguments: object) -> tuple[Step | None, list[Edit]]:
     if name in SHELLS:
         command = text(named, "command", "command_line") or _line(texts(field(named, "command")))
         return (step | {"command": command} if command.strip() else None), []
-    if name in READERS or (name == "strreplaceeditor" and text(named, "command") == "view"):
+    if name in READERS or (name in EDITORS and text(named, "command") == "view"):
         file = edits.file_of(named)
         return (step | {"files": [file]} if file else None), []
     if name in WRITERS:
