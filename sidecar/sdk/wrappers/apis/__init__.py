@@ -1,0 +1,1 @@
+"""The providers' wire formats. Each module is a `history.Api`."""
