@@ -127,6 +127,14 @@ def test_a_port_that_the_daemon_has_left_is_sent_nothing(play, shop):
     assert play("usurped", shop.call("view")["api"]) == 0
 
 
+def test_a_daemon_that_was_killed_is_started_again(play, shop, provider, word):
+    play("resumed", json.dumps("Before"))
+    shop.kill()
+    play("resumed", json.dumps(word))
+    assert RULE in system_in(provider.requests[1])
+    assert shop.replays(word) == [[f"prompt: {word}", "reply: Patched."]]
+
+
 def test_a_call_works_whatever_has_become_of_sidecar(play, shop, provider, word, tmp_path):
     with shop.frozen():
         assert play("outage", word, json.dumps({"timeout": 50})) == "Still here."
