@@ -24,7 +24,7 @@ let lastAddress = "#/memories";
 
 followTheme();
 takeToken(lastAddress);
-watchAddress(() => void (takeToken(lastAddress) ? enter() : show()));
+watchAddress(() => void (takeToken(lastAddress) ? reenter() : show()));
 addEventListener("storage", (event) => {
   if (event.key === "token" && session.connection !== "live") void enter();
 });
@@ -38,6 +38,13 @@ async function enter() {
     fill(document.body, doorstep());
     if (session.connection === "stopped") setTimeout(() => void enter(), RETRY_MS);
   }
+}
+
+/** With an address pasted into the open tab, which may have been given out in another project. */
+async function reenter() {
+  const before = session.folder;
+  await enter();
+  if (session.folder !== before) go(address("memories", { project: session.folder ?? USER }));
 }
 
 function start() {

@@ -21,15 +21,20 @@ export function svg(tag, props = {}, ...children) {
 }
 
 /**
- * Replace what an element holds. The focus passes to the newcomer with the same `data-key`.
+ * Replace what an element holds. The focus, and being open, pass to the newcomer with the same `data-key`.
  * @param {Element} element
  * @param {...Child} children
  */
 export function fill(element, ...children) {
-  const key = element.contains(document.activeElement) && document.activeElement?.getAttribute("data-key");
+  const focused = element.contains(document.activeElement) ? document.activeElement : null;
+  const opened = element.querySelectorAll("[open] > summary");
+  /** @param {Element | null} old */
+  const heirOf = (old) =>
+    element.querySelector(`[data-key="${CSS.escape(old?.getAttribute("data-key") ?? "")}"]`);
   element.replaceChildren();
   append(element, children);
-  if (key) focus(element.querySelector(`[data-key="${CSS.escape(key)}"]`), { preventScroll: true });
+  for (const summary of opened) heirOf(summary)?.parentElement?.setAttribute("open", "");
+  if (focused) focus(heirOf(focused), { preventScroll: true });
 }
 
 /**

@@ -9,8 +9,14 @@ export function listenForKeys(current) {
     if (event.ctrlKey || event.metaKey || event.altKey || event.isComposing || event.defaultPrevented) return;
     if (event.key === "Shift" || document.querySelector("dialog[open]")) return;
     if (isMeantFor(event.target, event.key)) {
-      if (event.key === "Escape") focus(document.activeElement?.closest("[tabindex='-1']"));
+      if (event.key !== "Escape") return;
+      event.preventDefault(); // Or a search box would be emptied.
+      focus(document.activeElement?.closest(".stage, .pane"));
       return;
+    }
+    // These scroll what has the focus, and a view's frame does not scroll.
+    if (/^(Arrow|Page)(Up|Down)$/.test(event.key) && document.activeElement?.matches(".stage, .pane")) {
+      focus(document.activeElement.querySelector(".scroller:not([hidden], [hidden] *)"));
     }
     const key = event.timeStamp < chordEnds ? `g ${event.key}` : event.key;
     chordEnds = key === "g" ? event.timeStamp + CHORD_MS : 0;

@@ -30,7 +30,7 @@ export function takeToken(fallback = "#/memories") {
 
 /** Trade a token for a session. The one from the address may be spent, and another tab may have a newer one. */
 export async function signIn() {
-  const tokens = new Set([offered, stored("token") ?? "", session.token]);
+  const tokens = new Set([offered, session.token, stored("token") ?? ""]);
   try {
     for (const token of [...tokens].filter((one) => /^[!-~]+$/.test(one))) {
       const response = await fetch(`${API}/session`, { method: "POST", headers: bearing(token) });

@@ -18,6 +18,7 @@ export const SOURCES = new Map([
   ["sidecar", "Sidecar"],
 ]);
 
+const GIST_CHARS = 1000;
 const AGES_S = Object.entries({ y: 365 * 86_400, mo: 30 * 86_400, d: 86_400, h: 3600, m: 60 });
 const numbers = new Intl.NumberFormat();
 const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -61,17 +62,21 @@ export function duration(ms) {
 }
 
 /**
- * A text on one line, without an opening that is only the title.
+ * A text on one line, without Markdown's marks or an opening that is only the title. Of a fix, what it added.
  * @param {string} text
  * @param {string} title
  */
 export function gist(text, title) {
-  const line = text
-    .replace(/^```\w*$/gm, "")
+  const added = /^```diff$[^]*?^\+(?!\+\+)\s*(\S.*)/m.exec(text)?.[1];
+  if (added) return `Now: ${added}`;
+  const start = title.replace(/…$/, "");
+  const rest = text.startsWith(start) ? text.slice(start.length) : text;
+  const line = rest
+    .slice(0, GIST_CHARS)
+    .replace(/^(```\w*$|#+ |[-*>] )/gm, "")
+    .replace(/\*\*(\S.*?)\*\*|\[([^\]]+)\]\(https?:[^)]*\)/g, "$1$2")
     .replace(/\s+/g, " ")
     .trim();
-  const start = title.replace(/…$/, "");
-  if (!line.startsWith(start)) return line;
-  const rest = line.slice(start.length);
-  return start === title ? rest.replace(/^[.:]?\s*/, "") : `…${rest.trim()}`;
+  if (rest === text || !line) return line;
+  return start === title ? line.replace(/^[.:](\s|$)/, "") : `…${line}`;
 }

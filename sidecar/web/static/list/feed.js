@@ -24,7 +24,12 @@ export class Feed {
   #list = h("ul", "rows");
   #track = h("div", "track", this.#list);
   #instead = h("div", {}, skeleton());
-  #scroller = h("div", { class: "scroller", onscroll: () => this.#draw() }, this.#track, this.#instead);
+  #scroller = h(
+    "div",
+    { class: "scroller", tabindex: -1, onscroll: () => this.#draw() },
+    this.#track,
+    this.#instead,
+  );
   #news = h("div", "news");
   element = h("div", { class: "feed", "aria-busy": "true" }, this.#scroller, this.#news);
 

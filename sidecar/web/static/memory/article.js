@@ -114,6 +114,11 @@ function version({ change, text }, memory) {
     ),
     text !== null &&
       text !== memory.text &&
-      h("details", {}, h("summary", {}, "Its text then"), h("pre", "plain", text)),
+      h(
+        "details",
+        {},
+        h("summary", { "data-key": `text ${change.id}` }, "Its text then"),
+        h("pre", "plain", text),
+      ),
   );
 }

@@ -14,8 +14,8 @@ const KEYS = {
     "Light or dark": "t",
     "This help": "?",
   },
-  "Go to": { ...Object.fromEntries(VIEWS.map((view) => [view.title, `g ${view.key}`])), Project: "g p" },
   "In a list": { Filters: "f", "Why it ranked there": "w", "First, last": "Home End" },
+  "Go to": { ...Object.fromEntries(VIEWS.map((view) => [view.title, `g ${view.key}`])), Project: "g p" },
   "An open memory": {
     Edit: "e",
     Save: "Ctrl Enter",

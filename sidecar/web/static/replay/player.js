@@ -83,7 +83,7 @@ export function player(id) {
     const moment = cues[current]?.moment;
     if (!moment) return;
     const count = `${number(current + 1)} of ${number(cues.length)}`;
-    position.textContent = `${count} · ${clock.format(new Date(moment.time))}`;
+    fill(position, count, h("span", {}, ` · ${clock.format(new Date(moment.time))}`));
     mark(current, `${count}: ${natureOf(moment).label}`);
   }
 

@@ -69,11 +69,17 @@ function draw({ text, ids, tokens, omitted, notices }) {
   };
   return [
     warnings,
-    figures({ Tokens: number(tokens), Memories: number(ids.length), "Left out for room": number(omitted) }),
+    figures({ Tokens: number(tokens), Memories: number(ids.length), "Did not fit": number(omitted) }),
     h(
       "div",
       "box",
-      h("pre", "brief", linkingIds(text, ids)),
+      h(
+        "pre",
+        "brief",
+        text
+          .split(/(?<=\n)/)
+          .map((line) => h("span", line.startsWith("#") ? "heading" : "", linkingIds(line, ids))),
+      ),
       h(
         "div",
         "verdict",

@@ -58,7 +58,7 @@ function checks(tools) {
         ok ? icon("task", "tone-good") : essential ? icon("failed", "tone-bad") : icon("risk", "tone-risk"),
         h("strong", {}, name),
         h("p", "muted", sentence(detail)),
-        ok ? badge("working", "good") : badge(essential ? "broken" : "limited", essential ? "bad" : "stale"),
+        ok ? badge("ok", "good") : badge(essential ? "broken" : "limited", essential ? "bad" : "stale"),
       ),
     ),
   );

@@ -120,8 +120,12 @@ function stale(memory) {
       "div",
       "verdict",
       h("p", "muted", sentence(memory.note ?? "")),
-      button("Still true", () => confirmTrue(memory)),
-      button("Archive", () => toggleArchived(memory)),
+      h(
+        "div",
+        "buttons",
+        button("Still true", () => confirmTrue(memory)),
+        button("Archive", () => toggleArchived(memory)),
+      ),
     ),
   );
 }
