@@ -207,6 +207,16 @@ async def test_a_timeline_has_the_agent_the_editor_and_git_in_order(api, desk, r
         await look(api, "timeline", id=timeline.conversation.id)
 
 
+async def test_a_save_that_is_seen_twice_is_one_moment(api, desk):
+    await Talk(api).say("Rename the constant")
+    for name in ("a.py", "a.py", "b.py"):
+        await desk.save(name, "x = 1\n")
+    await api.settle()
+    [conversation] = (await look(api, "conversations")).conversations
+    moments = (await look(api, "timeline", id=conversation.id)).moments
+    assert [moment.files for moment in moments if moment.type == "save"] == [("a.py",), ("b.py",)]
+
+
 async def test_the_next_brief_is_what_a_hook_then_gives(api):
     assert (await api.service.next_brief(api.caller, requests.NextBrief())).text == ""
     await api.record("Never use npm", kind="preference")

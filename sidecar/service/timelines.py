@@ -1,6 +1,6 @@
 """A conversation, with what the editor and git saw meanwhile. Every call blocks."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from datetime import datetime, timedelta
 
 from msgspec.structs import replace
@@ -24,6 +24,7 @@ _MAX_EVENTS = 2000
 _MAX_MEMORIES = 500
 _TITLE_WIDTH = 120
 _AFTERMATH = timedelta(minutes=10)  # People save and commit once the agent has finished.
+_ECHO = timedelta(seconds=1)
 _NOTICES = {
     StepType.START: "The conversation began",
     StepType.SUBAGENT_START: "A subagent began",
@@ -111,12 +112,25 @@ def _meanwhile(store: Store, first: datetime, last: datetime) -> Iterator[Moment
     for fix in made(Kind.FIX, Source.EDITOR):
         if seen := [name for name in fix.events if name in order]:
             fixes.setdefault(max(seen, key=order.__getitem__), []).append(mention(fix))
-    yield from (_of_event(event, fixes.get(event.id, [])) for event in events)
+    yield from _without_echoes(_of_event(event, fixes.get(event.id, [])) for event in events)
     for commit in reversed(made(Kind.COMMIT, Source.GIT)):
         time = commit.time.replace(microsecond=999_999)  # After whatever led to it in that second.
         yield Moment(
             time=time, type="commit", text=commit.title, files=commit.files, memories=(mention(commit),)
         )
+
+
+def _without_echoes(moments: Iterable[Moment]) -> list[Moment]:
+    """One save can be seen twice: on the disk, and then as the editor tells of it."""
+    kept: list[Moment] = []
+    for moment in moments:
+        last = kept[-1] if kept else None
+        is_same = last and last.type == moment.type == "save" and last.files == moment.files
+        if last and is_same and moment.time - last.time < _ECHO:
+            kept[-1] = replace(last, memories=last.memories + moment.memories)
+        else:
+            kept.append(moment)
+    return kept
 
 
 def _of_event(event: Event, fixes: Sequence[Mention]) -> Moment:
