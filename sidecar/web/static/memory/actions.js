@@ -49,9 +49,10 @@ export async function forget({ id, title }) {
     ),
   ];
   if (!(await dialog("Forget this memory?", warning, { danger: "Forget" }))) return;
+  amend({ memory: null }, { replace: true });
+  toast("Forgetting…"); // In a large store it takes seconds.
   await attempt(async () => {
     const { notices } = await call("DELETE /memories/{id}", { id, erase: true });
-    amend({ memory: null }, { replace: true });
     void changed();
     toast("Forgotten");
     if (notices.length)
