@@ -113,6 +113,7 @@ def test_pin_archive_undo_and_forget(viewer):
     assert len(viewer.sidecar.memories()) == 1
     viewer.click("Forget")
     viewer.click("Forget", within=viewer.dialog)
+    expect(viewer.toast).to_contain_text("Forgotten. Earlier exports")
     expect(changes.first).to_contain_text("An erased")
     expect(viewer.page.locator("body")).not_to_contain_text("Staging")
     assert viewer.sidecar.memories() == viewer.sidecar.memories(state="archived") == []
@@ -155,7 +156,7 @@ def test_projects_are_switched_and_a_link_cannot_name_an_unknown_one(viewer, tmp
     viewer.record("Of the shop")
     viewer.record("Of the blog", project=str(blog.path))
     viewer.record("Of every project", scope="user")
-    page = viewer.open().page
+    page = viewer.open(viewer.sidecar.call("view")["url_for_once"]).page
     expect(viewer.titles).to_have_text(["Of every project", "Of the shop"])
     assert "token" not in page.url
     page.get_by_label("Project").select_option(label="blog")

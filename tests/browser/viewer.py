@@ -27,14 +27,14 @@ class Viewer:
         self.dialog = page.get_by_role("dialog")
 
     def address(self):
-        url = self.sidecar.json("view", "--no-open")["url"]
-        self.origin = url.partition("/#")[0]
-        return url
+        return self.sidecar.json("view", "--no-open")["url"]
 
-    def open(self):
+    def open(self, address=None):
         """Returns once the page is told of changes."""
+        address = address or self.address()
+        self.origin = address.partition("/#")[0]
         with self.page.expect_response(re.compile("/events")):
-            self.page.goto(self.address())
+            self.page.goto(address)
         return self
 
     def go(self, title):

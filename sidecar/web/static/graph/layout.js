@@ -3,7 +3,7 @@
 export const NODE_HEIGHT = 28;
 const PITCH = 36;
 const THREE_COLUMNS_PX = 640;
-const WIDEST_PX = 1100;
+const WIDEST_PX = 280; // Of a column of entities, with its gap.
 const MARGIN_PX = 22; // Room for the links that stay within a column.
 
 /** @typedef {{node: Api.Node, x: number, y: number, width: number}} Box `y` is its middle. */
@@ -13,12 +13,12 @@ const MARGIN_PX = 22; // Room for the links that stay within a column.
  * @param {number} available
  */
 export function layOut(graph, available) {
-  const width = Math.min(available, WIDEST_PX);
-  const columns = columnsOf(graph, width >= THREE_COLUMNS_PX).filter((column) => column.length);
+  const columns = columnsOf(graph, available >= THREE_COLUMNS_PX).filter((column) => column.length);
   const weights = columns.map((column) => (column[0]?.type === "memory" ? 1.8 : 1));
+  const weight = weights.reduce((sum, one) => sum + one, 0);
+  const width = Math.min(available, weight * WIDEST_PX);
   const gap = Math.min(96, width * 0.08);
-  const unit =
-    (width - 2 * MARGIN_PX - gap * (columns.length - 1)) / weights.reduce((sum, one) => sum + one, 0);
+  const unit = (width - 2 * MARGIN_PX - gap * (columns.length - 1)) / weight;
   const height = Math.max(...columns.map((column) => column.length)) * PITCH;
   // A short column is centred on what fits a screen, and not on all of a long one.
   const middle = Math.min(height, 16 * PITCH) / 2;

@@ -136,6 +136,7 @@ export class Feed {
   #fail(error) {
     this.#pages = undefined;
     this.#track.style.height = "0";
+    this.#announce(0);
     fill(this.#list);
     fill(
       this.#instead,

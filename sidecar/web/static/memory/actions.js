@@ -54,8 +54,9 @@ export async function forget({ id, title }) {
   await attempt(async () => {
     const { notices } = await call("DELETE /memories/{id}", { id, erase: true });
     void changed();
-    toast("Forgotten");
-    if (notices.length)
+    // One notice comes every time. More are news, and must not vanish unread.
+    toast(notices.length === 1 ? `Forgotten. ${notices.join()}` : "Forgotten");
+    if (notices.length > 1)
       await dialog(
         "Forgotten, but note",
         notices.map((text) => h("p", {}, sentence(text))),

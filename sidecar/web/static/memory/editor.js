@@ -22,7 +22,7 @@ export function editor(draft, finish) {
   const problem = h("div", { role: "alert" });
   const theirs = h("div", "theirs");
   const buttons = h("div", "buttons");
-  const element = h("div", "editor", problem, h("div", "sides", fields(draft), theirs), buttons);
+  const element = h("div", "editor", problem, h("div", "sides", theirs, fields(draft)), buttons);
   let isSaving = false;
 
   async function save() {
@@ -60,7 +60,7 @@ export function editor(draft, finish) {
       button(draft.theirs ? "Keep theirs" : "Cancel", cancel, { id: "cancel" }),
       button(draft.theirs ? "Save mine" : "Save", save, { look: "primary", key: "Ctrl+Enter" }),
     );
-    if (message) problem.scrollIntoView({ block: "nearest" });
+    if (message ?? draft.theirs) problem.scrollIntoView({ block: "nearest" });
   }
 
   element.addEventListener("keydown", (event) => {
@@ -114,12 +114,13 @@ function version(memory) {
   return h(
     "section",
     { "aria-label": "Their version" },
-    h("h3", {}, `Theirs, from ${who(memory.source).toLowerCase()}, ${dated(memory.updated)}`),
+    h("h3", {}, `Theirs, of ${dated(memory.updated)}`),
     h("pre", "plain", memory.text),
     facts({
       Title: memory.title,
       Kind: capital(memory.kind),
       State: capital(memory.state),
+      From: who(memory.source),
       Tags: memory.tags.join(", "),
       Files: memory.files.join(", "),
     }),

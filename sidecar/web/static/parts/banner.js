@@ -9,7 +9,7 @@ const OUTAGES = {
   },
   refused: {
     title: "This page is not signed in",
-    advice: "Run `sidecar view` in your project, or paste here the address that it prints.",
+    advice: "Run `sidecar view` in your project, and open the address that it prints.",
   },
 };
 

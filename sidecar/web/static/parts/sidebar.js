@@ -62,7 +62,6 @@ export function drawSidebar() {
       ),
     ),
   );
-  links.querySelector("[aria-current]")?.scrollIntoView({ block: "nearest", inline: "center" });
   connection.textContent = session.connection === "live" ? "Live" : "Offline";
   connection.classList.toggle("lost", session.connection !== "live");
 }

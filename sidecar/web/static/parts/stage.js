@@ -40,7 +40,10 @@ class Stage {
     given.delete("memory");
     if (given.toString() === this.#arguments) return;
     this.#arguments = given.toString();
-    await this.view.show();
+    const shown = this.view.show();
+    // After the request has left, since taking the focus lays the page out.
+    if (document.activeElement === document.body) this.element.focus();
+    await shown;
     // Only now, so that nothing competes with the first screen.
     if (this.#watched !== project) {
       this.#watched = project;
@@ -68,7 +71,6 @@ class Stage {
           failure(error, () => location.reload()),
         );
     }
-    if (document.activeElement === document.body) this.element.focus();
   }
 }
 

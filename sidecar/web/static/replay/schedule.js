@@ -40,7 +40,7 @@ export function natureOf({ type, tool, text, failed, writes }) {
     case "errors":
       return { lanes: ["Errors"], icon: "failed", tone: "bad", label: "Errors" };
     case "cleared":
-      return { lanes: ["Errors"], icon: "task", tone: "good", label: "Errors cleared" };
+      return { lanes: ["Errors"], icon: "done", tone: "good", label: "Errors cleared" };
     case "commit":
       return { lanes: ["Commits"], icon: "commit", tone: "decision", label: "Commit" };
     case "tool":

@@ -55,7 +55,7 @@ function checks(tools) {
       h(
         "li",
         {},
-        ok ? icon("task", "tone-good") : essential ? icon("failed", "tone-bad") : icon("risk", "tone-risk"),
+        ok ? icon("done", "tone-good") : essential ? icon("failed", "tone-bad") : icon("risk", "tone-risk"),
         h("strong", {}, name),
         h("p", "muted", sentence(detail)),
         ok ? badge("ok", "good") : badge(essential ? "broken" : "limited", essential ? "bad" : "stale"),

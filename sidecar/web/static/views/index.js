@@ -1,4 +1,5 @@
 import { isUserScope } from "../core/projects.js";
+import * as memories from "./memories.js";
 
 /**
  * @typedef {object} Entry
@@ -13,7 +14,7 @@ import { isUserScope } from "../core/projects.js";
 /** @type {Entry[]} */
 // prettier-ignore
 export const VIEWS = [
-  { name: "memories", title: "Memories", key: "m", icon: "list", load: () => import("./memories.js") },
+  { name: "memories", title: "Memories", key: "m", icon: "list", load: () => Promise.resolve(memories) },
   { name: "tasks", title: "Tasks", key: "t", icon: "task", load: () => import("./tasks.js") },
   { name: "cards", title: "Cards", key: "c", icon: "card", load: () => import("./cards.js") },
   { name: "review", title: "Review", key: "r", icon: "inbox", load: () => import("./review.js") },

@@ -55,7 +55,7 @@ export function create() {
 function box(task) {
   const isClosed = task.state === "closed";
   const label = `${isClosed ? "Reopen" : "Mark as done"}: ${task.title}`;
-  const made = iconButton(label, () => toggleClosed(task), { icon: isClosed ? "task" : "ring" });
+  const made = iconButton(label, () => toggleClosed(task), { icon: isClosed ? "done" : "ring" });
   made.classList.toggle("on", isClosed);
   return made;
 }
