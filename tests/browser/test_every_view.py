@@ -11,7 +11,9 @@ from playwright.sync_api import expect
 from tests.browser import shop
 from tests.helpers import Repo
 
-SCREENSHOT = Path(__file__).parents[2] / "docs/viewer.png"
+SCREENSHOT = (
+    Path(__file__).parents[2] / "docs/viewer.png" if "SIDECAR_TESTS_SCREENSHOT" in os.environ else None
+)
 VIEWS = ["Memories", "Tasks", "Cards", "Review", "Graph", "Replay", "History", "Brief", "Trends", "Health"]
 
 MARKUP = "<img src=x onerror=alert(1)>"
@@ -67,7 +69,7 @@ def test_every_view_is_accessible_and_fits_a_narrow_panel(viewer, repo):
     viewer.sidecar.run("connect", "codex")
     page = viewer.open().page
     for stop in tour(viewer, "rounding cents", "src/order.ts"):
-        if stop == "fix" and "SIDECAR_TESTS_SCREENSHOT" in os.environ:
+        if stop == "fix" and SCREENSHOT:
             page.mouse.move(0, 0)
             page.screenshot(path=SCREENSHOT, animations="disabled")
         assert viewer.serious_findings() == [], stop

@@ -63,8 +63,8 @@ export function filters() {
   function show() {
     for (const { name, control, element } of fields) {
       setValue(control, parameter(name));
-      element.hidden = !applies(name);
-      element.classList.toggle("set", Boolean(parameter(name)));
+      control.disabled = !applies(name); // Not hidden, or the others would move under the pointer.
+      element.classList.toggle("set", name in chosen());
     }
     const set = Object.keys(chosen()).length;
     count.textContent = set ? String(set) : "";

@@ -3,7 +3,7 @@
 import { h, svg } from "../core/dom.js";
 import { LANES, natureOf } from "./schedule.js";
 
-const LANE_PX = 22; // As in drawings.css.
+const LANE_PX = 22; // As in replay.css.
 
 /**
  * @param {import("./schedule.js").Cue[]} cues

@@ -54,9 +54,13 @@ function entry({ moment, idleMs }, choose) {
         h("span", "file cut", files.join(", ")),
         h("time", { datetime: time, title: dated(time) }, clock.format(new Date(time))),
       ),
-      text && h(type === "tool" || type === "errors" ? "pre" : "p", "said", text),
+      text &&
+        !memories.some((one) => type === "commit" && one.title === text) &&
+        h(type === "tool" || type === "errors" ? "pre" : "p", "said", text),
       output && h("pre", "said output", output),
-      memories.map((memory) => h("p", "learned", h("span", "muted", "Learned"), mention(memory))),
+      memories.map((memory) =>
+        h("p", "learned", type !== "commit" && h("span", "muted", "Learned"), mention(memory)),
+      ),
     ),
   );
 }
