@@ -119,7 +119,7 @@ function relations({ id }, { links, centres }) {
 function label(node, width) {
   /** @param {string} text */
   const fits = (text) => (ruler?.measureText(text).width ?? 0) <= width;
-  let text = node.title?.replaceAll("`", "") ?? (node.type === "commit" ? node.name.slice(0, 7) : node.name);
+  let text = node.title?.replaceAll("`", "") ?? (node.type === "commit" ? node.name.slice(0, 8) : node.name);
   if (node.type === "file" && !fits(text)) text = baseName(text);
   if (fits(text)) return text;
   const letters = Array.from(text).slice(0, 150);

@@ -54,7 +54,7 @@ function grounds({ memory, conversation }) {
   return facts({
     Files: memory.files.map((file) => inGraph(file)),
     Tags: memory.tags.map((tag) => h("a", { class: "chip", href: address("memories", { tag }) }, tag)),
-    Commits: memory.commits.map((hash) => h("span", { class: "chip", title: hash }, hash.slice(0, 7))),
+    Commits: memory.commits.map((hash) => h("span", { class: "chip", title: hash }, hash.slice(0, 8))),
     Branch: memory.grounds?.branch,
     Origin: memory.origin,
     Conversation:
