@@ -7,19 +7,19 @@ from sidecar.recall.signals import Signals
 
 _LEAST_POINTS = 0.0005
 _LABELS = {
-    "words": "Has rare words of the query",
-    "cover": "Holds much of the query",
-    "title": "Its title matches",
-    "paths": "Its files or tags match",
-    "around": "The turns around it match",
-    "asked": "It answers a matching question",
-    "meaning": "Close in meaning",
-    "other speaker": "Said by someone else",
-    "date": "From the time that is named",
-    "link": "Linked to a file or name in the query",
+    "words": "Rare words",
+    "cover": "Share of the query",
+    "title": "Title",
+    "paths": "Files and tags",
+    "around": "Turns around it",
+    "asked": "The question before it",
+    "meaning": "Meaning",
+    "other speaker": "Another speaker",
+    "date": "Date",
+    "link": "Link in the graph",
     "code": "Lacks the error code",
-    "stale": "Its code has changed since",
-    "at hand": "Bears on your open files or errors, or keeps recurring",
+    "stale": "Stale",
+    "at hand": "Work in hand, or repeats",
 }
 
 

@@ -15,7 +15,7 @@ from anyio import to_thread
 from sidecar.capture.outputs import has_failed
 from sidecar.client.home import Home
 from sidecar.client.hooks.delivery import complete
-from sidecar.client.hooks.step import TERMINAL
+from sidecar.client.hooks.step import GUEST, TERMINAL
 from sidecar.client.hooks.words import own_words
 from sidecar.client.runs import job_of
 from sidecar.model import requests
@@ -39,7 +39,6 @@ from sidecar.service.workspaces import Workspaces
 
 _MAX_WAIT_S = 30.0
 _AFTERTHOUGHT_CHARS = 50
-_GUEST = "guest"  # As within a subagent, what is said is not the user's word.
 _PAUSED = "Sidecar's capture is paused."
 
 
@@ -90,7 +89,7 @@ class Agents:
             await to_thread.run_sync(complete, self._home, step, 0)
             step["time"] = self._now().timestamp()
             if not request.trusted:
-                step["subagent"] = _GUEST
+                step["subagent"] = GUEST
             await self.inbox.put(step, decode_step(step))
         return Captured(accepted=len(request.steps))
 

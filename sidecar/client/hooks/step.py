@@ -5,6 +5,8 @@ from typing import Any, Literal, Protocol, TypedDict
 
 TERMINAL = "terminal"
 """The agent of `sidecar run`."""
+GUEST = "guest"
+"""The subagent for a program's prompts that are not the user's own words."""
 
 Payload = Mapping[str, Any]
 StepType = Literal[

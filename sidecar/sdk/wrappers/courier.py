@@ -11,7 +11,7 @@ from typing import Any
 from sidecar.client.autostart import start_from_library
 from sidecar.client.home import Home
 from sidecar.client.hooks import delivery, offline
-from sidecar.client.hooks.step import Step
+from sidecar.client.hooks.step import GUEST, Step
 from sidecar.model.requests import MAX_QUERY_CHARS
 
 _log = logging.getLogger("sidecar.sdk")
@@ -70,7 +70,7 @@ class Courier:
         options = self._options
         step = told | {"agent": options.agent, "folder": options.project or os.getcwd()}
         if not options.trusted:
-            step["subagent"] = "guest"  # As within a subagent, what is said is not the user's word.
+            step["subagent"] = GUEST
         delivery.complete(self._home, step, self._deadline)
         step["is_private"] |= told.get("is_private", False)
         if options.project:
