@@ -111,9 +111,9 @@ class Importer:
             status = progress.wait_until(progress.is_settled, partial(read_status, self._project))
             self.notices += status.problems
             if status.model.state is not ModelState.READY:
-                self.notices.append(
-                    f"Searchable by keyword only, until the model can be had: {status.model.problem}"
-                )
+                is_off = status.model.state is ModelState.OFF
+                why = "as the model is off" if is_off else f"until the model can be had: {status.model.problem}"
+                self.notices.append(f"Searchable by keyword only, {why}")
         return [row for row in rows if row.found or row.counts != results.Imported()]
 
     def _add_noting(self, path: Path, *, is_named: bool) -> None:

@@ -16,7 +16,7 @@ def test_search_is_filtered_and_says_why(model, viewer):
     best = page.locator(".hits > li").first
     expect(best.locator("mark")).to_have_text(["Prices", "cents"])
     best.locator("summary").click()
-    expect(best.get_by_role("rowheader", name="Close in meaning")).to_be_visible()
+    expect(best.get_by_role("rowheader", name="Meaning")).to_be_visible()
     *points, score = (float(text.replace("−", "-")) for text in best.locator(".points").all_inner_texts())
     assert len(points) > 2 and sum(points) == pytest.approx(score, abs=0.03)
 
