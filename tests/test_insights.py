@@ -61,6 +61,20 @@ async def test_pages_of_both_scopes_join_into_one_list_by_time(api):
     assert [memory.text for memory in (await look(api, "browse", excerpt=4, limit=1)).memories] == ["Item"]
 
 
+async def test_a_large_store_is_read_and_written_before_its_shelf_is_stocked(session, monkeypatch):
+    async with session() as api:
+        await api.load({"text": f"Item {n}", "ref": str(n)} for n in range(5))
+    monkeypatch.setattr("sidecar.store.memories._STOCKED_AT_ONCE", 3)
+    async with session() as api:
+        with api.service._upkeep.held_back():
+            first, *_ = (await look(api, "browse")).memories
+            await api.update(first.id, text="Changed")
+            before = await api.titles()
+            assert (await api.status()).work.index == 1 and before[0] == "Changed" and len(before) == 5
+        await api.settle()
+        assert await api.titles() == before
+
+
 async def test_browsing_by_pin_and_source(api):
     pinned, _ = await api.record("Deploys run on Tuesdays"), await api.record("The cache is Redis")
     claimed = await api.as_agent().record("The linter is slow on Windows")

@@ -112,7 +112,9 @@ class Importer:
             self.notices += status.problems
             if status.model.state is not ModelState.READY:
                 is_off = status.model.state is ModelState.OFF
-                why = "as the model is off" if is_off else f"until the model can be had: {status.model.problem}"
+                why = (
+                    "as the model is off" if is_off else f"until the model can be had: {status.model.problem}"
+                )
                 self.notices.append(f"Searchable by keyword only, {why}")
         return [row for row in rows if row.found or row.counts != results.Imported()]
 

@@ -105,10 +105,12 @@ class Bank:
             yield
 
     def tidy(self, encoder: Encoder | None) -> bool:
-        """Scrub or seal, saying whether either was needed."""
+        """Scrub, stock or seal, saying whether any was needed."""
         if self.store.needs_scrub:
             with self._meaning_of(encoder):  # Or the vectors that stay would be thrown out too.
                 self.store.scrub(self._scrub_indexes)
+        elif not self.store.is_stocked:
+            self.store.stock()
         elif self.keywords.needs_seal:
             return_free_memory()  # What an import left, before the build adds to it.
             self.keywords.seal()

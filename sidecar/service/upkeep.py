@@ -107,7 +107,7 @@ class Upkeep:
                 vectors=sum(
                     bank.count_without_vectors(self._embedder.encoder) for bank in banks if can_embed
                 ),
-                index=sum(bank.keywords.needs_seal for bank in banks),
+                index=sum(bank.keywords.needs_seal or not bank.store.is_stocked for bank in banks),
                 erasure=sum(bank.store.needs_scrub for bank in banks),
             )
         finally:

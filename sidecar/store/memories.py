@@ -34,6 +34,7 @@ from sidecar.store.uses import Uses
 from sidecar.store.versions import OF_MEMORIES, Versions
 
 _KEYS_PER_QUERY = 1000
+_STOCKED_AT_ONCE = 5000
 _ERASING = "erasing"
 _GROUNDS = msgspec.json.Decoder(Grounds)
 _WRITTEN = msgspec.msgpack.Decoder(tuple[list[Head], list[Grounds | None]])
@@ -64,6 +65,7 @@ class Store:
         self._erasing = path.with_name(_ERASING)
         self._erasures = int(is_erasing(path.parent))
         self._version = 0
+        self.is_stocked = False
         self._device = device
         self._now = now
         self.written_at = now()
@@ -171,13 +173,19 @@ class Store:
         with self.lock:
             erasures = self._erasures
             self.database.rewrite()
-            self._contents.restock(self.catalog.live())
+            self.stock()
         scrub_indexes()
         with self.lock:
             # An erasure made meanwhile needs a pass of its own.
             if self._erasures == erasures:
                 self._erasing.unlink(missing_ok=True)
                 self._erasures = 0
+
+    def stock(self) -> None:
+        """Fill the shelf. A large store opens without, in half the time, and reads slowly until then."""
+        with self.lock:
+            self._contents.restock(self.catalog.live())
+            self.is_stocked = True
 
     def get(self, memory_ids: Iterable[str]) -> list[Memory]:
         heads = (self.catalog.head(memory_id) for memory_id in memory_ids)
@@ -220,7 +228,8 @@ class Store:
 
     def _load(self) -> None:
         self._marks = self.read_marks()
-        self._contents.restock(self.catalog.live())
+        if self.catalog.next_key <= _STOCKED_AT_ONCE:
+            self.stock()
         with self.database.reading() as cursor:
             [(self._position, self._clock)] = cursor.execute(
                 "SELECT coalesce(max(position), 0), coalesce(max(clock), 0) FROM records"
