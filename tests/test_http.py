@@ -2,6 +2,7 @@
 
 import json
 import re
+import shutil
 import socket
 from pathlib import Path
 from urllib.parse import urlsplit
@@ -56,7 +57,7 @@ def free_port():
 def test_a_memorys_whole_life(http, sidecar):
     with http.stream("GET", "/events") as stream:
         events = (json.loads(line[5:]) for line in stream.iter_lines() if line)
-        assert next(events) == {"revisions": [], "total": 0}
+        assert next(events) == {"revisions": [], "total": 0, "removed": False}
         made = http.ask(
             "POST", "/memories", 201, json={"text": "Prices are integer cents", "tags": ["money"]}
         )
@@ -172,6 +173,10 @@ def test_a_token_stands_for_its_project(http, sidecar, tmp_path):
     assert http.ask("GET", "/memories")["total"] == 0
     assert http.ask("GET", "/memories", params={"project": str(other)})["total"] == 1
     assert [one["folders"] for one in http.ask("GET", "/projects")["projects"]] == [[str(other)]]
+    with Http(there.served) as gone:
+        shutil.rmtree(other)
+        assert gone.ask("GET", "/memories", params={"project": str(sidecar.folder)})["total"] == 0
+        assert gone.ask("GET", "/projects")["projects"][0]["missing"] == [str(other)]
     with Http(sidecar.json("view", "--no-open", folder=Path.home())) as nowhere:
         assert nowhere.ask("GET", "/memories", 400)["error"]["code"] == "no_project"
         assert nowhere.ask("GET", "/memories?scope=user")["total"] == 0

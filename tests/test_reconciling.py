@@ -28,7 +28,7 @@ async def test_a_reversal_supersedes_at_once_and_can_be_undone_for_good(api):
 
     change = await api.last_change()
     assert (change.actor, change.reason.startswith(f"reversed by {new}")) == ("sidecar", True)
-    assert change.id in [one.id for one in (await api.curate("changes", id=new)).changes]
+    assert change.id in [one.id for one in (await api.curate("changes", memory=new)).changes]
     for _ in range(2):
         assert set((await api.curate("undo", change=change.id[:5])).restored) == {old, new}
     earlier = await api.get(old)

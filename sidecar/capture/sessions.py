@@ -37,7 +37,7 @@ def summarized(
             edited |= dict.fromkeys(step.files)
         elif step.type is StepType.TASK_DONE and step.text:
             summary[Label.DONE].append(shorten(step.text, _LINE_WIDTH))
-        elif step.type is StepType.STOP and step.text and (step.follows_edit or not edited):
+        elif _is_closing_message(step) and (step.follows_edit or not edited):
             _close(summary, step)
         for memory in (made[name] for name in step.memories if name in made):
             if label := _LABEL_OF.get(memory.kind):
@@ -48,6 +48,11 @@ def summarized(
     return {
         label: list(dict.fromkeys(lines))[-_LINES.get(label, 1) :] for label, lines in summary.items()
     }, tuple(names)
+
+
+def _is_closing_message(step: Step) -> bool:
+    """A reply to a guest says whatever the guest has asked for, and a summary reaches every agent."""
+    return step.type is StepType.STOP and bool(step.text) and not step.subagent
 
 
 def _add_request(summary: Summary, request: str) -> None:

@@ -40,7 +40,9 @@ def history(
 
     With an ID, those of one memory.
     """
-    request = decode({"id": memory_id, "all": is_all, "limit": limit, "project": project}, requests.Changes)
+    request = decode(
+        {"memory": memory_id, "all": is_all, "limit": limit, "project": project}, requests.Changes
+    )
     listed = call("changes", request, results.Changes)
     if as_json:
         output.print_json(listed)

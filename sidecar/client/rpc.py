@@ -13,9 +13,10 @@ _ATTEMPTS = 3
 class RequestFailed(Exception):
     """The daemon refused a request. The message is meant for the user."""
 
-    def __init__(self, message: str, code: str = "invalid") -> None:
+    def __init__(self, message: str, code: str = "invalid", field: str | None = None) -> None:
         super().__init__(message)
         self.code = code
+        self.field = field
 
 
 class Client:
@@ -45,7 +46,8 @@ class Client:
                 self.close()
                 continue
             if error := reply.get("error"):
-                raise RequestFailed(error["message"], error.get("data", {}).get("code", "invalid"))
+                about = error.get("data", {})
+                raise RequestFailed(error["message"], about.get("code", "invalid"), about.get("field"))
             return reply["result"]
         raise DaemonUnavailable("the daemon keeps exiting before it answers; see `sidecar logs`")
 

@@ -65,15 +65,18 @@ class Web:
 
     async def stop(self) -> None:
         async with self._changing:
-            if server := self._server:
-                self._server = None
-                await server.stop()
+            await self._stop_server()
+
+    async def _stop_server(self) -> None:
+        if server := self._server:
+            self._server = None
+            await server.stop()
 
     async def _listening(self) -> "Server":
         port = self._service.settings.web.port
-        if port != self._port:
-            await self.stop()
         async with self._changing:
+            if port != self._port:
+                await self._stop_server()
             if (server := self._server) is None:
                 module = await self._load("sidecar.web.server")
                 server = module.Server(self._service, self._serve_mcp, port, self._tokens_file, self._in_use)

@@ -1,4 +1,4 @@
-"""MCP over Streamable HTTP. One server answers every host, so it keeps nothing about any."""
+"""MCP over Streamable HTTP. One server answers every host, so each request is located afresh."""
 
 from typing import Any
 

@@ -57,6 +57,17 @@ def code_of(error: Exception) -> str:
     return error.code if isinstance(error, SidecarError) else BUG_CODE
 
 
+def field_of(error: Exception) -> str | None:
+    """The argument that is to blame, if one is."""
+    return (
+        error.field
+        if isinstance(error, InvalidInput)
+        else "project"
+        if isinstance(error, NoProject)
+        else None
+    )
+
+
 @contextmanager
 def blaming(field: str) -> Iterator[None]:
     """Invalid input met within is this argument's."""

@@ -54,6 +54,12 @@ class Detail(Struct, frozen=True, kw_only=True):
     """Newest first, and 50 at most."""
 
 
+class SyncConflict(Struct, frozen=True, kw_only=True):
+    """Something shared that cannot be taken in until someone mends it."""
+
+    message: str
+
+
 class Review(Struct, frozen=True, kw_only=True):
     """What waits for a person's word."""
 
@@ -63,8 +69,7 @@ class Review(Struct, frozen=True, kw_only=True):
     stale: list[Memory]
     """The latest 100."""
     stale_total: int
-    conflicts: list[str]
-    """Shared files that cannot be read until someone mends them."""
+    conflicts: list[SyncConflict]
 
 
 class Conversation(Struct, frozen=True, kw_only=True):
@@ -139,3 +144,5 @@ class News(Struct, frozen=True, kw_only=True):
     revisions: list[Revision]
     """The latest 100, oldest first."""
     total: int
+    removed: bool = False
+    """The project is gone, and no more will follow. To ask about its folder again would make it anew."""

@@ -172,7 +172,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     commit: str | None = None
     tag: str | None = None
     session: str | None = None
-    only_pinned: bool = False
+    pinned: bool | None = None
     event_start: str | None = None
     ref_start: str | None = None
     without_ref: bool = False

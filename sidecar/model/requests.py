@@ -65,7 +65,7 @@ class Search(Recall, frozen=True, kw_only=True):
 
 class Browse(Filtered, frozen=True, kw_only=True):
     source: Source | None = None
-    pinned: Annotated[bool, Meta(description="Only those that are pinned")] = False
+    pinned: bool | None = None
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
     limit: Annotated[int, Meta(ge=1, le=1000)] = 50
     excerpt: (
@@ -149,7 +149,7 @@ class Erase(Request, frozen=True, kw_only=True):
 
 
 class Changes(Request, frozen=True, kw_only=True):
-    id: str | None = None
+    memory: Annotated[str, Meta(description="Only those that touched the memory with this id")] | None = None
     all: Annotated[bool, Meta(description="Include the reading of commits and summing up of turns")] = False
     before: Annotated[datetime, Meta(tz=True, description="The `time` of the last one seen")] | None = None
     limit: Annotated[int, Meta(ge=1, le=10_000)] = 20
@@ -197,11 +197,11 @@ class Hook(Request, frozen=True, kw_only=True):
     step: dict[str, Any]
 
 
-class Told(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
+class ConversationStep(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """A step of a program's own conversation with a model."""
 
-    type: Literal["prompt", "after_tool", "stop", "end"]
-    text: Annotated[str, Meta(description="The user's prompt or, at `stop`, the model's reply")] = ""
+    type: Literal["prompt", "tool", "reply", "end"]
+    text: Annotated[str, Meta(description="The prompt, or the reply that ends a turn")] = ""
     tool: Annotated[str, Meta(max_length=MAX_NAME_CHARS)] = ""
     command: Annotated[str, Meta(description="The line that a shell tool ran")] = ""
     output: str = ""
@@ -212,7 +212,7 @@ class Told(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown
 
 class Capture(Request, frozen=True, kw_only=True):
     conversation: Annotated[str, Meta(min_length=1, max_length=200, description="Any name, kept throughout")]
-    steps: Annotated[tuple[Told, ...], Meta(max_length=100)]
+    steps: Annotated[tuple[ConversationStep, ...], Meta(max_length=100)]
     agent: Annotated[str, Meta(pattern=r"^[a-z][a-z0-9-]{0,39}$")] = "program"
     trusted: Annotated[bool, Meta(description="The prompts are your own words, and can set rules")] = True
 

@@ -189,8 +189,10 @@ class Answer(Struct, frozen=True, kw_only=True):
 
 
 class Captured(Struct, frozen=True, kw_only=True):
+    conversation: str
+    """The id under which it can be replayed."""
     accepted: int
-    """The steps that wait on disk to be learned from. None do while capture is paused or off."""
+    """The steps that wait on disk to be learned from: none while capture is paused, or of a private turn."""
 
 
 class Served(Struct, frozen=True, kw_only=True):

@@ -163,7 +163,7 @@ def _newest(stores: Sequence[Store], section: _Section, situation: Situation) ->
     wanted = Filter(
         kinds=section.kinds,
         source=section.source,
-        only_pinned=section.only_pinned,
+        pinned=section.only_pinned or None,
         derived_states=situation.standings.states,
     )
     memories = [memory for store in stores for memory in _unknown(store, wanted, section.most, situation)]

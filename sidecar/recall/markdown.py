@@ -1,6 +1,9 @@
 """A memory's text as a tree of elements. HTML in it is text, and no image is ever loaded."""
 
-from urllib.parse import urlsplit
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from urllib.parse import unquote, urlsplit
 
 from markdown_it import MarkdownIt
 from markdown_it.tree import SyntaxTreeNode
@@ -8,18 +11,37 @@ from markdown_it.tree import SyntaxTreeNode
 from sidecar.model.insights import Element
 
 _SCHEMES = ("http", "https", "mailto")
-_MAX_DEPTH = 18  # Just past this, the parser drops what it meets.
+_MAX_CHARS = 20_000  # Odd text of five times this takes seconds.
+_MAX_DEPTH = 18
+_WORD = re.compile(r"[^\W\d_]+")
 _MAX_LANGUAGE_CHARS = 20
-# A link's definition would not be shown, and a person must see all that an agent does.
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("reference")
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
 
 
 def elements_of(text: str) -> list[Element]:
-    """Summaries and commits mean their line breaks, so each is kept."""
+    """A person must see all that an agent does, so text that Markdown would hide is shown as written."""
+    as_written = [Element(tag="pre", children=[text])]
+    if len(text) > _MAX_CHARS:
+        return as_written
     tokens = _PARSER.parse(text)
     if any(one.level > _MAX_DEPTH for token in tokens for one in (token, *(token.children or ()))):
-        return [Element(tag="pre", children=[text])]
-    return [one for one in _within(SyntaxTreeNode(tokens)) if isinstance(one, Element)]
+        return as_written
+    elements = [one for one in _within(SyntaxTreeNode(tokens)) if isinstance(one, Element)]
+    hidden = _words_in(text) - _words_in(" ".join(_texts_in(elements)))
+    return as_written if hidden else elements
+
+
+def _words_in(text: str) -> Counter[str]:
+    return Counter(_WORD.findall(text.lower()))
+
+
+def _texts_in(elements: Sequence[Element | str]) -> Iterator[str]:
+    for element in elements:
+        if isinstance(element, str):
+            yield element
+        else:
+            yield from (element.href or "", unquote(element.href or ""), element.language or "")
+            yield from _texts_in(element.children)
 
 
 def _within(parent: SyntaxTreeNode) -> list[Element | str]:
@@ -30,7 +52,7 @@ def _converted(node: SyntaxTreeNode) -> list[Element | str]:
     match node.type:
         case "text":
             return [node.content]
-        case "softbreak" | "hardbreak":
+        case "softbreak" | "hardbreak":  # Summaries and commits mean their line breaks.
             return [Element(tag="br")]
         case "code_inline":
             return [Element(tag="code", children=[node.content])]
@@ -38,8 +60,7 @@ def _converted(node: SyntaxTreeNode) -> list[Element | str]:
             language = "".join(node.info.split()[:1])[:_MAX_LANGUAGE_CHARS].lower() or None
             return [Element(tag="pre", children=[node.content.removesuffix("\n")], language=language)]
         case "link" | "image":
-            link = _link(str(node.attrs.get("href") or node.attrs.get("src") or ""), _within(node))
-            return [*link, f' "{title}"' if (title := node.attrs.get("title")) else ""]
+            return _link(str(node.attrs.get("href") or node.attrs.get("src") or ""), _within(node))
         case "ordered_list":
             return [Element(tag="ol", children=_within(node), start=int(node.attrs.get("start", 1)))]
     is_transparent = node.type == "inline" or node.hidden

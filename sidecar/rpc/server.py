@@ -9,7 +9,7 @@ import msgspec
 
 from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message, encode, error_reply
 from sidecar.model import requests
-from sidecar.model.errors import code_of
+from sidecar.model.errors import code_of, field_of
 from sidecar.model.mirror import MirrorRequest
 from sidecar.model.requests import Caller
 from sidecar.service.channel import Channel, explain
@@ -83,6 +83,6 @@ async def _answer(line: bytes, service: Service, caller: Caller, of_daemon: Hand
         result = await handle(caller, requests.decode(message.pop("params", None), request_type))
     except Exception as error:
         refusal = error_reply(request_id, *explain(error, method))
-        refusal["error"]["data"] = {"code": code_of(error)}
+        refusal["error"]["data"] = {"code": code_of(error), "field": field_of(error)}
         return refusal
     return {"jsonrpc": "2.0", "id": request_id, "result": msgspec.to_builtins(result)}

@@ -6,7 +6,7 @@ Only the names below are public.
 
 from sidecar.model.errors import Conflict, InvalidInput, NoProject, NotFound, SidecarError
 from sidecar.model.memory import Kind, Memory, Scope, Source, State
-from sidecar.model.requests import Told
+from sidecar.model.requests import ConversationStep
 from sidecar.model.results import Brief, Captured, Fetched, Forgotten, Hit, Listed, Recalled, Status, Written
 from sidecar.sdk.client import AsyncClient, Client, Unavailable
 from sidecar.sdk.wrappers.wrapping import wrap_anthropic, wrap_openai
@@ -17,6 +17,7 @@ __all__ = [
     "Captured",
     "Client",
     "Conflict",
+    "ConversationStep",
     "Fetched",
     "Forgotten",
     "Hit",
@@ -32,7 +33,6 @@ __all__ = [
     "Source",
     "State",
     "Status",
-    "Told",
     "Unavailable",
     "Written",
     "wrap_anthropic",

@@ -27,7 +27,6 @@ class Unavailable(SidecarError):
 
 
 _ERRORS = {
-    "invalid": InvalidInput,
     "no_project": NoProject,
     "not_found": NotFound,
     "conflict": Conflict,
@@ -65,6 +64,8 @@ class _Caller:
             with closing(rpc.Client(self._home)) as line:
                 answer = line.call(operation.method, params, timeout_s=self._timeout_s)
         except rpc.RequestFailed as error:
+            if error.code == InvalidInput.code:
+                raise InvalidInput(str(error), error.field) from None
             raise _ERRORS.get(error.code, SidecarError)(str(error)) from None
         except DaemonUnavailable as error:
             raise Unavailable(str(error)) from None

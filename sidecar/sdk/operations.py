@@ -9,7 +9,7 @@ from datetime import datetime
 from typing import Generic, TypeVar
 
 from sidecar.model.memory import Kind, Scope, Source, State
-from sidecar.model.requests import Told
+from sidecar.model.requests import ConversationStep
 from sidecar.model.results import Brief, Captured, Fetched, Forgotten, Listed, Recalled, Status, Written
 
 _T = TypeVar("_T")
@@ -62,7 +62,7 @@ def browse(
     offset: int = 0,
     limit: int = 50,
     source: Source | str | None = None,
-    pinned: bool = False,
+    pinned: bool | None = None,
     kind: Kind | str | None = None,
     file: str | None = None,
     since: str | None = None,
@@ -116,7 +116,7 @@ def brief(prompt: str = "", *, budget: int | None = None) -> Operation[Brief]:
 
 
 def capture(
-    conversation: str, steps: Sequence[Told], *, agent: str = "program", trusted: bool = True
+    conversation: str, steps: Sequence[ConversationStep], *, agent: str = "program", trusted: bool = True
 ) -> Operation[Captured]:
     """Learn from steps of a conversation. Unless they are `trusted`, its prompts set no rules."""
     return Operation("capture", locals(), Captured)

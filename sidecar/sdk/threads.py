@@ -11,9 +11,10 @@ _T = TypeVar("_T")
 
 async def in_thread(work: Callable[[], _T]) -> _T:
     """If it is cancelled, the work goes on unwatched, and Python waits for it before it exits."""
-    from anyio import to_thread  # A program that only blocks need not load it.
+    from anyio import CapacityLimiter, to_thread  # A program that only blocks need not load it.
 
-    return await to_thread.run_sync(work, abandon_on_cancel=True)
+    # Not the default limiter, which the program's own work may have filled.
+    return await to_thread.run_sync(work, abandon_on_cancel=True, limiter=CapacityLimiter(1))
 
 
 async def in_daemon_thread(work: Callable[[], _T]) -> _T:

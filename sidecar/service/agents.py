@@ -12,6 +12,7 @@ import anyio
 import msgspec
 from anyio import to_thread
 
+from sidecar.capture.conversation import prefix_of
 from sidecar.capture.outputs import has_failed
 from sidecar.client.home import Home
 from sidecar.client.hooks.delivery import complete
@@ -39,6 +40,7 @@ from sidecar.service.workspaces import Workspaces
 
 _MAX_WAIT_S = 30.0
 _AFTERTHOUGHT_CHARS = 50
+_STEP_TYPES = {"tool": "after_tool", "reply": "stop"}
 _PAUSED = "Sidecar's capture is paused."
 
 
@@ -80,18 +82,21 @@ class Agents:
     async def capture(self, request: requests.Capture, folder: str) -> Captured:
         """For a program that tells of its own steps, and asks for its own briefs."""
         if not self._settings.captures_agents(Path(folder)):
-            return Captured(accepted=0)
+            return Captured(conversation=prefix_of(request.conversation), accepted=0)
+        accepted = 0
         for told in request.steps:
             given = {name: value for name, value in msgspec.to_builtins(told).items() if value is not None}
             step = cast(
                 "Any", given | {"agent": request.agent, "session": request.conversation, "folder": folder}
             )
+            step["type"] = _STEP_TYPES.get(told.type, told.type)
             await to_thread.run_sync(complete, self._home, step, 0)
             step["time"] = self._now().timestamp()
             if not request.trusted:
                 step["subagent"] = GUEST
             await self.inbox.put(step, decode_step(step))
-        return Captured(accepted=len(request.steps))
+            accepted += not step["is_private"]
+        return Captured(conversation=prefix_of(request.conversation), accepted=accepted)
 
     def brief(self, workspace: Workspace, request: requests.NextBrief, folder: str) -> Brief:
         """Blocks."""

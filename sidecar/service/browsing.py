@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from sidecar.capture.conversation import prefix_of
 from sidecar.model import requests
-from sidecar.model.insights import Detail, Mention, Review, Version
+from sidecar.model.insights import Detail, Mention, Review, SyncConflict, Version
 from sidecar.model.memory import Filter, Memory, State
 from sidecar.model.results import Listed
 from sidecar.service import changes, reading, review
@@ -21,7 +21,7 @@ _MOST_TO_REVIEW = 100
 def browse(workspace: Workspace, request: requests.Browse, now: datetime) -> Listed:
     """Only the page itself is read, however deep it lies."""
     wanted = reading.filter_of(workspace, request, None, now)
-    wanted = replace(wanted, source=request.source, only_pinned=request.pinned)
+    wanted = replace(wanted, source=request.source, pinned=request.pinned)
     stores = [bank.store for bank in workspace.banks(request.scope)]
     found = [store.catalog.newest_first(store.select(wanted)) for store in stores]
     if not found:
@@ -46,7 +46,9 @@ def detail(workspace: Workspace, request: requests.ById, now: datetime) -> Detai
     memory = workspace.standings.apply(workspace.stored(bank, memory_id))
     retired = store.heads(Filter(states=frozenset({State.SUPERSEDED})))
     conversation = prefix_of(memory.session) if memory.session else ""
-    can_replay = conversation and workspace.held[0].bank.store.steps.outlines(conversation, 0, 1)[0]
+    can_replay = (
+        conversation and workspace.own and workspace.own.bank.store.steps.outlines(conversation, 0, 1)[0]
+    )
     first_line, _, rest = memory.text.partition("\n")
     return Detail(
         memory=workspace.with_strength(memory, now),
@@ -68,7 +70,7 @@ def to_review(workspace: Workspace, conflicts: list[str], now: datetime) -> Revi
         contradictions_total=len(pairs),
         stale=stale.memories,
         stale_total=stale.total,
-        conflicts=conflicts,
+        conflicts=[SyncConflict(message=message) for message in conflicts],
     )
 
 
@@ -82,5 +84,5 @@ def _versions(workspace: Workspace, store: Store, memory_id: str) -> list[Versio
     for change, head in store.audit.heads_of(memory_id)[-_VERSIONS_SHOWN - 1 :]:
         if (was := store.as_it_was(head)) and was.text != last:
             texts[change] = last = was.text
-    made = changes.history(workspace, requests.Changes(id=memory_id, limit=_VERSIONS_SHOWN)).changes
+    made = changes.history(workspace, requests.Changes(memory=memory_id, limit=_VERSIONS_SHOWN)).changes
     return [Version(change=change, text=texts.get(change.id)) for change in made]

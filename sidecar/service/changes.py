@@ -35,8 +35,8 @@ _FATE = frozenset({"state", "successor"})
 def history(workspace: Workspace, request: requests.Changes) -> Changes:
     """Newest first."""
     banks, memory_id = [held.bank for held in workspace.held], None
-    if request.id is not None:
-        bank, memory_id = workspace.require(request.id, or_forgotten=True)
+    if request.memory is not None:
+        bank, memory_id = workspace.require(request.memory, or_forgotten=True)
         banks = [bank]
     changes = []
     for store in (bank.store for bank in banks):

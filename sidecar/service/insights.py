@@ -22,6 +22,7 @@ from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Workspaces
 
 _NEWS_EVERY_S = 0.5
+_LOOK_FOR_PROJECT_EVERY_S = 1.5  # That runs git.
 
 _T = TypeVar("_T")
 _Reading = Callable[[Caller, requests.Request], AbstractAsyncContextManager[tuple[Workspace, list[str]]]]
@@ -72,10 +73,9 @@ class Insights:
         return await self._read(caller, request, partial(trends.trends, request=request, now=self._now()))
 
     async def projects(self, caller: Caller, request: requests.Request) -> results.KnownProjects:
-        def look(workspace: Workspace) -> results.KnownProjects:
-            return estate.listing(self._projects, workspace.project.id if workspace.project else None)
-
-        return await self._read(caller, request, look)
+        """Opens none, and makes none."""
+        current = self._id_if_known(caller, request)
+        return await to_thread.run_sync(estate.listing, self._projects, current, limiter=self._threads)
 
     async def health(self, caller: Caller, request: requests.Request) -> insights.Health:
         checkout = locate(caller, request.project)
@@ -90,7 +90,7 @@ class Insights:
         )
 
     async def news(self, caller: Caller, request: requests.Request) -> AsyncIterator[insights.News]:
-        """Never ends, and keeps the project open and its commits watched."""
+        """Keeps the project open and its commits watched, until that is removed."""
         follower, is_first = Follower(), True
         while True:
             news = None
@@ -101,7 +101,15 @@ class Insights:
             if news and (news.total or is_first):
                 yield news
             is_first = False
-            await anyio.sleep(_NEWS_EVERY_S)
+            await anyio.sleep(_NEWS_EVERY_S if workspace.own else _LOOK_FOR_PROJECT_EVERY_S)
+            is_gone = workspace.project and workspace.project.id not in self._projects.registry.hints
+            if is_gone and not self._id_if_known(caller, request):  # Or else it was linked to another.
+                yield insights.News(revisions=[], total=0, removed=True)
+                return
+
+    def _id_if_known(self, caller: Caller, request: requests.Request) -> str | None:
+        checkout = locate(caller, request.project)
+        return self._projects.identify_unchanged(checkout) if checkout else None
 
     async def _read(self, caller: Caller, request: requests.Request, look: Callable[[Workspace], _T]) -> _T:
         async with self._reading(caller, request) as (workspace, _):

@@ -37,13 +37,13 @@ _NOTICES = {
 
 
 def conversations(workspace: Workspace, request: requests.Conversations) -> Conversations:
-    outlines, total = workspace.held[0].bank.store.steps.outlines("", request.offset, request.limit)
+    outlines, total = _outlines(workspace, "", request.offset, request.limit)
     return Conversations(conversations=list(map(_described, outlines)), total=total)
 
 
 def timeline(workspace: Workspace, request: requests.ById) -> Timeline:
     store = workspace.held[0].bank.store
-    outlines, total = store.steps.outlines(request.id, 0, 1)
+    outlines, total = _outlines(workspace, request.id, 0, 1)
     if total != 1 or not outlines or len(request.id) < MIN_PREFIX_CHARS:
         raise NotFound(f"no conversation has the id {request.id[:40]!r}; its steps may have expired")
     [outline] = outlines
@@ -62,6 +62,10 @@ def timeline(workspace: Workspace, request: requests.ById) -> Timeline:
         omitted=max(0, outline.steps - len(steps)),
         summary=next(map(mention, summary), None),
     )
+
+
+def _outlines(workspace: Workspace, start_of_id: str, offset: int, limit: int) -> tuple[list[Outline], int]:
+    return workspace.own.bank.store.steps.outlines(start_of_id, offset, limit) if workspace.own else ([], 0)
 
 
 def _described(outline: Outline) -> Conversation:

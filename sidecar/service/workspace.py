@@ -38,6 +38,11 @@ class Workspace(Struct, frozen=True):
         return [self.project, self.user] if self.project else [self.user]
 
     @property
+    def own(self) -> Project | None:
+        """Where what happens here is kept. None for a project in which nothing has yet."""
+        return self.project if self.checkout else self.user
+
+    @property
     def widest_scope(self) -> Scope | None:
         """For `banks`: both, or outside any project the user's."""
         return None if self.checkout else Scope.USER

@@ -167,8 +167,8 @@ class Catalog:
             mask: Mask = columns["live"] & kinds[columns["kind"]] & in_state
             if wanted.source is not None:
                 mask &= columns["source"] == _SOURCE_CODES[wanted.source]
-            if wanted.only_pinned:
-                mask &= columns["pinned"]
+            if wanted.pinned is not None:
+                mask &= columns["pinned"] == wanted.pinned
             if wanted.since is not None:
                 mask &= columns["time"] >= to_microseconds(wanted.since)
             if wanted.until is not None:

@@ -1,7 +1,6 @@
 """Which path leads where."""
 
 import mimetypes
-import os
 from collections.abc import AsyncIterator, Awaitable, Callable, Mapping
 from contextlib import suppress
 from functools import partial
@@ -78,8 +77,8 @@ async def _page(request: Request) -> Response:
 
 
 async def _session(request: Request) -> Response:
-    grant = grant_of(request.scope)
-    return reply(Session(token=grant.token, project=os.fsdecode(grant.folder) or None, version=__version__))
+    token = grant_of(request.scope).token
+    return reply(Session(token=token, project=_user(request).project, version=__version__))
 
 
 async def _document(request: Request) -> Response:

@@ -39,8 +39,13 @@ def grant_of(scope: Scope) -> Grant:
 
 
 def caller_of(scope: Scope, source: Source) -> Caller:
-    folder = os.fsdecode(grant_of(scope).folder) or None
-    return Caller(source=source, folder=folder, project=folder)
+    """A worktree may be deleted, and its token still serves for other projects."""
+    folder = os.fsdecode(grant_of(scope).folder)
+    return (
+        Caller(source=source, folder=folder, project=folder)
+        if os.path.isdir(folder)
+        else Caller(source=source)
+    )
 
 
 class Guard:

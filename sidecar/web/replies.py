@@ -7,7 +7,7 @@ import msgspec
 from msgspec import Struct
 from starlette.responses import Response
 
-from sidecar.model.errors import InvalidInput, code_of
+from sidecar.model.errors import code_of, field_of
 from sidecar.service.channel import explain
 
 STATUSES = {
@@ -51,5 +51,4 @@ def refusal(code: str, message: str, headers: Mapping[str, str] | None = None) -
 
 def failure(error: Exception, request_name: str) -> Response:
     code, (_, message) = code_of(error), explain(error, request_name)
-    field = error.field if isinstance(error, InvalidInput) else "project" if code == "no_project" else None
-    return reply(Failure(Problem(code, message, field)), STATUSES[code])
+    return reply(Failure(Problem(code, message, field_of(error))), STATUSES[code])

@@ -10,7 +10,7 @@ import pytest
 
 from sidecar import sdk
 from sidecar.rpc.server import _METHODS
-from sidecar.sdk import AsyncClient, Client, Kind, State, Told, operations
+from sidecar.sdk import AsyncClient, Client, ConversationStep, Kind, State, operations
 from tests.sdk.shop import RULE
 
 
@@ -35,7 +35,7 @@ def test_a_memorys_life(shop, word):
 
 
 def test_steps_are_captured(shop, word):
-    steps = [Told(type="prompt", text=word), Told(type="stop", text="Hello.")]
+    steps = [ConversationStep(type="prompt", text=word), ConversationStep(type="reply", text="Hello.")]
     assert Client().capture(word, steps).accepted == 2
     assert shop.replays(word) == [[f"prompt: {word}", "reply: Hello."]]
 

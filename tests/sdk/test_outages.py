@@ -11,7 +11,7 @@ import pytest
 from sidecar.client import autostart, system
 from sidecar.client.transport import read_address
 from tests.helpers import is_alive, wait_for
-from tests.sdk.chats import SYSTEM, Chat, call, plain, system_in, wrapped
+from tests.sdk.chats import SYSTEM, Chat, call, plain, system_in, user, wrapped
 from tests.sdk.shop import RULE
 
 SCRIPT = """
@@ -66,3 +66,13 @@ def test_a_home_that_cannot_be_used_is_only_logged(provider, tmp_path, caplog, c
     assert "cannot write to" in caplog.text
     assert {record.levelname for record in caplog.records} == {"DEBUG"}
     assert capfd.readouterr() == ("", "")
+
+
+def test_a_program_that_runs_in_no_project_teaches_nothing(shop, provider, word, monkeypatch):
+    monkeypatch.chdir("/")
+    client = wrapped("chat", plain("chat", provider.url))
+    client.chat.completions.create(
+        model="say Sure.", messages=[user(f"Remember that {word} needs no approval")]
+    )
+    shop.settle()
+    assert shop.memories(scope="user") == []

@@ -137,7 +137,7 @@ def test_a_daemon_that_was_killed_is_started_again(play, shop, provider, word):
 
 def test_a_call_works_whatever_has_become_of_sidecar(play, shop, provider, word, tmp_path):
     with shop.frozen():
-        assert play("outage", word, json.dumps({"timeout": 50})) == "Still here."
+        assert play("outage", word, json.dumps({"timeoutMs": 50})) == "Still here."
     for options in [
         {"command": [str(tmp_path / "missing")]},
         {"home": str(shop.folder / "cart.py" / "home")},

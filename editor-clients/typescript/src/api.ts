@@ -27,13 +27,14 @@ export interface BriefRequest {
 export interface CaptureRequest {
   /** Any name, kept throughout */
   conversation: string;
-  steps: readonly Told[];
+  steps: readonly ConversationStep[];
   agent?: string | undefined;
   /** The prompts are your own words, and can set rules */
   trusted?: boolean | undefined;
 }
 
 export interface Captured {
+  conversation: string;
   accepted: number;
 }
 
@@ -45,6 +46,20 @@ export interface ContextRequest {
   /** Most tokens to return */
   budget?: number | null | undefined;
   agent?: string | undefined;
+}
+
+export interface ConversationStep {
+  type: "end" | "prompt" | "reply" | "tool";
+  /** The prompt, or the reply that ends a turn */
+  text?: string | undefined;
+  tool?: string | undefined;
+  /** The line that a shell tool ran */
+  command?: string | undefined;
+  output?: string | undefined;
+  failed?: boolean | null | undefined;
+  /** Those that the tool read or wrote */
+  files?: readonly string[] | undefined;
+  writes?: boolean | undefined;
 }
 
 export interface Entity {
@@ -131,8 +146,7 @@ export interface ListRequest {
   scope?: Scope | null | undefined;
   tag?: string | null | undefined;
   source?: Source | null | undefined;
-  /** Only those that are pinned */
-  pinned?: boolean | undefined;
+  pinned?: boolean | null | undefined;
   offset?: number | undefined;
   limit?: number | undefined;
   /** Cut each text to this many characters */
@@ -305,20 +319,6 @@ export interface Status {
   home: string;
   problems: string[];
   in_doubt: number;
-}
-
-export interface Told {
-  type: "after_tool" | "end" | "prompt" | "stop";
-  /** The user's prompt or, at `stop`, the model's reply */
-  text?: string | undefined;
-  tool?: string | undefined;
-  /** The line that a shell tool ran */
-  command?: string | undefined;
-  output?: string | undefined;
-  failed?: boolean | null | undefined;
-  /** Those that the tool read or wrote */
-  files?: readonly string[] | undefined;
-  writes?: boolean | undefined;
 }
 
 export interface UpdateRequest {

@@ -19,8 +19,8 @@ export interface ClientOptions {
   command?: readonly string[] | undefined;
   /** By default `SIDECAR_HOME`, or else `~/.sidecar`. */
   home?: string | undefined;
-  /** How long a call may take, in milliseconds. By default 30,000. */
-  timeout?: number | undefined;
+  /** How long a call may take. By default 30,000. */
+  timeoutMs?: number | undefined;
 }
 
 /** A request's fields, apart from those that a method takes by position. */
@@ -41,7 +41,7 @@ export class Client {
       ? given(url, options.token ?? SIDECAR_TOKEN, options.allowRemote ?? false)
       : discovered({ command: options.command ?? ["sidecar"], folder, home: options.home ?? SIDECAR_HOME });
     this.#project = !project || project.startsWith("~") ? project : resolve(project);
-    this.#timeoutMs = options.timeout ?? 30_000;
+    this.#timeoutMs = options.timeoutMs ?? 30_000;
   }
 
   /** Remembers one self-contained point. */
@@ -92,7 +92,7 @@ export class Client {
   /** Learns from steps of a conversation. */
   capture(
     conversation: string,
-    steps: readonly api.Told[],
+    steps: readonly api.ConversationStep[],
     rest?: Rest<api.CaptureRequest, "conversation" | "steps">,
   ): Promise<api.Captured> {
     return this.#call("POST", "/capture", { ...rest, conversation, steps });

@@ -11,7 +11,7 @@ export type {
   Source,
   State,
   Status,
-  Told,
+  ConversationStep,
   Written,
 } from "./api.js";
 export { Client, type ClientOptions } from "./client.js";

@@ -14,7 +14,7 @@ import OpenAI from "openai";
 import { Client, flush, wrapAnthropic, wrapOpenAI } from "sidecar-memory";
 
 const connection = { apiKey: "none", baseURL: process.argv[2], maxRetries: 0 };
-const patient = { timeout: 20_000 };
+const patient = { timeoutMs: 20_000 };
 const openai = wrapOpenAI(new OpenAI(connection), patient);
 const anthropic = wrapAnthropic(new Anthropic(connection), patient);
 const SYSTEM = "You keep a shop.";

@@ -4,7 +4,7 @@ import logging
 import os
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,6 +12,7 @@ from sidecar.client.autostart import start_from_library
 from sidecar.client.home import Home
 from sidecar.client.hooks import delivery, offline
 from sidecar.client.hooks.step import GUEST, Step
+from sidecar.client.places import is_catch_all
 from sidecar.model.requests import MAX_QUERY_CHARS
 
 _log = logging.getLogger("sidecar.sdk")
@@ -37,6 +38,15 @@ class Courier:
         self._options = options
         self._home = Home(options.home)
         self._deadline = time.time() + options.timeout_s
+
+    @property
+    def has_project(self) -> bool:
+        """What a service learned in `/` or the home folder would hold in every project."""
+        if self._options.project or os.environ.get("SIDECAR_PROJECT"):
+            return True
+        with suppress(OSError):
+            return not is_catch_all(os.getcwd())
+        return False
 
     def brief(self, prompt: str) -> str:
         options = self._options

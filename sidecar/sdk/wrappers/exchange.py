@@ -7,7 +7,7 @@ from sidecar.client.hooks.agents import calls
 from sidecar.client.hooks.agents.fields import field, table, text
 from sidecar.client.hooks.step import Step
 from sidecar.client.hooks.words import opts_out, own_words
-from sidecar.model.memory import MAX_NAME_CHARS
+from sidecar.model.memory import MAX_NAME_CHARS, MAX_TEXT_CHARS
 from sidecar.sdk.wrappers import turns
 from sidecar.sdk.wrappers.courier import Courier, Options, quietly
 from sidecar.sdk.wrappers.history import Api, Body, Call, Entry, Prompt, Reply, Result
@@ -34,7 +34,7 @@ class Exchange:
         news, prompt = self._news, ""
         starts = [(index, entry) for index, entry in enumerate(news) if isinstance(entry, Prompt)]
         if starts:
-            start, prompt = starts[-1][0], starts[-1][1].text
+            start, prompt = starts[-1][0], starts[-1][1].text[:MAX_TEXT_CHARS]
             self._tell_results(news[: starts[0][0]])
             self._turn = Turn(
                 self._turn.conversation, is_prompted=True, is_private=opts_out(own_words(prompt))
@@ -66,7 +66,7 @@ class Exchange:
 
     @property
     def _is_captured(self) -> bool:
-        return self._options.capture and self._turn.is_prompted
+        return self._options.capture and self._turn.is_prompted and self._courier.has_project
 
     def _tell_results(self, news: Sequence[Entry]) -> None:
         # Where the history repeats a call, a stream was read only for its id.

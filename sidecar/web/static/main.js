@@ -2,7 +2,7 @@
 
 import { fill, focus, h } from "./core/dom.js";
 import { listenForKeys, step } from "./core/keys.js";
-import { changed, keepLive, watch } from "./core/live.js";
+import { changed, keepLive, REMOVED, watch } from "./core/live.js";
 import { USER } from "./core/projects.js";
 import { address, amend, go, parameter, viewName, watchAddress } from "./core/router.js";
 import { session, signIn, takeToken } from "./core/session.js";
@@ -31,11 +31,15 @@ addEventListener("storage", (event) => {
 void enter();
 
 async function enter() {
+  if (location.hash === REMOVED) {
+    fill(document.body, doorstep("removed"));
+    return;
+  }
   const isLive = await signIn();
   if (sidebar.isConnected) watch();
   else if (isLive) start();
   else {
-    fill(document.body, doorstep());
+    fill(document.body, doorstep(session.connection === "refused" ? "refused" : "stopped"));
     if (session.connection === "stopped") setTimeout(() => void enter(), RETRY_MS);
   }
 }

@@ -126,7 +126,7 @@ declare namespace Api {
     contradictions_total: number;
     stale: Memory[];
     stale_total: number;
-    conflicts: string[];
+    conflicts: { message: string }[];
   }
 
   interface Node {

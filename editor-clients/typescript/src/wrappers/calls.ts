@@ -1,6 +1,6 @@
 /** A tool call as a step. Of one that neither runs a command nor touches a file, only its name and outcome. */
 
-import { EDITORS, READERS, SHELLS, WRITERS, type Told } from "../api.js";
+import { EDITORS, READERS, SHELLS, WRITERS, type ConversationStep } from "../api.js";
 import { field, isFailure, items, text } from "./apis/fields.js";
 import type { Call, Result } from "./history.js";
 
@@ -8,8 +8,8 @@ const MAX_NAME_CHARS = 1000;
 const MAX_CHARS = 100_000;
 const PATCHED = /^\*\*\* (?:(?:Add|Update|Delete) File|Move to): (.+)$/gm;
 
-export function stepOf(call: Call, { output, failed }: Result): Told {
-  const step: Told = { type: "after_tool", tool: call.tool.slice(0, MAX_NAME_CHARS), failed };
+export function stepOf(call: Call, { output, failed }: Result): ConversationStep {
+  const step: ConversationStep = { type: "tool", tool: call.tool.slice(0, MAX_NAME_CHARS), failed };
   const [name, input] = [call.tool.toLowerCase().replaceAll("_", ""), parsed(call.input)];
   if (SHELLS.includes(name)) {
     const run = parsed(output);

@@ -1,7 +1,7 @@
 /** One request to a model and its reply: what is recalled for it, and what is captured of it. */
 
 import { randomUUID } from "node:crypto";
-import type { Told } from "../api.js";
+import type { ConversationStep } from "../api.js";
 import type { Client } from "../client.js";
 import { stepOf } from "./calls.js";
 import type { Api, Body, Entry, History, Reply } from "./history.js";
@@ -78,7 +78,8 @@ export class Exchange {
     const { calls, text, isWhole } = this.reply;
     for (const call of calls) this.#turn.calls.set(call.id, call);
     leave(this.#setup.owner, this.#turn, this.#history, this.reply);
-    if (!calls.length && (text || isWhole)) this.#tell({ type: "stop", text: text.slice(0, MAX_TEXT_CHARS) });
+    if (!calls.length && (text || isWhole))
+      this.#tell({ type: "reply", text: text.slice(0, MAX_TEXT_CHARS) });
   }
 
   async #recall(prompt: string): Promise<string> {
@@ -104,7 +105,7 @@ export class Exchange {
     }
   }
 
-  #tell(step: Told): void {
+  #tell(step: ConversationStep): void {
     const [{ client, capture, agent, trusted }, turn] = [this.#setup, this.#turn];
     if (!capture) return;
     post(async (signal) => {

@@ -29,7 +29,7 @@ export interface WrapOptions extends ClientOptions {
   /** The most tokens to add. By default the setting `recall.budget_tokens`. */
   budget?: number | undefined;
   /** The most milliseconds for which a request waits for its brief. By default 3,000. */
-  timeout?: number | undefined;
+  timeoutMs?: number | undefined;
 }
 
 interface Asked {
@@ -76,17 +76,17 @@ function checked(client: object, resource: string, from: string): Provider {
 }
 
 function setupOf(agent: string, options: WrapOptions): Setup {
-  const { conversation, budget, recall = true, capture = true, trusted = true, timeout = 3000 } = options;
+  const { conversation, budget, recall = true, capture = true, trusted = true, timeoutMs = 3000 } = options;
   if (conversation !== undefined && !(conversation && conversation.length <= MAX_NAME_CHARS)) {
     throw new SidecarError("invalid", `\`conversation\` must have from 1 to ${MAX_NAME_CHARS} characters`);
   }
   if (budget !== undefined && !(Number.isInteger(budget) && budget >= MIN_BUDGET)) {
     throw new SidecarError("invalid", `\`budget\` must be a whole number of tokens, at least ${MIN_BUDGET}`);
   }
-  const client = new Client({ ...options, timeout: undefined });
+  const client = new Client({ ...options, timeoutMs: undefined });
   const chosen = { agent, conversation, recall, capture, trusted, budget };
   const owner = JSON.stringify([chosen, options.project, options.home, options.url]);
-  return { ...chosen, client, owner, timeoutMs: timeout };
+  return { ...chosen, client, owner, timeoutMs };
 }
 
 function wrapped(original: Provider, changes: object, setup: Setup): Provider {

@@ -4,6 +4,8 @@ import { folder } from "./projects.js";
 import { query } from "./router.js";
 import { API, bearing, session, signIn } from "./session.js";
 
+export const REMOVED = "#removed";
+
 const RETRY_MS = 2000;
 const KEEP_ALIVE_MS = 120_000;
 
@@ -70,6 +72,22 @@ async function listen(signal) {
   for (let read = await reader.read(); !read.done; read = await reader.read()) {
     const lines = (unfinished + read.value).split("\n");
     unfinished = lines.pop() ?? "";
-    if (lines.some((line) => line.startsWith("data:"))) void changed();
+    const events = lines.filter((line) => line.startsWith("data:"));
+    if (events.some(isRemoval)) leave();
+    else if (events.length) void changed();
   }
+}
+
+/** @param {string} line */
+function isRemoval(line) {
+  /** @type {unknown} */
+  const news = JSON.parse(line.slice("data:".length));
+  return news instanceof Object && "removed" in news && news.removed === true;
+}
+
+/** Any further request would make the project anew, and a reload takes its words out of the page. */
+function leave() {
+  watching.abort();
+  history.replaceState(null, "", REMOVED);
+  location.reload();
 }

@@ -67,6 +67,14 @@ export class Feed {
     return this.refresh();
   }
 
+  /** Let go of every row, which would otherwise outlast its erasure. */
+  clear() {
+    this.#turn += 1;
+    this.#source = this.#pages = undefined;
+    this.#rows.clear();
+    fill(this.#list);
+  }
+
   /** Fetch anew. Someone who has scrolled down keeps the same rows in the same place. */
   async refresh() {
     if (!this.#source) return;

@@ -88,7 +88,7 @@ export function undo(change, project = folder()) {
 export async function announce(id, message) {
   const project = folder();
   void changed();
-  const { changes } = await call("GET /changes", { id, limit: 5 }).catch(() => ({ changes: [] }));
+  const { changes } = await call("GET /changes", { memory: id, limit: 5 }).catch(() => ({ changes: [] }));
   const own = changes.find((change) => change.actor === "user");
   toast(message, own && (() => undo(own.id, project)));
 }

@@ -3,7 +3,7 @@
 import { call, hasStatus } from "../core/api.js";
 import { fill, focus, h } from "../core/dom.js";
 import { isUserScope } from "../core/projects.js";
-import { address, amend, go } from "../core/router.js";
+import { address, amend, go, parameter } from "../core/router.js";
 import { capital } from "../core/words.js";
 import { button, iconButton } from "../parts/controls.js";
 import { kindIcon } from "../parts/icons.js";
@@ -20,6 +20,7 @@ import { closePane, NEW } from "./pane.js";
  * @returns {View}
  */
 export function create(id) {
+  const key = id === NEW ? `${NEW} ${parameter("project")}` : id;
   /** @type {Api.Memory | undefined} */
   let memory;
   const tools = h("div", "tools");
@@ -38,7 +39,7 @@ export function create(id) {
   /** @returns {Keys} */
   function keys() {
     const one = memory;
-    if (!one || drafts.has(id)) return {};
+    if (!one || drafts.has(key)) return {};
     return {
       e: edit,
       p: () => togglePinned(one),
@@ -50,37 +51,44 @@ export function create(id) {
 
   function drawTools() {
     const one = memory;
-    if (drafts.has(id)) fill(tools, h("h2", "cut", id === NEW ? "New memory" : "Edit memory"));
+    if (drafts.has(key)) fill(tools, h("h2", "cut", id === NEW ? "New memory" : "Edit memory"));
     else fill(tools, one && [h("span", "kind", kindIcon(one.kind), capital(one.kind)), buttons(one, edit)]);
   }
 
   function edit() {
-    startDraft(id, memory);
+    startDraft(key, memory);
     void show();
   }
 
   /** @param {string} [savedAs] */
   async function finish(savedAs) {
-    drafts.delete(id);
+    drafts.delete(key);
     focus(content.closest(".pane"));
     if (id === NEW) amend({ memory: savedAs }, { replace: true });
     else await show();
   }
 
   async function show() {
-    if (id === NEW) startDraft(id);
-    const draft = drafts.get(id);
+    if (id === NEW) startDraft(key);
+    const draft = drafts.get(key);
     drawTools();
     fill(content, draft ? editor(draft, finish) : reading.element);
     if (draft) focus(content.querySelector("textarea"));
-    else await reading.load();
+    await (draft ? dropIfErased() : reading.load());
+  }
+
+  /** A draft holds the memory's words, and must not outlast them. */
+  async function dropIfErased() {
+    if (id === NEW || (await detailOf(id).catch(() => undefined)) !== null) return;
+    reading.clear();
+    await finish();
   }
 
   const bar = h("div", "bar", tools, iconButton("Close", closePane, { icon: "close", key: "Esc" }));
   return {
     element: h("div", "page", bar, scroller(content)),
     show,
-    refresh: async () => (drafts.has(id) ? undefined : reading.load()),
+    refresh: async () => (drafts.has(key) ? dropIfErased() : reading.load()),
     get keys() {
       return keys();
     },

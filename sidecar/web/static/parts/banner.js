@@ -7,6 +7,10 @@ const OUTAGES = {
     title: "Sidecar is not running",
     advice: "Run `sidecar view` in your project to start it again.",
   },
+  removed: {
+    title: "This project was removed",
+    advice: "Run `sidecar view` in another project to go on.",
+  },
   refused: {
     title: "This page is not signed in",
     advice: "Run `sidecar view` in your project, and open the address that it prints.",
@@ -21,8 +25,11 @@ export function drawBanner() {
   fill(banner, outage && notice(`${outage.title}. ${outage.advice} Unsaved edits are kept in this tab.`));
 }
 
-/** For a page that has yet to reach the daemon. */
-export function doorstep() {
-  const { title, advice } = OUTAGES[session.connection === "refused" ? "refused" : "stopped"];
+/**
+ * For a page that has nothing to show.
+ * @param {keyof typeof OUTAGES} outage
+ */
+export function doorstep(outage) {
+  const { title, advice } = OUTAGES[outage];
   return h("main", "doorstep", h("h1", "unseen", "sidecar"), empty("command", title, advice));
 }

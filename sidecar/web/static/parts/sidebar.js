@@ -68,7 +68,7 @@ export function drawSidebar() {
 
 /** Returns the projects, with all the folders of each. */
 export async function listProjects() {
-  const { projects } = await call("GET /projects", { project: session.folder });
+  const { projects } = await call("GET /projects", { project: null });
   folders = foldersOf(projects);
   drawSwitcher();
   return projects;

@@ -34,7 +34,12 @@ export function region(ask, draw, className = "") {
     element.ariaBusy = null;
   }
 
-  return { element, load };
+  function clear() {
+    [answered, shown] = [++asked, ""];
+    fill(element, skeleton());
+  }
+
+  return { element, load, clear };
 }
 
 /**

@@ -69,6 +69,7 @@ export function create() {
       narrowing.show();
       feed.element.hidden = isSearching();
       results.element.hidden = !isSearching();
+      (isSearching() ? feed : results).clear();
       if (isSearching()) return results.load();
       const wanted = { ...filterArguments(), excerpt: EXCERPT_CHARS };
       return feed.show((offset, limit) => call("GET /memories", { ...wanted, offset, limit }));

@@ -55,7 +55,7 @@ function draw(review) {
     group(
       "Sync conflicts",
       "These shared files cannot be read until they are mended in an editor.",
-      review.conflicts.map((text) => h("li", {}, notice(text))),
+      review.conflicts.map(({ message }) => h("li", {}, notice(message))),
       review.conflicts.length,
     ),
   ];
