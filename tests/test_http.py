@@ -132,6 +132,7 @@ def test_a_bad_request_names_its_field(http):
         ("POST", "/memories?text=a", {}, "text"),
         ("PATCH", "/memories/abcd", {"if_updated": "soon"}, "if_updated"),
         ("POST", "/capture", {"conversation": "a", "steps": [{}]}, "steps[0].type"),
+        ("POST", "/capture", {"conversation": "a", "steps": [{"type": "stop"}]}, "steps[0].type"),
         ("POST", "/import", {"entries": [{"text": "a"}, {"text": ""}]}, "entries"),
         ("POST", "/context", {"task": "a" * 30_000}, "task"),
         ("GET", "/recall", None, "query"),

@@ -153,6 +153,16 @@ def test_hostile_markdown_stays_text(text):
     assert not [one for one in found if isinstance(one, Element) and one.href]
 
 
+def test_names_and_globs_keep_their_punctuation():
+    text = r"Edit pkg/__init__.py, match src/*.py or tests/*.py, 2*3*4 and C:\Users\me\_x"
+    assert "".join(elements_of(text)[0].children) == text
+    assert [one.tag for one in elements_of("*So* **very**, 很**重要**")[0].children[::2]] == [
+        "em",
+        "strong",
+        "strong",
+    ]
+
+
 def test_an_image_becomes_a_link_and_a_diff_keeps_its_language():
     image, diff = elements_of("![plot](https://example.com/a.png)\n\n```diff\n-a\n+b\n```")
     assert image.children == [Element(tag="a", children=["plot"], href="https://example.com/a.png")]
@@ -262,6 +272,20 @@ async def test_a_program_teaches_unless_its_prompts_are_not_the_users(api):
     assert ("Mondays" in rule.text, rule.source) == (True, "user")
 
 
+async def test_a_programs_chats_bury_neither_a_hand_off_nor_each_other(api):
+    await Talk(api).tell("Port the checkout to the new payment provider")
+    for number, prompt in enumerate(["How do we keep prices?"] * 3 + ["How do we round the tax?"]):
+        steps = [{"type": "prompt", "text": prompt}, {"type": "reply", "text": f"In way number {number}."}]
+        await api.service.capture(
+            api.caller, decode({"conversation": str(number), "steps": steps}, requests.Capture)
+        )
+    await api.settle()
+    [hit] = [hit for hit in (await api.recall("prices")).hits if not hit.weak]
+    assert "number 2" in hit.summary and len(await api.memories(kind="session")) == 3
+    brief = (await api.context()).text
+    assert "Port the checkout" in brief and "How do we" not in brief
+
+
 async def test_a_reply_to_a_guest_reaches_no_brief(api, repo):
     repo.commit("Start", {"cart.py": "x = 1\n"})
     steps = [
@@ -304,6 +328,9 @@ async def test_review_has_what_is_in_doubt_and_what_is_stale(api, repo):
     assert [(pair.earlier.id, pair.later.id) for pair in review.contradictions] == [(rule, claim)]
     assert ([memory.id for memory in review.stale], review.stale_total) == ([stale], 1)
     assert (await look(api.at(None), "review")).stale == []
+    assert (await api.curate("settle", ids=[rule, claim], keep="later")).pairs == []
+    await api.curate("undo", change=(await api.last_change()).id)
+    assert (await look(api, "review")).contradictions_total == 1
 
 
 async def test_trends_count_by_the_viewers_days(api):

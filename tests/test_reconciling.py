@@ -3,7 +3,7 @@
 import anyio
 import pytest
 
-from sidecar.model.errors import InvalidInput
+from sidecar.model.errors import InvalidInput, NotFound
 from sidecar.model.requests import Record
 from sidecar.service import deferral, upkeep
 from tests.talk import Talk
@@ -154,7 +154,7 @@ async def test_undo_puts_back_only_what_has_not_changed_again(api):
     await api.forget(memory, erase=True)
     with pytest.raises(InvalidInput, match="nothing to put back"):
         await api.curate("undo", change=(await api.last_change()).id)
-    with pytest.raises(InvalidInput, match="no change has the id"):
+    with pytest.raises(NotFound, match="no change has the id"):
         await api.curate("undo", change="zzzzzz")
 
 

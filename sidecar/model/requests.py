@@ -9,7 +9,7 @@ import zlib
 from collections.abc import Mapping
 from datetime import datetime
 from itertools import islice
-from typing import Annotated, Any, Literal, TypeVar
+from typing import Annotated, Any, Literal, TypeVar, get_args
 
 import msgspec
 from msgspec import Meta, Struct
@@ -23,6 +23,7 @@ MAX_HITS = 100
 _ENTRIES_PER_PAGE = 500
 _MAX_PROBLEM_CHARS = 200
 
+_StepType = Literal["prompt", "tool", "reply", "end"]
 _Ids = Annotated[tuple[str, ...], Meta(min_length=1, max_length=1000)]
 _File = Annotated[str, Meta(description="A path, file name or folder")]
 _Time = Annotated[str, Meta(description="A date, or an age such as 7d")]
@@ -200,7 +201,7 @@ class Hook(Request, frozen=True, kw_only=True):
 class ConversationStep(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """A step of a program's own conversation with a model."""
 
-    type: Literal["prompt", "tool", "reply", "end"]
+    type: _StepType
     text: Annotated[str, Meta(description="The prompt, or the reply that ends a turn")] = ""
     tool: Annotated[str, Meta(max_length=MAX_NAME_CHARS)] = ""
     command: Annotated[str, Meta(description="The line that a shell tool ran")] = ""
@@ -323,6 +324,8 @@ def _explained(error: str, given: dict[str, Any]) -> InvalidInput:
     if name in _CHOICES:
         choices = ", ".join(_CHOICES[name])
         return InvalidInput(f"unknown {name} {str(given[name])[:40]!r}; use one of: {choices}", name)
+    if name.endswith("].type") and problem.startswith("Invalid enum"):
+        return InvalidInput(f"`{name}` must be one of: {', '.join(get_args(_StepType))}", name)
     if missing := re.fullmatch(r"Object missing required field `(\w+)`", problem):
         name = f"{name}.{missing[1]}".lstrip(".")
         return InvalidInput(f"`{name}` is required", name)

@@ -3,6 +3,8 @@
 from collections.abc import Mapping, Sequence
 from enum import StrEnum
 
+from sidecar.model.memory import Memory, Source
+
 _FILES_NAMED = 12
 
 
@@ -26,6 +28,11 @@ def read_summary(text: str) -> Summary:
         label: [line.removeprefix(f"{label}: ") for line in lines if line.startswith(f"{label}: ")]
         for label in Label
     }
+
+
+def is_chat(memory: Memory) -> bool:
+    """Whether it sums up a program's conversation that changed no file, and so left no work behind."""
+    return memory.source is Source.CONVERSATION and memory.origin is not None and not memory.files
 
 
 def name_files(files: Sequence[str]) -> str:

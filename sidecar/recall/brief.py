@@ -10,6 +10,7 @@ from sidecar.model.focus import Focus
 from sidecar.model.ids import is_memory_id
 from sidecar.model.memory import RULE_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.results import Brief, Hit
+from sidecar.model.sessions import is_chat
 from sidecar.model.standings import Standings
 from sidecar.model.text import count_tokens, shorten
 from sidecar.recall.instructions import IsKnown, nothing_known
@@ -178,7 +179,9 @@ def _unknown(store: Store, wanted: Filter, most: int, situation: Situation) -> l
     while True:
         newest, total = store.newest(wanted, limit)
         found = [
-            memory for memory in map(situation.standings.apply, newest) if not situation.is_known(memory)
+            memory
+            for memory in map(situation.standings.apply, newest)
+            if not situation.is_known(memory) and (memory.pinned or not is_chat(memory))
         ]
         if len(found) >= most or limit >= min(total, _MAX_LOOKED_AT):
             return found[:most]

@@ -15,7 +15,9 @@ _MAX_CHARS = 20_000  # Odd text of five times this takes seconds.
 _MAX_DEPTH = 18
 _WORD = re.compile(r"[^\W\d_]+")
 _MAX_LANGUAGE_CHARS = 20
-_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"])
+_JOINS = re.compile(r"[A-Za-z0-9/.\\)]")
+# A backslash is more often in a path than an escape.
+_PARSER = MarkdownIt("commonmark", {"html": False}).enable(["table", "strikethrough"]).disable("escape")
 
 
 def elements_of(text: str) -> list[Element]:
@@ -54,6 +56,8 @@ def _converted(node: SyntaxTreeNode) -> list[Element | str]:
             return [node.content]
         case "softbreak" | "hardbreak":  # Summaries and commits mean their line breaks.
             return [Element(tag="br")]
+        case "em" | "strong" if _is_part_of_a_name(node):
+            return [node.markup, *_within(node), node.markup]
         case "code_inline":
             return [Element(tag="code", children=[node.content])]
         case "fence" | "code_block":
@@ -65,6 +69,13 @@ def _converted(node: SyntaxTreeNode) -> list[Element | str]:
             return [Element(tag="ol", children=_within(node), start=int(node.attrs.get("start", 1)))]
     is_transparent = node.type == "inline" or node.hidden
     return _within(node) if is_transparent else [Element(tag=node.tag, children=_within(node))]
+
+
+def _is_part_of_a_name(emphasis: SyntaxTreeNode) -> bool:
+    """As in `__init__.py`, `src/*.py` or `2*3*4`, which people write without backticks."""
+    before, within = emphasis.previous_sibling, emphasis.children
+    is_joined = before is not None and before.type == "text" and _JOINS.search(before.content[-1:])
+    return bool(emphasis.markup == "__" or is_joined or (within and within[-1].content.endswith("/")))
 
 
 def _link(target: str, words: list[Element | str]) -> list[Element | str]:

@@ -7,11 +7,12 @@ from datetime import datetime
 from msgspec.structs import asdict, replace
 
 from sidecar.model import requests
-from sidecar.model.errors import InvalidInput
+from sidecar.model.errors import InvalidInput, NotFound
 from sidecar.model.ids import MIN_PREFIX_CHARS
 from sidecar.model.memory import Action, Memory, Revision, Scope, Source, State
 from sidecar.model.results import Change, Changes, Undone
 from sidecar.service.bank import Bank
+from sidecar.service.review import CHOSEN
 from sidecar.service.tidying import MOVED
 from sidecar.service.workspace import Workspace
 from sidecar.store.audit import Span
@@ -76,7 +77,8 @@ def undo(workspace: Workspace, request: requests.Undo, actor: Source, now: datet
             earlier = replace(memory, state=State.ARCHIVED) if is_made else _put_back(store, memory, change)
             if earlier != memory:
                 restored.append(replace(earlier, updated=now))
-                if memory.successor and not is_made:
+                # To undo the judge is to say that both hold. To undo a choice is to have it back.
+                if memory.successor and not is_made and not records[0].reason.startswith(CHOSEN):
                     store.pairs.settle(memory.id, memory.successor)
         if not restored:
             raise InvalidInput(f"all that change {change} did has since been changed again, or erased")
@@ -120,7 +122,7 @@ def _find(workspace: Workspace, given: str) -> tuple[Bank, list[Revision]]:
         if len(start) >= MIN_PREFIX_CHARS and (records := held.bank.store.audit.of_change(start))
     ]
     if not found:
-        raise InvalidInput(f"no change has the id {given[:40]!r}; `sidecar history` lists them", "change")
+        raise NotFound(f"no change has the id {given[:40]!r}; `sidecar history` lists them")
     if len({record.change for _, records in found for record in records}) > 1:
         raise InvalidInput(f"several changes start with {start!r}; give more of the id")
     return found[0]

@@ -11,6 +11,8 @@ from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
 from sidecar.store.pairs import Pair
 
+CHOSEN = "review kept"
+
 
 def waiting_in(store: Store) -> list[Pair]:
     """A pair is in doubt only while both of it are current."""
@@ -54,6 +56,6 @@ def settle(workspace: Workspace, request: requests.Settle, actor: Source, now: d
             if dropped.successor != kept.id:
                 heir = as_heir(kept, dropped, now)
                 changed = [superseded(dropped, kept, now), *([] if heir is kept else [heir])]
-                bank.write(changed, actor, f"{kept.id} was chosen in review")
+                bank.write(changed, actor, f"{CHOSEN} {kept.id}")
             bank.store.uses.add([kept.id], now)
     return doubts(workspace)

@@ -8,15 +8,17 @@ from msgspec.structs import replace
 from sidecar.capture.conversation import Conversation
 from sidecar.capture.drafts import draft
 from sidecar.capture.sessions import summarized
+from sidecar.client.hooks.agents import NAMES
 from sidecar.model.ids import summary_memory_id
 from sidecar.model.memory import WRITTEN_KINDS, Filter, Kind, Memory, Source, State
 from sidecar.model.requests import Entry
-from sidecar.model.sessions import Label, Summary, read_summary, write_summary
+from sidecar.model.sessions import Label, Summary, is_chat, read_summary, write_summary
 from sidecar.model.text import shorten
 from sidecar.recall.candidates import Search
 from sidecar.recall.search import find
 from sidecar.recall.terms import is_distinctive, share_held
 from sidecar.service.bank import Bank
+from sidecar.service.reconciling import superseded
 from sidecar.service.workspace import Workspace
 
 _CONFIDENCE = 0.8
@@ -36,17 +38,19 @@ def update(workspace: Workspace, conversation: Conversation, time: datetime, now
         stored = next(iter(bank.store.get([memory_id])), None)
         # Words that someone gave it, like a choice to archive or forget it, are left to stand.
         is_ours = stored is None or (stored.source, stored.state) == (Source.CONVERSATION, State.ACTIVE)
+        is_ours |= stored is not None and is_chat(stored) and stored.state is State.SUPERSEDED
         if is_ours and not bank.store.catalog.is_forgotten(memory_id):
             earlier = read_summary(stored.text if stored else "")
             summary, files = summarized(earlier, stored.files if stored else (), conversation, made)
             if summary != earlier and (summary[Label.AIM] or files):
                 memory = _memory(conversation.name, summary, files, time, now)
+                memory = replace(memory, origin=_program_of(conversation))
                 if _is_anothers(bank, memory):
                     bank.store.retract(memory_id, Source.CONVERSATION)
                     return  # The steps are kept, should it go on to differ.
                 if stored:
                     memory = replace(memory, created=stored.created, tags=stored.tags, pinned=stored.pinned)
-                bank.write([memory], Source.CONVERSATION)
+                bank.write([memory, *_asked_before(bank, memory)], Source.CONVERSATION)
     conversation.unsummarized.clear()
 
 
@@ -82,7 +86,10 @@ def leave_out(bank: Bank, name: str, forgotten: Sequence[Memory], actor: Source,
                     bank.store.retract(stored.id, actor, reason=_QUOTED)
                     return
                 memory = _memory(name, summary, stored.files, stored.time, now)
-                kept = {name: getattr(stored, name) for name in ("state", "created", "tags", "pinned")}
+                kept = {
+                    name: getattr(stored, name)
+                    for name in ("state", "created", "tags", "pinned", "origin", "successor")
+                }
                 bank.write([replace(memory, **kept)], actor, _QUOTED)
             # Its earlier versions go in any case, since they may have the words.
             bank.store.versions.drop_earlier(stored.id)
@@ -106,6 +113,27 @@ def _memory(name: str, summary: Summary, files: tuple[str, ...], time: datetime,
         session=name,
     )
     return draft(entry, None, now)
+
+
+def _program_of(conversation: Conversation) -> str | None:
+    """The name of the program that held it, unless that is an agent."""
+    return next(
+        (step.agent for step in conversation.unsummarized if step.agent and step.agent not in NAMES), None
+    )
+
+
+def _asked_before(bank: Bank, summary: Memory) -> list[Memory]:
+    """As superseded. A program may ask one thing all day, and its answers would bury all else on that."""
+    if not is_chat(summary):
+        return []
+    alike = Filter(kinds=frozenset({Kind.SESSION}), title=summary.title)
+    requests = [read_summary(summary.text)[label] for label in (Label.AIM, Label.THEN)]
+    return [
+        superseded(earlier, summary, summary.updated)
+        for earlier in bank.store.newest(alike, _MAX_REPEATS)[0]
+        if earlier.id != summary.id and is_chat(earlier) and not earlier.pinned
+        if [read_summary(earlier.text)[label] for label in (Label.AIM, Label.THEN)] == requests
+    ]
 
 
 def _is_anothers(bank: Bank, summary: Memory) -> bool:

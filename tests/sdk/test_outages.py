@@ -76,3 +76,21 @@ def test_a_program_that_runs_in_no_project_teaches_nothing(shop, provider, word,
     )
     shop.settle()
     assert shop.memories(scope="user") == []
+
+
+def test_a_script_that_leaves_an_async_stream_exits_quietly(shop, provider):
+    script = """
+import asyncio, sys
+from openai import AsyncOpenAI
+from sidecar.sdk import wrap_openai
+
+async def main():
+    chat = wrap_openai(AsyncOpenAI(api_key="none", base_url=sys.argv[1])).chat.completions
+    messages = [{"role": "user", "content": "Hello"}]
+    async for _ in await chat.create(model="hold Begun and lost.", messages=messages, stream=True):
+        break
+
+asyncio.run(main())
+"""
+    done = subprocess.run([sys.executable, "-c", script, provider.url], capture_output=True, text=True)
+    assert done.returncode == 0 and "sidecar" not in done.stderr, done.stderr

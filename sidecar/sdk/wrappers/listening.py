@@ -3,7 +3,7 @@
 import json
 import weakref
 from collections.abc import AsyncIterator, Iterator
-from contextlib import aclosing, closing
+from contextlib import closing
 from typing import Any
 
 from sidecar.sdk.threads import in_thread
@@ -91,14 +91,14 @@ def _tap_async(response: Any, listener: _Listener) -> None:
 
     async def aiter_bytes(*args: Any, **kwargs: Any) -> AsyncIterator[bytes]:
         try:
-            async with aclosing(read(*args, **kwargs)) as chunks:
+            listener.is_reading = True
+            # Not closed from here: a loop that ends closes every generator at once, and twice is an error.
+            async for chunk in read(*args, **kwargs):
+                listener.is_reading = False
+                if listener.hear(chunk):
+                    await in_thread(listener.finish)
+                yield chunk
                 listener.is_reading = True
-                async for chunk in chunks:
-                    listener.is_reading = False
-                    if listener.hear(chunk):
-                        await in_thread(listener.finish)
-                    yield chunk
-                    listener.is_reading = True
             listener.hear_end()
             await in_thread(listener.finish)
         finally:

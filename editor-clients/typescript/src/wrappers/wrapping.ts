@@ -44,6 +44,8 @@ interface Answered {
 }
 
 interface Provider {
+  apiVersion?: string;
+  deploymentName?: string;
   withOptions: (this: Provider, changes: object) => Provider;
   makeRequest: (this: Provider, asked: Asked | Promise<Asked>, ...rest: unknown[]) => Promise<Answered>;
 }
@@ -92,7 +94,12 @@ function setupOf(agent: string, options: WrapOptions): Setup {
 function wrapped(original: Provider, changes: object, setup: Setup): Provider {
   // The class's own methods, which leave out any earlier wrapping.
   const own = Object.getPrototypeOf(original) as Provider;
-  const client = own.withOptions.call(original, changes);
+  // Older releases of openai leave these out of the copy of an Azure client.
+  const { apiVersion, deploymentName: deployment } = original;
+  const client = own.withOptions.call(original, {
+    ...(apiVersion && { apiVersion, deployment }),
+    ...changes,
+  });
   client.withOptions = (more) => wrapped(client, more, setup);
   client.makeRequest = async (given, ...rest) => {
     const asked = await given;

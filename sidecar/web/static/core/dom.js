@@ -1,5 +1,7 @@
 // Every node is made here, and every string becomes text or an attribute's value: never markup.
 
+const UNSEEN = /(?![\t\n\r])[\p{Cc}\u202a-\u202e\u2066-\u2069]/gu;
+
 /**
  * @template {keyof HTMLElementTagNameMap} T
  * @param {T} tag
@@ -85,5 +87,13 @@ function dress(element, props, children) {
 function append(element, child) {
   if (Array.isArray(child)) for (const one of child) append(element, one);
   else if (child instanceof Node) element.append(child);
-  else if (child !== false && child != null && child !== "") element.append(String(child));
+  else if (child !== false && child != null && child !== "") element.append(visible(String(child)));
+}
+
+/**
+ * Spell out the characters that would reorder a line, or show as a box.
+ * @param {string} text
+ */
+function visible(text) {
+  return text.replace(UNSEEN, (found) => `\\u${found.charCodeAt(0).toString(16).padStart(4, "0")}`);
 }

@@ -11,7 +11,7 @@ export function listenForKeys(current) {
     if (isMeantFor(event.target, event.key)) {
       if (event.key !== "Escape") return;
       event.preventDefault(); // Or a search box would be emptied.
-      focus(document.activeElement?.closest(".stage, .pane"));
+      focus(document.activeElement?.closest(".stage, .pane") ?? document.querySelector(".stage"));
       return;
     }
     // These scroll what has the focus, and a view's frame does not scroll.

@@ -10,6 +10,8 @@ import { toast } from "../parts/toast.js";
 import { announce } from "./actions.js";
 import { alterations, isAltered } from "./drafts.js";
 
+const SLOW_MS = 2000;
+
 /** @typedef {import("./drafts.js").Draft} Draft */
 
 const NOT_WRITTEN_BY_HAND = ["commit", "session", "card"];
@@ -29,6 +31,7 @@ export function editor(draft, finish) {
     if (isSaving) return;
     if (draft.base && !isAltered(draft)) return finish();
     isSaving = true;
+    const slow = setTimeout(() => fill(problem, notice("Saving. Sidecar has not answered yet.")), SLOW_MS);
     try {
       const written = await write(draft);
       await finish(written.id);
@@ -40,6 +43,7 @@ export function editor(draft, finish) {
       draw(newer ? undefined : messageOf(error));
     } finally {
       isSaving = false;
+      clearTimeout(slow);
     }
   }
 

@@ -14,7 +14,7 @@ let undoLatest;
 
 /**
  * @param {string} message
- * @param {() => unknown} [undo] It stays on the `u` key after the message has gone.
+ * @param {() => unknown} [undo] It is on the `u` key for as long as the message shows.
  */
 export function toast(message, undo) {
   undoLatest = undo;
@@ -55,5 +55,6 @@ export async function attempt(action) {
 }
 
 function dismiss() {
+  undoLatest = undefined;
   fill(toasts);
 }
