@@ -87,10 +87,12 @@ from sidecar.sdk import wrap_openai
 async def main():
     chat = wrap_openai(AsyncOpenAI(api_key="none", base_url=sys.argv[1])).chat.completions
     messages = [{"role": "user", "content": "Hello"}]
-    async for _ in await chat.create(model="hold Begun and lost.", messages=messages, stream=True):
+    stream = await chat.create(model="hold Begun and lost.", messages=messages, stream=True)
+    async for _ in stream:
         break
 
-asyncio.run(main())
+for _ in range(5):  # A loop closes its generators in no set order.
+    asyncio.run(main())
 """
     done = subprocess.run([sys.executable, "-c", script, provider.url], capture_output=True, text=True)
     assert done.returncode == 0 and "sidecar" not in done.stderr, done.stderr
