@@ -12,6 +12,7 @@ def test_a_person_reviews_undoes_tidies_and_forgets(run):
     assert "Keep the (e)arlier" in run("review", answers="l\n")
     assert f"superseded  {old}  The cache timeout is 30 seconds" in run("history", old)
     assert "Undid" in run("undo", run("history", "--json")["changes"][0]["id"])
+    assert "60 seconds" in run("review", answers="b\n")
     assert (run("review"), run("list", "--json")["total"]) == ("Nothing to review.\n", 2)
     assert "two ids and --keep" in run("review", old, code=2)
 

@@ -11,7 +11,7 @@ from sidecar.capture.transcripts import find_transcripts, is_transcript
 from sidecar.capture.transcripts.transcript import Transcript
 from sidecar.cli import session
 from sidecar.cli.transcripts import import_transcripts
-from sidecar.model.requests import History
+from sidecar.model.requests import ById
 from tests.helpers import Repo
 from tests.talk import AFTER, BEFORE, ORDER, TEST_FAILS, Talk
 
@@ -198,7 +198,7 @@ async def test_a_transcript_teaches_what_its_hooks_would_have_and_only_once(api,
     assert all(part in found["session"].text for part in ("order tests", "src/order.ts", "total correctly"))
     assert {memory.time.date() for memory in found.values()} == {LONG_AGO.date()}
     assert found["session"].session == "s1"
-    assert len((await api.service.history(api.caller, History(id=found["session"].id))).revisions) == 1
+    assert len((await api.service.history(api.caller, ById(id=found["session"].id))).revisions) == 1
     sent = str(replays_of(past.path, repo.path)) + str(found)
     assert not [word for word in (secret, "ebra", "tabs", "Rewritten", "look first", "lint") if word in sent]
 
