@@ -2,7 +2,7 @@
 
 from playwright.sync_api import expect
 
-from tests.helpers import Repo
+from tests.helpers import Repo, wait_for
 
 SECRET = "The launch code is zebra nine"
 
@@ -24,14 +24,19 @@ def test_erased_words_leave_the_hidden_list_and_a_draft(viewer):
 
 def test_a_removed_project_leaves_the_page_and_stays_removed(viewer, repo):
     repo.commit(SECRET)
-    page = viewer.open().page
-    expect(viewer.titles).to_have_text([SECRET])
-    # A request still under way would make the project anew. The count of the queue is the last of a refresh.
-    viewer.record("Always use npm", kind="preference")
-    with viewer.sidecar.agent() as agent:
-        agent.call("memory_record", text="Never use npm", kind="preference")
-    expect(page.locator("nav .count")).to_have_text("1")
     viewer.sidecar.settle()
+    page, finished = viewer.page, []
+    page.on("requestfinished", lambda request: finished.append(request.url))
+    viewer.open()
+    expect(viewer.titles).to_have_text([SECRET])
+
+    def is_at_rest():
+        """The first news has the page fetch the list again, and that would make a removed project anew."""
+        page.wait_for_timeout(50)
+        asked, answered = (sum("/memories?" in url for url in urls) for urls in (viewer.requested, finished))
+        return asked == answered >= 2 and any("/review?" in url for url in finished)
+
+    wait_for(is_at_rest)
     viewer.sidecar.call("remove_project", other=str(repo.path))
     expect(page.get_by_text("This project was removed")).to_be_visible()
     assert viewer.sidecar.json("projects", folder="/")["projects"] == []
