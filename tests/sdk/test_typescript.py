@@ -4,6 +4,7 @@ import json
 import os
 import shutil
 import subprocess
+import sysconfig
 
 import pytest
 
@@ -28,12 +29,15 @@ def started():
 @pytest.fixture
 def play(started, shop, provider):
     if not shutil.which("node") or not (PACKAGE / "node_modules").is_dir():
-        reason = "needs Node, and `npm ci` in editor-clients/typescript"
+        reason = "needs Node, and `./dev node`"
         (pytest.fail if IS_NEEDED else pytest.skip)(reason)
     if not started:
         build_if_stale()
         command = ["node", PACKAGE / "test" / "scenes.js", provider.url]
-        started.append(subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True))
+        # The package runs `sidecar`, which must be the one under test.
+        environment = os.environ | {"PATH": sysconfig.get_path("scripts") + os.pathsep + os.environ["PATH"]}
+        pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+        started.append(subprocess.Popen(command, env=environment, text=True, **pipes))
 
     def play(*scene):
         print(json.dumps(scene), file=started[0].stdin, flush=True)
