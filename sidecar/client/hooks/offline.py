@@ -32,7 +32,7 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
     mode = _setting(settings, "guard", "mode", "refuse")
     answer: Answer = {"context": "", "rules": [], "refuses": mode == "refuse", "problem": ""}
     if step["type"] in _BRIEFED_AT and step.get("hears") and not step.get("is_resumed"):
-        answer["context"], step["shown"] = brief_alone(home, step)
+        answer["context"], step["shown"] = brief_alone(home, step, _budget_in(settings))
     elif step.get("command") and mode != "off" and "started" not in step:
         snapshots = _snapshots(home, folder)
         outranked = {name for snapshot in snapshots for name in snapshot["outranks"]}
@@ -55,10 +55,15 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
 
 def brief_alone(home: Home, step: Step, budget_tokens: int | None = None) -> tuple[str, list[str]]:
     """The text, and the ids of the memories in it."""
-    budget = budget_tokens or _setting(_read_settings(home), "recall", "budget_tokens", DEFAULT_TOKENS)
+    budget = budget_tokens or _budget_in(_read_settings(home))
     notices = [_STUCK] if _fails_to_start(home) else []
     snapshots = _snapshots(home, _place(step))
     return _brief(snapshots, _news(snapshots, step), min(budget, MAX_TOKENS), notices)
+
+
+def _budget_in(settings: Table | None) -> int:
+    budget: int = _setting(settings, "recall", "budget_tokens", DEFAULT_TOKENS)
+    return budget
 
 
 def _place(step: Step) -> str:
