@@ -6,7 +6,6 @@ from collections.abc import Callable, Sequence
 from datetime import datetime
 from functools import partial
 from pathlib import Path
-from typing import Any, cast
 
 import anyio
 import msgspec
@@ -85,10 +84,8 @@ class Agents:
             return Captured(conversation=prefix_of(request.conversation), accepted=0)
         accepted = 0
         for told in request.steps:
-            given = {name: value for name, value in msgspec.to_builtins(told).items() if value is not None}
-            step = cast(
-                "Any", given | {"agent": request.agent, "session": request.conversation, "folder": folder}
-            )
+            step = msgspec.to_builtins(told)
+            step |= {"agent": request.agent, "session": request.conversation, "folder": folder}
             step["type"] = _STEP_TYPES.get(told.type, told.type)
             await to_thread.run_sync(complete, self._home, step, 0)
             step["time"] = self._now().timestamp()
