@@ -31,9 +31,11 @@ from sidecar.model.text import map_strings, shorten, storable, valid_unicode
 _DERIVED_TITLE_WIDTH = 100
 _MAX_TAG_CHARS = 60
 _MAX_ORIGIN_CHARS = 60
+_MAX_AUTHOR_CHARS = 40
 _FIELDS = {item: f"{item}s" for item in ("file", "tag", "commit", "event", "source")}
 _NOT_IN_A_TAG = re.compile(r"[^\w.+#/:@]+")
 _NOT_IN_AN_ORIGIN = re.compile(r"[^\w./-]")
+_NOT_IN_AN_AUTHOR = re.compile(r"[^\w.@'-]+")
 _FIRST_SENTENCE = re.compile(r".{15,}?(?:(?<!\be\.g)(?<!\bi\.e)(?<!\bvs)[.!?](?=\s)|[。！？])")
 
 
@@ -65,6 +67,7 @@ def draft(entry: Entry, root: Path | None, now: datetime) -> Memory:
         successor=entry.successor and _ids([entry.successor], "successor")[0],
         sources=_ids(entry.sources, "source"),
         origin=entry.origin and _origin(entry.origin),
+        author=checked_author(entry.author or "") or None,
     )
 
 
@@ -95,7 +98,7 @@ def revise(memory: Memory, update: Update, actor: Source, root: Path | None, now
     # Whoever changes what a memory says answers for it: an agent cannot write in the user's name.
     if (text, title, revised.kind) != (memory.text, memory.title, memory.kind):
         pinned = revised.pinned and (actor in (Source.USER, memory.source) or bool(update.pinned))
-        revised = replace(revised, source=actor, origin=None, pinned=pinned)
+        revised = replace(revised, source=actor, origin=None, author=None, pinned=pinned)
     return replace(revised, updated=now)
 
 
@@ -134,6 +137,11 @@ def checked_tags(tags: Iterable[str]) -> tuple[str, ...]:
             f"a memory can have at most {MAX_TAGS} tags, and this has {len(checked):,}", "tags"
         )
     return tuple(checked)
+
+
+def checked_author(name: str) -> str:
+    """Like an origin, it stands among a memory's labels."""
+    return name and _NOT_IN_AN_AUTHOR.sub(" ", _name(name, "author"))[:_MAX_AUTHOR_CHARS].strip()
 
 
 def _ids(ids: Sequence[str], what: str) -> tuple[str, ...]:

@@ -118,6 +118,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """The memories that it was drawn from."""
     origin: str | None = None
     """The file or tool through which it came, such as `CLAUDE.md`."""
+    author: str | None = None
+    """The member of a team space who worded it. None for what was worded here."""
     note: str | None = None
     """Why it is stale, or which unmerged branch it is from. Never stored."""
     strength: float | None = None
@@ -142,6 +144,14 @@ class Memory(Struct, frozen=True, kw_only=True):
     @property
     def is_suppression(self) -> bool:
         return self.remedy is not None and self.remedy.is_suppression
+
+
+class Cause(Struct, frozen=True):
+    """Who made a change, why, and on which device if not on this one."""
+
+    actor: Source
+    reason: str = ""
+    device: str = ""
 
 
 class Revision(Struct, frozen=True, kw_only=True):

@@ -259,6 +259,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     successor: str | None = None
     sources: tuple[str, ...] = ()
     origin: str | None = None
+    author: str | None = None
 
 
 class Import(Request, frozen=True, kw_only=True):

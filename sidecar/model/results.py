@@ -33,6 +33,7 @@ class Hit(Struct, frozen=True, kw_only=True):
     files: tuple[str, ...]
     ref: str | None
     origin: str | None
+    author: str | None
     pinned: bool
     note: str | None
     repeats: int

@@ -29,7 +29,7 @@ _MADE = {
     Source.IMPORT: "imported",
     Source.REPOSITORY: "came with the repository",
 }
-_WORDS = frozenset({"title", "text", "source", "origin"})
+_WORDS = frozenset({"title", "text", "source", "origin", "author"})
 _FATE = frozenset({"state", "successor"})
 
 

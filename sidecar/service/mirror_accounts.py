@@ -1,7 +1,6 @@
 """Keeping the mirror's account of each memory up with the store, and granting trust. Every call blocks."""
 
 from datetime import datetime
-from itertools import takewhile
 
 from msgspec.structs import replace
 
@@ -52,11 +51,7 @@ def as_claimed(memory: Memory, account: Account) -> Memory:
 def unfaded(store: Store, memory: Memory) -> Memory:
     if memory.state is not State.ARCHIVED:
         return memory
-    latest = store.audit.of_memory(memory.id)[::-1]
-    archived = list(takewhile(lambda revision: revision.state is State.ARCHIVED, latest))
-    if 0 < len(archived) < len(latest) and archived[-1].actor is Source.SIDECAR:
-        return replace(memory, state=latest[len(archived)].state)
-    return memory
+    return replace(memory, state=store.audit.before_fading([memory.id]).get(memory.id, memory.state))
 
 
 def distrusted(memory: Memory, account: Account) -> Memory:

@@ -70,7 +70,7 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
         # An agent may undo what it did itself, but cannot bring a rule back in the user's name.
         is_revived = memory.state not in CURRENT_STATES and revised.state in CURRENT_STATES
         if is_revived and actor is Source.AGENT and bank.store.audit.last_actor(memory_id) is not actor:
-            revised = replace(revised, source=actor, origin=None)
+            revised = replace(revised, source=actor, origin=None, author=None)
         if revised is not memory:
             bank.write([revised], actor)
         if memory.successor and revised.state is State.ACTIVE and actor is Source.USER:
@@ -116,6 +116,7 @@ def _said_again(twin: Memory, said: Memory) -> Memory:
         successor=None,
         source=said.source if is_theirs else twin.source,
         origin=None if is_theirs else twin.origin,
+        author=None if is_theirs else twin.author,
         time=twin.time if twin.state is State.ACTIVE else said.time,
         tags=checked_tags(twin.tags + said.tags),
         grounds=twin.grounds if _says_the_same(twin.grounds, said.grounds) else said.grounds,

@@ -1,6 +1,6 @@
 """Reading the audit log."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from datetime import datetime
 from typing import Any, cast
 
@@ -8,10 +8,10 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.model.memory import Action, Kind, Revision, Source, State
+from sidecar.model.memory import Action, Cause, Kind, Revision, Source, State
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.catalog import Columns, Head
-from sidecar.store.database import Database, as_json
+from sidecar.store.database import TEXTS, Database, as_json
 
 _HEAD_COLUMNS = ", ".join(Head.__struct_fields__)
 
@@ -75,7 +75,7 @@ class Audit:
     def first_of(self, changes: Sequence[str], each: int, memory_id: str | None) -> list[Revision]:
         """So many records of each change, among which is that of the memory."""
         place = "row_number() OVER (PARTITION BY change ORDER BY memory IS DISTINCT FROM ?, position)"
-        chosen = f"""SELECT position FROM records WHERE change IN (SELECT unnest(?::JSON::TEXT[]))
+        chosen = f"""SELECT position FROM records WHERE change IN {TEXTS}
                      QUALIFY {place} <= ?"""
         return self._revisions(f"position IN ({chosen})", [as_json(changes), memory_id, each])
 
@@ -93,6 +93,38 @@ class Audit:
     def last_actor(self, memory_id: str) -> Source | None:
         return next((record.actor for record in reversed(self.of_memory(memory_id))), None)
 
+    def touched(self, after: int) -> list[str]:
+        """The memories with a record past that position, in the order of their first."""
+        return self._memories("position > ?", [after])
+
+    def made_on(self, device: str, after: int) -> list[str]:
+        return self._memories(f"action = '{Action.CREATE}' AND device = ? AND position > ?", [device, after])
+
+    def last_causes(self, memory_ids: Collection[str]) -> dict[str, Cause]:
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT DISTINCT ON (memory) memory, actor, reason, device FROM records
+                    WHERE memory IN {TEXTS} ORDER BY memory, position DESC""",
+                [as_json(list(memory_ids))],
+            ).fetchall()
+        return {memory: Cause(Source(actor), reason, device) for memory, actor, reason, device in rows}
+
+    def before_fading(self, archived: Collection[str]) -> dict[str, State]:
+        """For those that sidecar archived by itself, the state that they had."""
+        if not archived:
+            return {}
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT memory, arg_max(state, position) FROM (
+                        SELECT memory, state, position,
+                               lead(actor) OVER (PARTITION BY memory ORDER BY position) AS next_actor
+                        FROM records WHERE memory IN {TEXTS})
+                    WHERE state <> '{State.ARCHIVED}' GROUP BY memory
+                    HAVING arg_max(next_actor, position) = '{Source.SIDECAR}' """,
+                [as_json(list(archived))],
+            ).fetchall()
+        return {memory: State(state) for memory, state in rows}
+
     def heads_of(self, memory_id: str) -> list[tuple[str, Head]]:
         """What each of its records said, with the change that wrote it."""
         with self._database.reading() as cursor:
@@ -106,10 +138,15 @@ class Audit:
         with self._database.reading() as cursor:
             rows = cursor.execute(
                 f"""SELECT DISTINCT ON (key) {_HEAD_COLUMNS} FROM records
-                    WHERE memory IN (SELECT unnest(?::JSON::TEXT[]))""",
+                    WHERE memory IN {TEXTS}""",
                 [as_json(list(memory_ids))],
             ).fetchall()
         return [_head_from(*columns) for columns in rows]
+
+    def _memories(self, condition: str, values: Sequence[object]) -> list[str]:
+        with self._database.reading() as cursor:
+            query = f"SELECT memory FROM records WHERE {condition} GROUP BY memory ORDER BY min(position)"
+            return [memory for (memory,) in cursor.execute(query, values).fetchall()]
 
     def _revisions(self, condition: str, values: Sequence[object]) -> list[Revision]:
         with self._database.reading() as cursor:

@@ -27,6 +27,7 @@ class Content(Struct, frozen=True, array_like=True, gc=False):
     tags: tuple[str, ...]
     sources: tuple[str, ...]
     origin: str | None
+    author: str | None
 
 
 _CONTENT = msgspec.json.Decoder(Content)
@@ -55,6 +56,7 @@ def content_of(memory: Memory) -> Content:
         tags=memory.tags,
         sources=memory.sources,
         origin=memory.origin,
+        author=memory.author,
     )
 
 

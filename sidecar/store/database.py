@@ -17,6 +17,8 @@ from sidecar.store.files import draft_of, swap_in
 Cursor = duckdb.DuckDBPyConnection
 Put = Callable[[str, Sequence[object]], None]
 """Takes rows for a table."""
+TEXTS = "(SELECT unnest(?::JSON::TEXT[]))"
+"""SQL for a set of strings, which is bound as one JSON array."""
 
 # Small blocks keep a small project's files and buffers small. Small row groups let a read by key
 # skip most of a table, and a checkpoint rewrite little of it.

@@ -13,7 +13,7 @@ import numpy as np
 from sidecar.model.events import Event
 from sidecar.model.grounds import Grounds
 from sidecar.model.ids import new_change_id, new_global_id
-from sidecar.model.memory import Action, Filter, Memory, Scope, Source
+from sidecar.model.memory import Action, Cause, Filter, Memory, Scope, Source
 from sidecar.model.steps import Step
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store import filters, journal
@@ -21,7 +21,7 @@ from sidecar.store.audit import Audit
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.contents import Content, Contents, content_of, items_of
 from sidecar.store.database import Cursor, Database, Put, as_json, delete_database, insert
-from sidecar.store.events import Events, event_row
+from sidecar.store.events import Events, erase_events, event_row
 from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
 from sidecar.store.migrations import migrate
@@ -36,13 +36,13 @@ from sidecar.store.versions import OF_MEMORIES, Versions
 _KEYS_PER_QUERY = 1000
 _STOCKED_AT_ONCE = 5000
 _ERASING = "erasing"
+_LAST_ERASURE = "last erasure"
 _GROUNDS = msgspec.json.Decoder(Grounds)
 _WRITTEN = msgspec.msgpack.Decoder(tuple[list[Head], list[Grounds | None]])
 
 
 class _Change(msgspec.Struct, frozen=True):
-    actor: Source
-    reason: str = ""
+    cause: Cause
     id: str = msgspec.field(default_factory=new_change_id)
 
 
@@ -66,7 +66,7 @@ class Store:
         self._erasures = int(is_erasing(path.parent))
         self._version = 0
         self.is_stocked = False
-        self._device = device
+        self.device = device
         self._now = now
         self.written_at = now()
         try:
@@ -97,6 +97,11 @@ class Store:
         """Whether erased text may still be in some file's bytes."""
         return self._erasures > 0
 
+    @property
+    def last_erasure(self) -> str:
+        """Changes with each, so that copies elsewhere can be scrubbed too."""
+        return self.mark(_LAST_ERASURE)
+
     def mark(self, name: str) -> str:
         """A named value kept beside the memories, such as how far a history has been read."""
         return self._marks.get(name, "")
@@ -125,16 +130,29 @@ class Store:
 
         The reason may name ids and commits, and must not quote a memory.
         """
+
+        def besides(cursor: Cursor) -> None:
+            insert(cursor, "events", [event_row(event) for event in events])
+            _set_marks(cursor, marks or {})
+
+        with self.lock:
+            self.write_changes({Cause(actor, reason): batches}, besides)
+            self._marks |= marks or {}
+
+    def write_changes(
+        self, changes: Mapping[Cause, Iterable[Sequence[Memory]]], besides: Callable[[Cursor], None]
+    ) -> None:
+        """Each cause's batches as one change, and all in one transaction with what `besides` writes."""
         with self.lock:
             packed: list[bytes] = []  # What is to be put in RAM once it is committed.
-            new_keys, change = count(self.catalog.next_key), _Change(actor, reason)
+            new_keys = count(self.catalog.next_key)
             with self.database.transaction() as cursor:
-                for batch in batches:
-                    heads = self._append_memories(partial(insert, cursor), batch, change, new_keys)
-                    packed.append(msgspec.msgpack.encode((heads, [memory.grounds for memory in batch])))
-                insert(cursor, "events", [event_row(event) for event in events])
-                _set_marks(cursor, marks or {})
-            self._marks |= marks or {}
+                for cause, batches in changes.items():
+                    change = _Change(cause)
+                    for batch in batches:
+                        heads = self._append_memories(partial(insert, cursor), batch, change, new_keys)
+                        packed.append(msgspec.msgpack.encode((heads, [memory.grounds for memory in batch])))
+                besides(cursor)
             self.written_at = self._now()
             for heads, grounds in map(_WRITTEN.decode, packed):
                 self._publish(heads, grounds)
@@ -144,22 +162,22 @@ class Store:
         with self.lock:
             rows: dict[str, Sequence[object]] = {}
             new_keys = count(self.catalog.next_key)
-            [head] = self._append_memories(rows.__setitem__, [memory], _Change(actor), new_keys)
+            [head] = self._append_memories(rows.__setitem__, [memory], _Change(Cause(actor)), new_keys)
             self.unjudged.add(rows.__setitem__, head)
             journal.append(self.database, head.key, rows)
             self.written_at = self._now()
             self._publish([head], [memory.grounds])
 
-    def erase(self, memory_ids: Iterable[str], actor: Source) -> None:
+    def erase(self, memory_ids: Iterable[str], actor: Source, reason: str = "") -> None:
         """Delete every version's content and its events. `scrub` then clears the file's bytes."""
         with self.lock:
             heads = [head for memory_id in memory_ids if (head := self.catalog.head(memory_id))]
             self.begin_erasure()
-            self._delete(heads, Action.FORGET, _Change(actor))
+            self._delete(heads, Action.FORGET, _Change(Cause(actor, reason)))
 
     def inherit_tombstones(self, other: "Store") -> None:
         with self.lock, self.database.transaction() as cursor:
-            self.tombstones.add(cursor, other.tombstones.all())
+            self.tombstones.add(cursor, [(None, tombstone) for tombstone in other.tombstones.all()])
 
     def retract(self, memory_id: str, actor: Source, *, scrub: bool = False, reason: str = "") -> None:
         """Delete a memory that should not have been made. The same may be stored again."""
@@ -167,7 +185,7 @@ class Store:
             if head := self.catalog.head(memory_id):
                 if scrub:
                     self.begin_erasure()
-                self._delete([head], Action.RETRACT, _Change(actor, reason))
+                self._delete([head], Action.RETRACT, _Change(Cause(actor, reason)))
 
     def scrub(self, scrub_indexes: Callable[[], None]) -> None:
         with self.lock:
@@ -221,6 +239,10 @@ class Store:
         # A file of its own, so that the next daemon sees it without opening every store.
         write_atomically(self._erasing, b"")
         self._erasures += 1
+        marks = {_LAST_ERASURE: new_change_id()}
+        with self.database.transaction() as cursor:
+            _set_marks(cursor, marks)
+        self._marks |= marks
 
     def close(self) -> None:
         self.database.close()
@@ -247,20 +269,19 @@ class Store:
     def _delete(self, heads: Sequence[Head], action: Action, change: _Change) -> None:
         ids = [as_json([head.memory for head in heads])]
         with self.database.transaction() as cursor:
-            cursor.execute(
-                f"""DELETE FROM events
-                    WHERE id IN (SELECT unnest({items_of("events")}) FROM contents WHERE {OF_MEMORIES})""",
-                ids,
+            erase_events(
+                cursor, f"id IN (SELECT unnest({items_of('events')}) FROM contents WHERE {OF_MEMORIES})", ids
             )
             if action is Action.FORGET:
                 versions = self._join(
                     self.audit.versions_of(head.memory for head in heads), self._contents.stored
                 )
                 secret = self._marks["secret"]
-                self.tombstones.add(cursor, list({tombstone_of(memory, secret) for _, memory in versions}))
+                self.tombstones.add(cursor, {(memory.id, tombstone_of(memory, secret)) for _, memory in versions})
                 # Each list of a file's errors repeats those that were still there.
-                cursor.execute(
-                    f"""DELETE FROM events WHERE type = 'diagnostics' AND (body ->> 'file') IN
+                erase_events(
+                    cursor,
+                    f"""type = 'diagnostics' AND (body ->> 'file') IN
                         (SELECT unnest({items_of("files")}) FROM contents
                          WHERE events <> '' AND {OF_MEMORIES})""",
                     ids,
@@ -302,10 +323,10 @@ class Store:
                 | {
                     "position": self._position,
                     "id": new_global_id(),
-                    "device": self._device,
+                    "device": change.cause.device or self.device,
                     "action": action,
-                    "actor": change.actor,
-                    "reason": change.reason,
+                    "actor": change.cause.actor,
+                    "reason": change.cause.reason,
                     "change": change.id,
                 }
             )
@@ -362,6 +383,7 @@ class Store:
             successor=head.successor,
             sources=content.sources,
             origin=content.origin,
+            author=content.author,
         )
 
 

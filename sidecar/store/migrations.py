@@ -88,6 +88,28 @@ STEPS = [
     ALTER TABLE contents ALTER tags TYPE TEXT USING array_to_string(tags, chr(0));
     ALTER TABLE contents ALTER sources TYPE TEXT USING array_to_string(sources, chr(0));
     """,
+    """
+    ALTER TABLE contents ADD COLUMN author TEXT;
+    ALTER TABLE tombstones ADD COLUMN memory TEXT;
+    ALTER TABLE events ADD COLUMN is_foreign BOOLEAN DEFAULT false;
+
+    -- Events that a space holds, and that have been erased here.
+    CREATE TABLE erased_events (id TEXT NOT NULL, time BIGINT NOT NULL);
+
+    -- What sync knows of each memory's edits, as JSON. It holds no words.
+    CREATE TABLE pedigrees (
+        memory TEXT NOT NULL,
+        digest BIGINT NOT NULL,
+        is_common BOOLEAN NOT NULL,
+        is_forgotten BOOLEAN NOT NULL,
+        body TEXT NOT NULL
+    );
+
+    -- For each lane of each space: this device's progress, as JSON, and what the remote is known to hold.
+    CREATE TABLE lanes (lane TEXT NOT NULL, progress TEXT NOT NULL);
+    CREATE TABLE bundles (lane TEXT NOT NULL, bundle TEXT NOT NULL, tag TEXT NOT NULL, bytes BIGINT NOT NULL);
+    CREATE TABLE holdings (lane TEXT NOT NULL, bundle TEXT NOT NULL, item TEXT NOT NULL, digest BIGINT NOT NULL);
+    """,
 ]
 
 

@@ -7,7 +7,7 @@ import msgspec
 from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.database import Database, as_json
-from sidecar.store.events import FROM_EDITORS, as_in_a_body
+from sidecar.store.events import FROM_EDITORS, OWN, as_in_a_body
 
 _STEP = msgspec.json.Decoder(Step)
 
@@ -34,7 +34,7 @@ class Steps:
     def runs_of(self, job: str, limit: int) -> list[Step]:
         # A search of the text is many times faster than parsing each event.
         return self._latest(
-            f"type = '{StepType.AFTER_TOOL}' AND contains(body, ?)", f'"job":{as_json(job)}', limit
+            f"{OWN} AND type = '{StepType.AFTER_TOOL}' AND contains(body, ?)", f'"job":{as_json(job)}', limit
         )
 
     def that_made(self, memory_id: str, limit: int) -> list[Step]:
@@ -47,7 +47,7 @@ class Steps:
     def that_say_or_run(self, limit: int) -> list[Step]:
         """Prompts, closing messages, and runs of the project's commands."""
         said = f"type IN ('{StepType.PROMPT}', '{StepType.STOP}')"
-        return self._latest(f"{said} OR (NOT {FROM_EDITORS} AND contains(body, ?))", '"job":', limit)
+        return self._latest(f"{OWN} AND ({said} OR (NOT {FROM_EDITORS} AND contains(body, ?)))", '"job":', limit)
 
     def unfinished(self, after: datetime, before: datetime) -> list[str]:
         """The conversations whose last step, made between these times, did not end a turn."""
@@ -55,7 +55,7 @@ class Steps:
         with self._database.reading() as cursor:
             rows = cursor.execute(
                 f"""SELECT arg_max(body, rowid) ->> 'session' FROM events
-                    WHERE NOT {FROM_EDITORS} AND time > ? GROUP BY left(id, length(id) // 2)
+                    WHERE NOT {FROM_EDITORS} AND {OWN} AND time > ? GROUP BY left(id, length(id) // 2)
                     HAVING max(time) <= ? AND arg_max(type, rowid) NOT IN ({ends})""",
                 [to_microseconds(after), to_microseconds(before)],
             ).fetchall()

@@ -6,9 +6,9 @@ from datetime import datetime
 from sidecar.model.memory import Source
 from sidecar.model.times import to_microseconds
 from sidecar.store.contents import items_of
-from sidecar.store.database import Database, as_json
+from sidecar.store.database import TEXTS, Database, as_json
 
-OF_MEMORIES = "key IN (SELECT key FROM records WHERE memory IN (SELECT unnest(?::JSON::TEXT[])))"
+OF_MEMORIES = f"key IN (SELECT key FROM records WHERE memory IN {TEXTS})"
 _IS_EARLIER = "key NOT IN (SELECT arg_max(key, position) FROM records GROUP BY memory)"
 
 

@@ -77,6 +77,8 @@ def with_parts(memory: Memory, other: Memory, parts: set[str]) -> Memory:
     """The branch that it was made on and its count of repeats are this device's, and stay."""
     names = [name for part in parts - {"grounds"} for name in _FIELDS.get(part, (part,))]
     memory = replace(memory, **{name: getattr(other, name) for name in names})
+    if "words" in parts:
+        memory = replace(memory, author=other.author)
     if "grounds" not in parts:
         return memory
     grounds = replace(
