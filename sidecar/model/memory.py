@@ -79,6 +79,8 @@ class Source(_Word):
     """A file in the mirror that came with the repository, and has not been trusted."""
     SIDECAR = "sidecar"
     """Its own upkeep."""
+    PACK = "pack"
+    """A file in a pack that the user added. The memory's `origin` is the name of the pack."""
 
 
 class Action(StrEnum):
