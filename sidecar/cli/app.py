@@ -35,6 +35,7 @@ SECTIONS = {
         "import": "importing:import_files",
         "export": "transfer:export",
         "mirror": "mirror:mirror",
+        "sync": "sync:sync",
     },
     "Keep it true and tidy": {
         "review": "curation:review",

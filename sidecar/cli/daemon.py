@@ -137,6 +137,7 @@ def _describe(status: Status) -> list[tuple[str, str]]:
     work = ", ".join(
         f"{name} {count:,}" for name, count in msgspec.structs.asdict(status.work).items() if count
     )
+    spaces = status.project.spaces if status.project else []
     return [
         ("Project", status.project.root if status.project else "none here; showing the user scope"),
         ("Memories", f"{status.memories:,}" + (f" ({kinds})" if kinds else "")),
@@ -147,6 +148,7 @@ def _describe(status: Status) -> list[tuple[str, str]]:
             if status.in_doubt
             else []
         ),
+        *([("Synced", f"{' and '.join(spaces)}; see `sidecar sync status`")] if spaces else []),
         ("Pending", work or "nothing"),
         ("Model", describe_model(status.model)),
         ("Daemon", f"version {status.version}, pid {status.pid}"),

@@ -107,6 +107,7 @@ def prune(erase: bool, yes: bool, dry_run: bool, file: str | None, as_json: bool
     if not as_json:
         _preview(found)
         if found.ids and not (yes or dry_run) and sys.stdin.isatty():
+            _warn_if_shared(request.project)
             yes = click.confirm(f"{verb} {plural(len(found.ids), 'memory')}?", err=True)
         elif found.ids and (dry_run or not yes):
             output.say(
@@ -140,12 +141,21 @@ def _preview(found: results.Prunable) -> None:
 def _ask_to_erase(ids: tuple[str, ...], besides: str, project: str | None) -> None:
     if ids:
         output.print_list(fetch_all(ids[:_NAMED] if besides else ids, project))
+    _warn_if_shared(project)
     click.confirm(f"Erase {plural(len(ids), 'memory')}{besides} for good?", abort=True, err=True)
+
+
+def _warn_if_shared(project: str | None) -> None:
+    if (status := read_status(project).project) and status.spaces:
+        whom = "the whole team" if "team" in status.spaces else "your other devices"
+        output.notices([f"This project is synced, so this holds for {whom} too."])
 
 
 def _finish(forgotten: results.Forgotten, project: str | None) -> None:
     if forgotten.erased:
-        status = progress.wait_until(lambda status: not status.work.erasure, partial(read_status, project))
+        status = progress.wait_until(
+            lambda status: not (status.work.erasure or status.work.sync), partial(read_status, project)
+        )
         if status.work.erasure:
             raise StoreError(f"forgotten, but not yet cleared from the files: {'; '.join(status.problems)}")
 

@@ -189,10 +189,12 @@ def _launch(home: Home) -> "Popen[bytes]":
 
 def _daemon_environment() -> dict[str, str]:
     # The daemon serves every project, so it must not inherit one. Git sets GIT_DIR in its hooks.
+    # Each space has its own credentials, to which the S3 library would add any that it found here.
     environment = {
         name: value
         for name, value in os.environ.items()
-        if name != "SIDECAR_PROJECT" and (not name.startswith("GIT_") or name.startswith("GIT_CONFIG_"))
+        if name != "SIDECAR_PROJECT"
+        and (not name.startswith(("GIT_", "AWS_")) or name.startswith("GIT_CONFIG_"))
     }
     model = environment.get("SIDECAR_MODEL")
     if model and os.path.isdir(model):

@@ -34,6 +34,7 @@ _KNOWN_TOKEN = re.compile(
       | (?:npm|hf|gsk|r8|shpat|shpss|sbp|dop_v1|lin_api)_[A-Za-z0-9]{30,}
       | (?:xai|pplx)-[A-Za-z0-9]{30,} | pypi-Ag[\w-]{30,} | dapi[0-9a-f]{32}
       | hv[sb]\.[\w-]{24,} | SG\.[\w-]{16,60}\.[\w-]{16,} | AGE-SECRET-KEY-1[A-Z0-9]{40,}
+      | sidecar\d{1,3}_[\w-]{80,}                                    # An invite to a space
       | \d{8,10}:AA[\w-]{30,}                                        # Telegram
       | (?<![_-])eyJ[\w-]{8,}+\.[\w-]{8,}+\.[\w-]*                   # JSON Web Tokens
     )""",

@@ -49,6 +49,10 @@ class GitError(SidecarError):
     pass
 
 
+class RemoteError(SidecarError):
+    """The folder or object store of a space could not be read or written."""
+
+
 BUG_CODE = "internal"
 BUG_MESSAGE = "internal error; `sidecar logs` has the details"
 

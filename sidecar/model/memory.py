@@ -198,6 +198,11 @@ class Filter(Struct, frozen=True, kw_only=True):
     """Ids that match `file` or `covers` though they do not list it."""
 
 
+def lost_edit_ref(memory_id: str) -> str:
+    """The `ref` of a memory that holds an edit to this one, which lost to another device's."""
+    return f"lost-edit:{memory_id}"
+
+
 def opens_with_title(text: str, title: str) -> bool:
     """Whether the title is only the start of the text, and so need not be shown beside it."""
     return " ".join(text[: 4 * MAX_TITLE_CHARS].split()).startswith(title.removesuffix("…"))

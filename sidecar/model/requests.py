@@ -23,6 +23,7 @@ MAX_HITS = 100
 _ENTRIES_PER_PAGE = 500
 _MAX_PROBLEM_CHARS = 200
 
+Keep = Literal["earlier", "later", "both"]
 _StepType = Literal["prompt", "tool", "reply", "end"]
 _Ids = Annotated[tuple[str, ...], Meta(min_length=1, max_length=1000)]
 _File = Annotated[str, Meta(description="A path, file name or folder")]
@@ -162,7 +163,7 @@ class Undo(Request, frozen=True, kw_only=True):
 
 class Settle(Request, frozen=True, kw_only=True):
     ids: tuple[str, str]
-    keep: Literal["earlier", "later", "both"]
+    keep: Keep
 
 
 class Merge(Request, frozen=True, kw_only=True):

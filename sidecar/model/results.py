@@ -262,6 +262,8 @@ class ProjectStatus(Struct, frozen=True, kw_only=True):
     events: int = 0
     last_event: datetime | None = None
     excluded: bool = False
+    spaces: list[str] = []
+    """`personal`, `team`, both or neither."""
 
 
 class Work(Struct, frozen=True, kw_only=True):
@@ -277,6 +279,7 @@ class Work(Struct, frozen=True, kw_only=True):
     index: int = 0
     erasure: int = 0
     mirror: int = 0
+    sync: int = 0
 
 
 class Status(Struct, frozen=True, kw_only=True):

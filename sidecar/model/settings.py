@@ -99,6 +99,12 @@ class GuardSettings(_Section, frozen=True):
     ] = "refuse"
 
 
+class SyncSettings(_Section, frozen=True):
+    interval_seconds: Annotated[
+        float, Meta(ge=0, description="How often to look for others' changes. At 0, only `sync now` syncs.")
+    ] = 60
+
+
 class LlmSettings(_Section, frozen=True):
     provider: Annotated[
         Literal["none", "openai", "anthropic"],
@@ -129,4 +135,5 @@ class Settings(_Section, frozen=True):
     recall: RecallSettings = field(default_factory=RecallSettings)
     curate: CurateSettings = field(default_factory=CurateSettings)
     guard: GuardSettings = field(default_factory=GuardSettings)
+    sync: SyncSettings = field(default_factory=SyncSettings)
     llm: LlmSettings = field(default_factory=LlmSettings)

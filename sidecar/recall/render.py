@@ -140,7 +140,14 @@ def _lasting_labels(memory: Memory | Hit) -> list[str]:
 
 def _source_of(memory: Memory | Hit) -> str:
     is_named = memory.origin and memory.source is not Source.REPOSITORY
-    return _SOURCES[memory.source] + (f" via {memory.origin}" if is_named else "")
+    said = _SOURCES[memory.source]
+    if memory.author:
+        said = (
+            f"from teammate {memory.author}"
+            if memory.source is Source.USER
+            else f"{said}, shared by {memory.author}"
+        )
+    return said + (f" via {memory.origin}" if is_named else "")
 
 
 def _words(memory: Memory | Hit, summary: str) -> str:

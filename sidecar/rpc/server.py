@@ -8,13 +8,14 @@ from typing import Any
 import msgspec
 
 from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message, encode, error_reply
-from sidecar.model import requests
+from sidecar.model import requests, sync
 from sidecar.model.errors import code_of, field_of
 from sidecar.model.mirror import MirrorRequest
 from sidecar.model.requests import Caller
 from sidecar.service.channel import Channel, explain
 from sidecar.service.curation import Curation
 from sidecar.service.service import Service
+from sidecar.service.syncing.spaces import Spaces
 
 Handlers = Mapping[str, Callable[[Caller, Any], Awaitable[object]]]
 
@@ -57,6 +58,14 @@ _CURATION: dict[str, tuple[type[requests.Request], Callable[[Curation, Caller, A
     "settle": (requests.Settle, Curation.settle),
     "undo": (requests.Undo, Curation.undo),
 }
+_SPACES: dict[str, tuple[type[requests.Request], Callable[[Spaces, Caller, Any], Awaitable[object]]]] = {
+    "sync_init": (sync.Init, Spaces.init),
+    "sync_invite": (sync.Choice, Spaces.invite),
+    "sync_join": (sync.Join, Spaces.join),
+    "sync_leave": (sync.Leave, Spaces.leave),
+    "sync_now": (requests.Request, Spaces.now),
+    "sync_status": (requests.Request, Spaces.status),
+}
 
 
 async def serve(channel: Channel, service: Service, caller: Caller, of_daemon: Handlers) -> None:
@@ -75,6 +84,8 @@ async def _answer(line: bytes, service: Service, caller: Caller, of_daemon: Hand
         request_type, handle = _METHODS[method][0], partial(_METHODS[method][1], service)
     elif method in _CURATION:
         request_type, handle = _CURATION[method][0], partial(_CURATION[method][1], service.curation)
+    elif method in _SPACES:
+        request_type, handle = _SPACES[method][0], partial(_SPACES[method][1], service.spaces)
     elif method in of_daemon:
         request_type, handle = requests.Request, partial(of_daemon[method])
     else:

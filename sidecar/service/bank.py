@@ -9,12 +9,13 @@ from pathlib import Path
 
 from sidecar.client.system import return_free_memory
 from sidecar.embed.encoder import Encoder
-from sidecar.model.memory import Memory, Scope, Source
+from sidecar.model.memory import Cause, Memory, Scope, Source
 from sidecar.recall.keywords import KeywordIndex
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.service.sieve import Outcome, Sieve
-from sidecar.store.database import delete_database
+from sidecar.store.database import Cursor, delete_database
 from sidecar.store.memories import Store
+from sidecar.store.priority import giving_way
 
 _VECTORS_PER_STEP = 32
 _BULK_MEMORIES = 500
@@ -86,6 +87,15 @@ class Bank:
             self.store.write([memories], actor, reason=reason)
             self._index(memories, first_key)
 
+    def write_changes(
+        self, changes: Mapping[Cause, Sequence[Memory]], besides: Callable[[Cursor], None]
+    ) -> None:
+        """As `write`, for each cause, and all in one transaction with what `besides` writes."""
+        with self.store.lock:
+            first_key = self.store.catalog.next_key
+            self.store.write_changes({cause: [memories] for cause, memories in changes.items()}, besides)
+            self._index([memory for memories in changes.values() for memory in memories], first_key)
+
     def write_unjudged(self, memory: Memory) -> None:
         """As `write`, and quicker, for a new memory that is still to be reconciled."""
         with self.store.lock:
@@ -140,7 +150,7 @@ class Bank:
         self.store.close()
 
     def _index(self, memories: Sequence[Memory], first_key: int) -> None:
-        for memory in memories:
+        for memory in giving_way(memories):
             if (head := self.store.catalog.head(memory.id)) and head.key >= first_key:
                 self.keywords.add([(head.key, memory)])
                 self._fresh.append(head.key)

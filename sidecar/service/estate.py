@@ -15,6 +15,7 @@ from sidecar.model.results import KnownProject, KnownProjects
 from sidecar.model.text import valid_unicode
 from sidecar.service import forgotten
 from sidecar.service.projects import Project, Projects, locate
+from sidecar.sync.spaces import memberships
 
 _BATCH = 500
 
@@ -65,6 +66,10 @@ def link(projects: Projects, other_id: str, project: Project, actor: Source) -> 
     """The other's folders come to stand for this project, which gains its memories and what it forgot."""
     if other_id == project.id:
         return
+    if memberships.files_in(projects.registry.folder_of(other_id)):
+        raise InvalidInput(
+            "the other project is synced; link the other way round, or `sidecar sync leave` there"
+        )
     with projects.using(other_id) as other:
         _copy(other, project, actor)
         projects.join(other_id, project.id)

@@ -23,7 +23,7 @@ from sidecar.model.memory import (
 )
 from sidecar.model.results import Forgotten
 from sidecar.recall.terms import is_distinctive
-from sidecar.service import summaries
+from sidecar.service import lost_edits, summaries
 from sidecar.service.bank import Bank
 from sidecar.service.forgotten import forgetting_mark
 from sidecar.service.projects import Projects
@@ -32,6 +32,7 @@ from sidecar.service.reconciling import was_ever_folded_into
 from sidecar.service.scribe import Scribe
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
+from sidecar.sync.spaces import memberships
 
 # Anything shorter is in other texts by chance.
 _MIN_PHRASE_CHARS = 8
@@ -39,6 +40,9 @@ _MIN_PHRASE_CHARS = 8
 _PHRASE_CHARS = 300
 _MAX_STEPS = 1000
 _IDS_NAMED = 10
+_PRUNED, _WITH_THE_PROJECT = "pruned", "erased with the whole project"
+ALONE = (_PRUNED, _WITH_THE_PROJECT)
+"""The reasons of an erasure that did not look for a memory's traces."""
 
 
 class Erasure(Struct, frozen=True, kw_only=True):
@@ -49,6 +53,7 @@ class Erasure(Struct, frozen=True, kw_only=True):
     phrases: list[str] = []
     conversation: str | None = None
     is_whole_project: bool = False
+    reason: str = ""
 
 
 def archive(
@@ -56,7 +61,7 @@ def archive(
 ) -> Forgotten:
     """If any id is unknown, nothing is archived."""
     whole = list(dict.fromkeys(workspace.require(given)[1] for given in request.ids))
-    why = "pruned" if isinstance(request, requests.Retire) else ""
+    why = _PRUNED if isinstance(request, requests.Retire) else ""
     for bank in (held.bank for held in workspace.held):
         with bank.store.lock:
             current = [memory for memory in bank.store.get(whole) if memory.state is not State.ARCHIVED]
@@ -83,7 +88,7 @@ def plan_for_ids(workspace: Workspace, ids: Iterable[str]) -> Erasure:
 def plan_for_pruning(workspace: Workspace, ids: Iterable[str]) -> Erasure:
     """These alone: they go for being of no use, and what was made of them may well be."""
     whole = dict.fromkeys(workspace.require(given, or_forgotten=True)[1] for given in ids)
-    return Erasure(ids=list(whole), memories=[])
+    return Erasure(ids=list(whole), memories=[], reason=_PRUNED)
 
 
 def plan(workspace: Workspace, request: requests.Erase) -> Erasure:
@@ -92,7 +97,7 @@ def plan(workspace: Workspace, request: requests.Erase) -> Erasure:
     if request.conversation is None:
         banks = workspace.banks(Scope.PROJECT)
         ids = [head.memory for bank in banks for head in bank.store.heads(Filter(states=EVERY_STATE))]
-        return Erasure(ids=ids, memories=[], is_whole_project=True)
+        return Erasure(ids=ids, memories=[], is_whole_project=True, reason=_WITH_THE_PROJECT)
     name = _conversation_named(workspace, request.conversation.strip())
     return replace(plan_for_ids(workspace, _ids_from(workspace, name)), conversation=name)
 
@@ -119,6 +124,10 @@ def erase(
                     notices.append(f"Another project may have its words, and could not be searched: {error}")
         for held in workspace.held:
             holders += _erase_in(held.bank, erasure, actor, scribe, now)
+    if workspace.project and memberships.files_in(workspace.project.bank.folder):
+        notices.append(
+            "Other devices erase their copies when they next sync. Any that has left keeps its own."
+        )
     if holders:
         notices.append(f"These say it too, and were left: {', '.join(sorted(holders)[:_IDS_NAMED])}.")
     if erasure.is_whole_project or any(memory.kind is Kind.COMMIT for memory in erasure.memories):
@@ -151,12 +160,13 @@ def _ids_from(workspace: Workspace, conversation: str) -> list[str]:
 
 
 def _with_copies(stores: Sequence[Store], memories: Sequence[Memory]) -> list[Memory]:
-    """And those that were folded into them, picked out of them, or drawn from them by sidecar."""
+    """And their lost edits, and those folded into them, picked out of them, or drawn from them by sidecar."""
     found = {memory.id: memory for memory in memories}
     while memories:
         ids, copies = {memory.id for memory in memories}, []
         for store in stores:
             replaced = store.heads(Filter(states=frozenset({State.SUPERSEDED})))
+            copies += lost_edits.of(store, ids)
             copies += [
                 memory
                 for memory in store.get(head.memory for head in replaced if head.successor in ids)
@@ -177,7 +187,7 @@ def _erase_project(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, 
     scribe.let_go(bank.store)
     with bank.store.lock:
         bank.store.write([], actor, marks={forgetting_mark(None): now.isoformat()})
-        bank.store.erase(erasure.ids, actor)
+        bank.store.erase(erasure.ids, actor, erasure.reason)
         bank.store.events.delete_all()
 
 
@@ -204,5 +214,5 @@ def _erase_in(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, now: 
             store.begin_erasure()
         left = take_out(bank, erasure.memories, erasure.phrases, actor, now)
         if any(map(store.catalog.head, erasure.ids)):
-            store.erase(erasure.ids, actor)
+            store.erase(erasure.ids, actor, erasure.reason)
     return left

@@ -1,7 +1,6 @@
 """The part of the service with which a person looks around. It changes nothing."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import AbstractAsyncContextManager
 from datetime import datetime
 from functools import partial
 from typing import TypeVar
@@ -15,34 +14,32 @@ from sidecar.client.hooks.agents import NAMES
 from sidecar.model import insights, requests, results
 from sidecar.model.requests import Caller
 from sidecar.service import browsing, estate, timelines, trends
-from sidecar.service.mirrors import Mirrors
 from sidecar.service.news import Follower
 from sidecar.service.projects import Projects, locate
 from sidecar.service.workspace import Workspace
-from sidecar.service.workspaces import Workspaces
+from sidecar.service.workspaces import Reading, Workspaces
 
 _NEWS_EVERY_S = 0.5
 _LOOK_FOR_PROJECT_EVERY_S = 1.5  # That runs git.
 
 _T = TypeVar("_T")
-_Reading = Callable[[Caller, requests.Request], AbstractAsyncContextManager[tuple[Workspace, list[str]]]]
 
 
 class Insights:
     def __init__(
         self,
         home: Home,
-        reading: _Reading,
+        reading: Reading,
         workspaces: Workspaces,
         projects: Projects,
-        mirrors: Mirrors,
+        sharing_problems: Callable[[Workspace], list[str]],
         now: Callable[[], datetime],
     ) -> None:
         self._home = home
         self._reading = reading
         self._workspaces = workspaces
         self._projects = projects
-        self._mirrors = mirrors
+        self._sharing_problems = sharing_problems
         self._now = now
         self._threads = anyio.CapacityLimiter(2)  # Its own, so that no agent waits for a page.
         self._probing = anyio.CapacityLimiter(1)
@@ -59,7 +56,7 @@ class Insights:
 
     async def review(self, caller: Caller, request: requests.Request) -> insights.Review:
         def look(workspace: Workspace) -> insights.Review:
-            return browsing.to_review(workspace, self._mirrors.problems(workspace), self._now())
+            return browsing.to_review(workspace, self._sharing_problems(workspace), self._now())
 
         return await self._read(caller, request, look)
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
+import numpy as np
 from msgspec import Struct
 from msgspec.structs import replace
 
@@ -90,6 +91,20 @@ def reconcile_imported(bank: Bank, ids: Sequence[str], now: datetime) -> None:
         reconcile(bank, memory, now, among=nameless if memory.ref else None)
 
 
+def reconcile_across(bank: Bank, ours: Sequence[str], theirs: Sequence[str], now: datetime) -> None:
+    """Two sets, each reconciled within itself. Of large ones, only the last and exact repeats are judged."""
+    catalog, judged = bank.store.catalog, bank.store.select(Filter(kinds=_JUDGED_KINDS))
+    sides = (
+        [h for h in map(catalog.head, ids) if h and judged[h.key : h.key + 1].any()] for ids in (ours, theirs)
+    )
+    fewer, more = sorted(sides, key=len)
+    among, repeated = np.zeros_like(judged), {head.fingerprint for head in more}
+    among[[head.key for head in more]] = True
+    earlier = [head for head in fewer[:-_MAX_IMPORTED] if head.fingerprint in repeated]
+    for memory in bank.store.get(head.memory for head in earlier + fewer[-_MAX_IMPORTED:]):
+        reconcile(bank, memory, now, among=among)
+
+
 def is_judged(memory: Memory) -> bool:
     return memory.kind in _JUDGED_KINDS and memory.state in CURRENT_STATES
 
@@ -159,7 +174,8 @@ def _are_comparable(store: Store, one: Memory, other: Memory) -> bool:
 
 
 def _in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
-    return (known, new) if known.time <= new.time else (new, known)
+    # Two devices that judge one pair must agree, though each knew another half of it first.
+    return (known, new) if (known.time, known.created) <= (new.time, new.created) else (new, known)
 
 
 def _judge(earlier: Memory, later: Memory) -> Judgement:

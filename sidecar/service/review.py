@@ -6,6 +6,7 @@ from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import CURRENT_STATES, Source, State
 from sidecar.model.results import Doubt, Doubts
+from sidecar.service import lost_edits
 from sidecar.service.reconciling import as_heir, superseded
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
@@ -15,8 +16,8 @@ CHOSEN = "review kept"
 
 
 def waiting_in(store: Store) -> list[Pair]:
-    """A pair is in doubt only while both of it are current."""
-    return [
+    """Edits that lost, and pairs in doubt, which they are only while both are current."""
+    return lost_edits.waiting_in(store) + [
         pair
         for pair in store.pairs.all()
         if not pair.is_settled
@@ -45,7 +46,9 @@ def settle(workspace: Workspace, request: requests.Settle, actor: Source, now: d
         memories = [workspace.stored(bank, name) for name in (one, other)]
         pair = bank.store.pairs.get(one, other)
         earlier, later = sorted(memories, key=lambda m: m.id != pair.earlier if pair else m.time)
-        if request.keep == "both":
+        if edits := [two for two in (memories, memories[::-1]) if lost_edits.lost_to(*two)]:
+            lost_edits.settle(bank, edits[0][0], edits[0][1], request.keep, actor, now)
+        elif request.keep == "both":
             bank.store.pairs.settle(earlier.id, later.id)
         else:
             kept, dropped = (earlier, later) if request.keep == "earlier" else (later, earlier)

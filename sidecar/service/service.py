@@ -19,7 +19,7 @@ from sidecar.client.home import Home
 from sidecar.embed.models import MULTILINGUAL
 from sidecar.model import requests, results
 from sidecar.model.graph import Graph
-from sidecar.model.memory import Kind, Scope
+from sidecar.model.memory import Kind, Scope, Source
 from sidecar.model.mirror import MirrorRequest, MirrorStatus
 from sidecar.model.requests import Caller
 from sidecar.model.results import ModelState
@@ -27,7 +27,7 @@ from sidecar.model.settings import Settings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
-from sidecar.service import checks, graphs, importing, reading, review, writing
+from sidecar.service import checks, forgetting, graphs, importing, reading, review, writing
 from sidecar.service.agents import Agents
 from sidecar.service.curation import Curation
 from sidecar.service.curator import Curator
@@ -40,6 +40,8 @@ from sidecar.service.replaying import Replaying
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
+from sidecar.service.syncing.link import Surroundings
+from sidecar.service.syncing.spaces import Spaces
 from sidecar.service.upkeep import Upkeep
 from sidecar.service.views import Views
 from sidecar.service.workspace import Workspace, no_project
@@ -99,7 +101,11 @@ class Service:
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
         self.curation = Curation(self._workspaces, projects, self._agents, curator, self._level_copies, now)
-        self.insights = Insights(home, self._reading, self._workspaces, projects, self._mirrors, now)
+        around = Surroundings(projects, self._erase_synced, now)
+        self.spaces = Spaces(
+            tasks, self._reading, self._workspaces, self._settings, around, self._take_in_synced
+        )
+        self.insights = Insights(home, self._reading, self._workspaces, projects, self._sharing_problems, now)
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.
@@ -112,7 +118,8 @@ class Service:
     @property
     def is_busy(self) -> bool:
         model = self._embedder.status
-        return self._upkeep.is_busy or model.is_switching or model.state is ModelState.DOWNLOADING
+        is_working = self._upkeep.is_busy or self.spaces.is_busy
+        return is_working or model.is_switching or model.state is ModelState.DOWNLOADING
 
     @property
     def settings(self) -> Settings:
@@ -280,7 +287,7 @@ class Service:
             work = results.Work(
                 events=self.editors.pending, steps=self._agents.inbox.pending, staleness=self._surveys.pending
             )
-            work = replace(work, mirror=self._mirrors.pending)
+            work = replace(work, mirror=self._mirrors.pending, sync=self.spaces.pending)
             return await to_thread.run_sync(self._status, workspace, work, limiter=self._readers)
 
     async def check(self, caller: Caller, request: requests.Request) -> list[results.Check]:
@@ -318,6 +325,19 @@ class Service:
         await self._mirrors.level(workspace)
         await to_thread.run_sync(self._upkeep.refresh_snapshots)
         await to_thread.run_sync(self.views.clear)
+
+    def _erase_synced(self, workspace: Workspace, erasure: forgetting.Erasure) -> None:
+        forgetting.erase(workspace, erasure, Source.SIDECAR, self._agents.scribe, self._projects, self.now())
+        self.views.clear()
+
+    async def _take_in_synced(self, project_id: str) -> None:
+        self._upkeep.wake()
+        self._surveys.refresh(project_id)
+        self.editors.memories_changed()
+        await to_thread.run_sync(self._upkeep.refresh_snapshots)
+
+    def _sharing_problems(self, workspace: Workspace) -> list[str]:
+        return self._mirrors.problems(workspace) + self.spaces.problems(workspace)
 
     async def _set_paused(self, paused: bool) -> results.Paused:
         await self.editors.flush(_CATCH_UP_WAIT_S)
@@ -360,7 +380,7 @@ class Service:
         work = replace(
             self._upkeep.outstanding(), events=early.events, steps=early.steps, staleness=early.staleness
         )
-        work = replace(work, mirror=early.mirror, model=int(model.is_switching))
+        work = replace(work, mirror=early.mirror, sync=early.sync, model=int(model.is_switching))
         kinds: Counter[Kind] = sum(
             (held.bank.store.catalog.count_kinds() for held in workspace.held), Counter()
         )
@@ -374,6 +394,7 @@ class Service:
                 events=count,
                 last_event=last,
                 excluded=self._settings.excludes(workspace.root),
+                spaces=self.spaces.kinds_of(workspace),
             )
         return results.Status(
             pid=os.getpid(),
@@ -387,6 +408,6 @@ class Service:
             paused=self._settings.is_paused,
             version=__version__,
             home=str(self._home),
-            problems=self._problems() + self._mirrors.problems(workspace),
+            problems=self._problems() + self._sharing_problems(workspace),
             in_doubt=sum(len(review.waiting_in(held.bank.store)) for held in workspace.held),
         )

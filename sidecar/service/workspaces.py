@@ -1,7 +1,7 @@
 """Opening a request's workspace, for as long as the request takes."""
 
 from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager, suppress
+from contextlib import AbstractAsyncContextManager, asynccontextmanager, suppress
 from datetime import datetime
 
 import anyio
@@ -9,7 +9,7 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
-from sidecar.model.requests import Caller
+from sidecar.model.requests import Caller, Request
 from sidecar.model.text import plural
 from sidecar.service.deferral import reconcile_waiting
 from sidecar.service.editors import Editors
@@ -21,6 +21,9 @@ from sidecar.service.upkeep import Upkeep
 from sidecar.service.workspace import Workspace
 
 _MIRROR_WAIT_S = 2.0
+
+Reading = Callable[[Caller, Request], AbstractAsyncContextManager[tuple[Workspace, list[str]]]]
+"""`Workspaces.reading`, once what agents have just said has been learned from."""
 
 
 class Workspaces:

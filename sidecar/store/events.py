@@ -32,7 +32,9 @@ class Events:
     def count(self) -> tuple[int, datetime | None]:
         """How many happened here, and when the last one happened."""
         with self._database.reading() as cursor:
-            [(events, last)] = cursor.execute(f"SELECT count(*), max(time) FROM events WHERE {OWN}").fetchall()
+            [(events, last)] = cursor.execute(
+                f"SELECT count(*), max(time) FROM events WHERE {OWN}"
+            ).fetchall()
         return events, None if last is None else from_microseconds(last)
 
     def from_editors(self, after: datetime, limit: int) -> list[Event]:

@@ -277,7 +277,9 @@ class Store:
                     self.audit.versions_of(head.memory for head in heads), self._contents.stored
                 )
                 secret = self._marks["secret"]
-                self.tombstones.add(cursor, {(memory.id, tombstone_of(memory, secret)) for _, memory in versions})
+                self.tombstones.add(
+                    cursor, {(memory.id, tombstone_of(memory, secret)) for _, memory in versions}
+                )
                 # Each list of a file's errors repeats those that were still there.
                 erase_events(
                     cursor,

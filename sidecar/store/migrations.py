@@ -108,7 +108,12 @@ STEPS = [
     -- For each lane of each space: this device's progress, as JSON, and what the remote is known to hold.
     CREATE TABLE lanes (lane TEXT NOT NULL, progress TEXT NOT NULL);
     CREATE TABLE bundles (lane TEXT NOT NULL, bundle TEXT NOT NULL, tag TEXT NOT NULL, bytes BIGINT NOT NULL);
-    CREATE TABLE holdings (lane TEXT NOT NULL, bundle TEXT NOT NULL, item TEXT NOT NULL, digest BIGINT NOT NULL);
+    CREATE TABLE holdings (
+        lane TEXT NOT NULL,
+        bundle TEXT NOT NULL,
+        item TEXT NOT NULL,
+        digest BIGINT NOT NULL
+    );
     """,
 ]
 

@@ -47,7 +47,9 @@ class Steps:
     def that_say_or_run(self, limit: int) -> list[Step]:
         """Prompts, closing messages, and runs of the project's commands."""
         said = f"type IN ('{StepType.PROMPT}', '{StepType.STOP}')"
-        return self._latest(f"{OWN} AND ({said} OR (NOT {FROM_EDITORS} AND contains(body, ?)))", '"job":', limit)
+        return self._latest(
+            f"{OWN} AND ({said} OR (NOT {FROM_EDITORS} AND contains(body, ?)))", '"job":', limit
+        )
 
     def unfinished(self, after: datetime, before: datetime) -> list[str]:
         """The conversations whose last step, made between these times, did not end a turn."""

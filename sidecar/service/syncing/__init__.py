@@ -1,0 +1,1 @@
+"""Keeping banks level with their spaces: what is shared, and when."""

@@ -1,0 +1,113 @@
+"""The one kind of object in a remote: some records, compressed and sealed. It is never changed.
+
+    "SCAR" | format (1 byte) | nonce (12) | AES-256-GCM of zlib of MessagePack
+
+Its space, that space's kind, its name and its first five bytes are authenticated with it.
+"""
+
+import os
+import re
+import zlib
+from datetime import datetime
+from typing import Annotated, TypeVar
+
+import msgspec
+from msgspec import Meta, Raw, Struct
+
+from sidecar.model.pedigree import Int64
+from sidecar.sync.spaces.invites import Space
+
+MAX_BYTES = 64 * 2**20
+"""Sealed or unpacked. One that is written here has at most a tenth of it."""
+FORMAT = 1
+_MAGIC = b"SCAR"
+_HEAD_BYTES = len(_MAGIC) + 1
+_NONCE_BYTES = 12
+_NAME = re.compile(r"(?P<lane>[a-z])-(?P<stream>[0-9a-f]{12})-(?P<number>\d{8,12})-[0-9a-f]{8}")
+_T = TypeVar("_T")
+
+
+class Unreadable(Exception):
+    """Its message completes "the object …"."""
+
+
+class TooNew(Unreadable):
+    def __init__(self) -> None:
+        super().__init__("was written by a newer sidecar; upgrade to read it")
+
+
+class Name(Struct, frozen=True):
+    lane: str
+    stream: str
+    number: int
+
+
+class Record(Struct, frozen=True, array_like=True, gc=False):
+    """The whole of one item's state, so that it can be read without any other."""
+
+    item: str
+    digest: Int64
+    """Negative if it has no words."""
+    body: Raw
+
+
+class Peer(Struct, frozen=True, array_like=True):
+    name: str
+    time: Annotated[datetime, Meta(tz=True)]
+    position: Int64
+    """How far along its audit log it had sent."""
+
+
+class Bundle(Struct, frozen=True):
+    peers: dict[str, Peer]
+    """By stream, the last that its writer had heard of each, itself included."""
+    records: list[Record]
+
+
+def new_name(name: Name) -> str:
+    """Its random end keeps even two copies of one device from writing the same object."""
+    return f"{name.lane}-{name.stream}-{name.number:08}-{os.urandom(4).hex()}"
+
+
+def read_name(name: str) -> Name | None:
+    """None for whatever else is in the folder."""
+    match = _NAME.fullmatch(name)
+    return match and Name(match["lane"], match["stream"], int(match["number"]))
+
+
+def seal(space: Space, name: str, bundle: Bundle) -> bytes:
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    head, nonce = _MAGIC + bytes([FORMAT]), os.urandom(_NONCE_BYTES)
+    packed = zlib.compress(msgspec.msgpack.encode(bundle), level=3)
+    return head + nonce + AESGCM(space.key).encrypt(nonce, packed, _context(space, name, head))
+
+
+def unseal(space: Space, name: str, sealed: bytes) -> Bundle:
+    from cryptography.exceptions import InvalidTag
+    from cryptography.hazmat.primitives.ciphers.aead import AESGCM
+
+    head, nonce = sealed[:_HEAD_BYTES], sealed[_HEAD_BYTES : _HEAD_BYTES + _NONCE_BYTES]
+    if head.startswith(_MAGIC) and head[len(_MAGIC) :] > bytes([FORMAT]):
+        raise TooNew
+    try:
+        packed = AESGCM(space.key).decrypt(nonce, sealed[len(head + nonce) :], _context(space, name, head))
+    except (InvalidTag, ValueError):
+        raise Unreadable("is half copied, cut short, altered, or sealed with another key") from None
+    try:
+        return msgspec.msgpack.decode(zlib.decompressobj().decompress(packed, MAX_BYTES), type=Bundle)
+    except (zlib.error, msgspec.DecodeError, UnicodeError, RecursionError):
+        raise Unreadable("has the right key, but is malformed or too large") from None
+
+
+def read_body(record: Record, into: type[_T]) -> _T:
+    """It was sealed with the key, so what does not fit is taken to be a field or a word that is new."""
+    try:
+        return msgspec.msgpack.decode(record.body, type=into)
+    except (msgspec.DecodeError, UnicodeError, RecursionError):
+        raise TooNew from None
+
+
+def _context(space: Space, name: str, head: bytes) -> bytes:
+    # These bytes must never change.
+    return head + f"{space.kind}/{space.id}/{name}".encode()
