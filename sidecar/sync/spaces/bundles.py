@@ -64,6 +64,10 @@ class Bundle(Struct, frozen=True):
     records: list[Record]
 
 
+def new_stream() -> str:
+    return os.urandom(6).hex()
+
+
 def new_name(name: Name) -> str:
     """Its random end keeps even two copies of one device from writing the same object."""
     return f"{name.lane}-{name.stream}-{name.number:08}-{os.urandom(4).hex()}"

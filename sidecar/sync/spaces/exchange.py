@@ -12,7 +12,6 @@ from typing import Protocol
 import msgspec
 from msgspec import Struct
 
-from sidecar.model.ids import new_global_id
 from sidecar.store.holdings import Held, Holdings, Tally
 from sidecar.sync.spaces import bundles
 from sidecar.sync.spaces.bundles import Bundle, Name, Peer, Record, Unreadable
@@ -44,7 +43,7 @@ class Lane(Protocol):
 
 
 class Progress(Struct, kw_only=True):
-    stream: str = msgspec.field(default_factory=lambda: new_global_id()[:12])
+    stream: str = msgspec.field(default_factory=bundles.new_stream)
     written: int = 0
     """The number of the stream's last bundle, which is saved before that is sent."""
     position: int = 0
@@ -57,7 +56,7 @@ class Progress(Struct, kw_only=True):
 class Exchange:
     def __init__(self, lane: Lane, membership: Membership, now: Callable[[], datetime]) -> None:
         self.lane = lane
-        saved = lane.holdings.progress()
+        self._saved = saved = lane.holdings.progress()
         self.progress = (
             msgspec.json.decode(saved, type=Progress) if saved else Progress(purged=lane.last_erasure)
         )
@@ -83,7 +82,7 @@ class Exchange:
         own = f"{self.lane.letter}-{progress.stream}-"
         self._drafts = [name for name in listing if name.startswith(own) and name.endswith(DRAFT)]
         if any(name.stream == progress.stream and name.number > progress.written for name in names.values()):
-            self.was_restored, progress.stream, progress.written = True, Progress(purged="").stream, 0
+            self.was_restored, progress.stream, progress.written = True, bundles.new_stream(), 0
         self._save()
         held = holdings.bundles()
         self.was_emptied = bool(held) and not listing
@@ -175,7 +174,9 @@ class Exchange:
         self.lane.holdings.add(name, held, [(record.item, record.digest) for record in records])
 
     def _save(self) -> None:
-        self.lane.holdings.save_progress(msgspec.json.encode(self.progress).decode())
+        if (progress := msgspec.json.encode(self.progress).decode()) != self._saved:
+            self.lane.holdings.save_progress(progress)
+            self._saved = progress
 
 
 def _by_size(records: Sequence[Record]) -> Iterator[list[Record]]:
