@@ -83,6 +83,10 @@ class Source(_Word):
     """A file in a pack that the user added. The memory's `origin` is the name of the pack."""
 
 
+# Someone else's word. Upkeep neither fades it nor builds on it, and it retires nothing unasked.
+FOREIGN_SOURCES = frozenset({Source.REPOSITORY, Source.PACK})
+
+
 class Action(StrEnum):
     CREATE = "create"
     UPDATE = "update"
@@ -132,6 +136,10 @@ class Memory(Struct, frozen=True, kw_only=True):
         return self.text if opens_with_title(self.text, self.title) else f"{self.title}: {self.text}"
 
     @property
+    def pack(self) -> str | None:
+        return self.origin if self.source is Source.PACK else None
+
+    @property
     def anchors(self) -> tuple[Anchor, ...]:
         return self.grounds.anchors if self.grounds else ()
 
@@ -178,6 +186,7 @@ class Filter(Struct, frozen=True, kw_only=True):
     kinds: frozenset[Kind] = frozenset(Kind)
     states: frozenset[State] = CURRENT_STATES
     source: Source | None = None
+    without_packs: bool = False
     file: str | None = None
     covers: str | None = None
     """A file, which a memory must name, or name a folder of."""

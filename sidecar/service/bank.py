@@ -80,11 +80,19 @@ class Bank:
                 self._fresh.extend(keys)
             return outcomes
 
-    def write(self, memories: Sequence[Memory], actor: Source, reason: str = "") -> None:
-        """Create or update a few, as one change. On return they are durable, and recall finds them."""
+    def write(
+        self,
+        memories: Sequence[Memory],
+        actor: Source,
+        reason: str = "",
+        *,
+        retracted: Iterable[str] = (),
+        marks: Mapping[str, str] | None = None,
+    ) -> None:
+        """Write or retract a few, as one change. On return they are durable, and recall finds them."""
         with self.store.lock:
             first_key = self.store.catalog.next_key
-            self.store.write([memories], actor, reason=reason)
+            self.store.write([memories], actor, reason=reason, retracted=retracted, marks=marks)
             self._index(memories, first_key)
 
     def write_changes(

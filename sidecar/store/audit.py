@@ -97,6 +97,12 @@ class Audit:
         """The memories with a record past that position, in the order of their first."""
         return self._memories("position > ?", [after])
 
+    def changed_by_others(self, memory_ids: Iterable[str], actor: Source) -> set[str]:
+        """Those of them that have a record by anyone else."""
+        return set(
+            self._memories(f"actor <> ? AND memory IN {TEXTS}", [actor.value, as_json(list(memory_ids))])
+        )
+
     def made_on(self, device: str, after: int) -> list[str]:
         return self._memories(f"action = '{Action.CREATE}' AND device = ? AND position > ?", [device, after])
 

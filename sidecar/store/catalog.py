@@ -167,6 +167,8 @@ class Catalog:
             mask: Mask = columns["live"] & kinds[columns["kind"]] & in_state
             if wanted.source is not None:
                 mask &= columns["source"] == _SOURCE_CODES[wanted.source]
+            if wanted.without_packs:
+                mask &= columns["source"] != _SOURCE_CODES[Source.PACK]
             if wanted.pinned is not None:
                 mask &= columns["pinned"] == wanted.pinned
             if wanted.since is not None:

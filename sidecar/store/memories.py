@@ -125,8 +125,9 @@ class Store:
         events: Sequence[Event | Step] = (),
         marks: Mapping[str, str] | None = None,
         reason: str = "",
+        retracted: Iterable[str] = (),
     ) -> None:
-        """Create or update memories, all or none. Only one batch at a time need be in RAM.
+        """Create, update or retract memories, all or none. Only one batch at a time need be in RAM.
 
         The reason may name ids and commits, and must not quote a memory.
         """
@@ -136,13 +137,19 @@ class Store:
             _set_marks(cursor, marks or {})
 
         with self.lock:
-            self.write_changes({Cause(actor, reason): batches}, besides)
+            self.write_changes({Cause(actor, reason): batches}, besides, retracted)
             self._marks |= marks or {}
 
     def write_changes(
-        self, changes: Mapping[Cause, Iterable[Sequence[Memory]]], besides: Callable[[Cursor], None]
+        self,
+        changes: Mapping[Cause, Iterable[Sequence[Memory]]],
+        besides: Callable[[Cursor], None],
+        retracted: Iterable[str] = (),
     ) -> None:
-        """Each cause's batches as one change, and all in one transaction with what `besides` writes."""
+        """Each cause's batches as one change, and all in one transaction with what `besides` writes.
+
+        Retractions are part of the last change.
+        """
         with self.lock:
             packed: list[bytes] = []  # What is to be put in RAM once it is committed.
             new_keys = count(self.catalog.next_key)
@@ -152,7 +159,10 @@ class Store:
                     for batch in batches:
                         heads = self._append_memories(partial(insert, cursor), batch, change, new_keys)
                         packed.append(msgspec.msgpack.encode((heads, [memory.grounds for memory in batch])))
+                if gone := list(filter(None, map(self.catalog.head, retracted))):
+                    self._delete_rows(cursor, gone, Action.RETRACT, change)
                 besides(cursor)
+            self._unpublish(gone, Action.RETRACT)
             self.written_at = self._now()
             for heads, grounds in map(_WRITTEN.decode, packed):
                 self._publish(heads, grounds)
@@ -269,9 +279,6 @@ class Store:
     def _delete(self, heads: Sequence[Head], action: Action, change: _Change) -> None:
         ids = [as_json([head.memory for head in heads])]
         with self.database.transaction() as cursor:
-            erase_events(
-                cursor, f"id IN (SELECT unnest({items_of('events')}) FROM contents WHERE {OF_MEMORIES})", ids
-            )
             if action is Action.FORGET:
                 versions = self._join(
                     self.audit.versions_of(head.memory for head in heads), self._contents.stored
@@ -288,8 +295,18 @@ class Store:
                          WHERE events <> '' AND {OF_MEMORIES})""",
                     ids,
                 )
-            cursor.execute(f"DELETE FROM contents WHERE {OF_MEMORIES}", ids)
-            self._append_records(partial(insert, cursor), [(action, head) for head in heads], change)
+            self._delete_rows(cursor, heads, action, change)
+        self._unpublish(heads, action)
+
+    def _delete_rows(self, cursor: Cursor, heads: Sequence[Head], action: Action, change: _Change) -> None:
+        ids = [as_json([head.memory for head in heads])]
+        erase_events(
+            cursor, f"id IN (SELECT unnest({items_of('events')}) FROM contents WHERE {OF_MEMORIES})", ids
+        )
+        cursor.execute(f"DELETE FROM contents WHERE {OF_MEMORIES}", ids)
+        self._append_records(partial(insert, cursor), [(action, head) for head in heads], change)
+
+    def _unpublish(self, heads: Sequence[Head], action: Action) -> None:
         (self.catalog.forget if action is Action.FORGET else self.catalog.retract)(heads)
         self.grounds.put((head.memory, None) for head in heads)
         self._version += len(heads)
