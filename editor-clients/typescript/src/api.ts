@@ -296,7 +296,8 @@ export type Source =
   | "git"
   | "import"
   | "repository"
-  | "sidecar";
+  | "sidecar"
+  | "pack";
 
 export type State =
   | "active"

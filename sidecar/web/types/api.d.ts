@@ -136,6 +136,7 @@ declare namespace Api {
     title?: string;
     kind?: Kind;
     state?: State;
+    pack?: string;
   }
 
   interface Link {

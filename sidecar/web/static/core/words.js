@@ -15,6 +15,7 @@ export const SOURCES = new Map([
   ["git", "Git"],
   ["import", "An import"],
   ["repository", "The repository"],
+  ["pack", "A pack"],
   ["sidecar", "Sidecar"],
 ]);
 
@@ -25,6 +26,12 @@ const moments = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeSt
 
 /** @param {string} source */
 export const who = (source) => SOURCES.get(source) ?? source;
+
+/** @param {Api.Summary} memory */
+export const packOf = ({ source, origin }) => (source === "pack" ? origin : null);
+
+/** @param {Api.Summary} memory */
+export const whose = (memory) => (packOf(memory) ? `The pack ${memory.origin}` : who(memory.source));
 
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);

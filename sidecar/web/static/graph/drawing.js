@@ -80,7 +80,12 @@ function nodeIn({ node, x, y, width }, graph) {
   const look = `node ${graph.centres.includes(node.id) ? "centre" : ""} ${isRetired ? "retired" : ""}`;
   const target =
     node.type === "memory" ? opening(node.name) : { href: address("graph", { name }), "data-key": node.id };
-  const about = [`${node.kind ?? node.type} ${name}`, isRetired && node.state, ...relations(node, graph)]
+  const about = [
+    `${node.kind ?? node.type} ${name}`,
+    isRetired && node.state,
+    node.pack && `from the pack ${node.pack}`,
+    ...relations(node, graph),
+  ]
     .filter(Boolean)
     .join(", ");
   return svg(

@@ -1,6 +1,6 @@
 import { h } from "../core/dom.js";
 import { isUserScope } from "../core/projects.js";
-import { baseName, capital, gist, who } from "../core/words.js";
+import { baseName, capital, gist, packOf, who } from "../core/words.js";
 import { icon, kindIcon } from "../parts/icons.js";
 import { ago, badge, opening, sentence, stateBadge } from "../parts/labels.js";
 
@@ -22,7 +22,9 @@ export function row(memory, lead = kindIcon(memory.kind)) {
  * @param {(part: string) => Child} [decorate]
  */
 export function summary(memory, text, decorate) {
-  const rest = gist(text, memory.title) || (memory.origin ?? `From ${who(memory.source).toLowerCase()}`);
+  const pack = packOf(memory);
+  const rest =
+    gist(text, memory.title) || (!pack && memory.origin) || `From ${who(memory.source).toLowerCase()}`;
   const [file, ...others] = memory.files;
   return h(
     "a",
@@ -34,6 +36,7 @@ export function summary(memory, text, decorate) {
       memory.pinned &&
         h("span", { role: "img", "aria-label": "Pinned", title: "Pinned" }, icon("pin", "tone-accent")),
       stateBadge(memory),
+      pack && badge(`pack ${pack}`),
       memory.scope === "user" && !isUserScope() && badge("all projects"),
       ago(memory.time),
     ),

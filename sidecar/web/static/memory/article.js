@@ -3,7 +3,7 @@
 import { h } from "../core/dom.js";
 import { isUserScope } from "../core/projects.js";
 import { address } from "../core/router.js";
-import { capital, dated, who } from "../core/words.js";
+import { capital, dated, whose } from "../core/words.js";
 import { button, iconButton } from "../parts/controls.js";
 import { ago, badge, mention, sentence, stateBadge } from "../parts/labels.js";
 import { facts, section } from "../parts/page.js";
@@ -23,7 +23,7 @@ export function article(detail) {
       "byline",
       stateBadge(memory),
       memory.pinned && badge("pinned", "accent"),
-      h("span", {}, `${who(memory.source)} · ${dated(memory.time)}`),
+      h("span", {}, `${whose(memory)} · ${dated(memory.time)}`),
     ),
     memory.note &&
       notice(memory.note, memory.state === "stale" && button("Still true", () => confirmTrue(memory))),

@@ -1,7 +1,7 @@
 import { call, hasStatus, messageOf } from "../core/api.js";
 import { fill, h } from "../core/dom.js";
 import { isUserScope } from "../core/projects.js";
-import { capital, dated, KINDS, plural, who } from "../core/words.js";
+import { capital, dated, KINDS, plural, whose } from "../core/words.js";
 import { button, field, select } from "../parts/controls.js";
 import { dialog } from "../parts/dialog.js";
 import { facts } from "../parts/page.js";
@@ -124,7 +124,7 @@ function version(memory) {
       Title: memory.title,
       Kind: capital(memory.kind),
       State: capital(memory.state),
-      From: who(memory.source),
+      From: whose(memory),
       Tags: memory.tags.join(", "),
       Files: memory.files.join(", "),
     }),

@@ -4,7 +4,7 @@ import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { changed } from "../core/live.js";
 import { isUserScope } from "../core/projects.js";
-import { capital, gist, number, who } from "../core/words.js";
+import { capital, gist, number, whose } from "../core/words.js";
 import { announce, confirmTrue, toggleArchived } from "../memory/actions.js";
 import { button } from "../parts/controls.js";
 import { ago, mention, sentence } from "../parts/labels.js";
@@ -91,7 +91,7 @@ function contradiction(doubt) {
       h(
         "p",
         "line muted",
-        `${capital(which)}, from ${who(doubt[which].source).toLowerCase()}`,
+        `${capital(which)}, from ${whose(doubt[which]).toLowerCase()}`,
         ago(doubt[which].time),
       ),
       statement(doubt[which]),
