@@ -34,6 +34,7 @@ SECTIONS = {
         "tasks": "tidying:tasks",
         "import": "importing:import_files",
         "export": "transfer:export",
+        "pack": "packs:pack",
         "mirror": "mirror:mirror",
         "sync": "sync:sync",
     },

@@ -94,6 +94,7 @@ def _print_node(node: Node, indent: int, remark: str = "") -> None:
         (shorten(node.name, _NAME_WIDTH), "cyan"),
         (f"  {' · '.join(filter(None, details))}", "dim"),
         (f"  ({node.state})" if node.state not in (None, State.ACTIVE) else "", "yellow"),
+        (f"  (pack {node.pack})" if node.pack else "", "yellow"),
         f"  {node.title}" if node.title else "",
     )
     output.console().print(line, no_wrap=True, overflow="ellipsis")

@@ -120,6 +120,7 @@ def print_list(memories: Sequence[Memory]) -> None:
             (f"({memory.state}) " if memory.state is not State.ACTIVE else "", "yellow"),
             ("(user) " if memory.scope is Scope.USER else "", "yellow"),
             ("(pinned) " if memory.pinned else "", "yellow"),
+            (f"(pack {memory.pack}) " if memory.pack else "", "yellow"),
             memory.title,
             ("".join(f"  #{tag}" for tag in memory.tags), "dim"),
             (f"  {memory.note}" if memory.note else "", "yellow"),

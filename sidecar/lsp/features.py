@@ -183,7 +183,7 @@ class Features:
                 types.Location(await self._write_page(memory.id, pages.page(memory, now)), _START),
                 visible(memory.title),
                 types.SymbolKind.String,
-                container_name=f"sidecar {memory.kind}",
+                container_name=f"sidecar {memory.kind}" + (f", pack {memory.pack}" if memory.pack else ""),
             )
             for memory in found.values()
         ]

@@ -51,6 +51,7 @@ class Node(Struct, frozen=True, kw_only=True, omit_defaults=True):
     kind: Kind | None = None
     state: State | None = None
     time: datetime | None = None
+    pack: str | None = None
 
 
 class Link(Struct, frozen=True):

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from sidecar.client.wrapper import MAX_TOKENS, MIN_TOKENS, RULES, lay_out
 from sidecar.model.focus import Focus
@@ -56,6 +57,7 @@ _IN_THE_EDITOR = "In the editor now"
 _ERRORS_SHOWN = 3
 _FILES_SHOWN = 5
 _MAX_LOOKED_AT = 500
+_MOST_FROM_PACKS = 10
 # Only the user's own words are rules. The same thing from an agent or a file is a claim.
 _RULES = _Section(RULES, RULE_KINDS, 200, Source.USER)
 _PINNED = _Section("Pinned", frozenset(Kind), 50, only_pinned=True)
@@ -160,17 +162,24 @@ def _editor_items(focus: Focus) -> list[Item]:
 
 
 def _newest(stores: Sequence[Store], section: _Section, situation: Situation) -> list[Memory]:
-    """Stale ones last."""
+    """Packs get only the places that are left, or a large one would crowd out all else."""
     wanted = Filter(
         kinds=section.kinds,
         source=section.source,
         pinned=section.only_pinned or None,
         derived_states=situation.standings.states,
     )
-    memories = [memory for store in stores for memory in _unknown(store, wanted, section.most, situation)]
-    return sorted(memories, key=lambda memory: (memory.state is State.ACTIVE, memory.time), reverse=True)[
-        : section.most
-    ]
+    if section.source or section.only_pinned:
+        return _first(stores, wanted, section.most, situation)
+    own = _first(stores, replace(wanted, without_packs=True), section.most, situation)
+    left = min(section.most - len(own), _MOST_FROM_PACKS)
+    return own + (_first(stores, replace(wanted, source=Source.PACK), left, situation) if left else [])
+
+
+def _first(stores: Sequence[Store], wanted: Filter, most: int, situation: Situation) -> list[Memory]:
+    """The newest, with stale ones last."""
+    memories = [memory for store in stores for memory in _unknown(store, wanted, most, situation)]
+    return sorted(memories, key=lambda m: (m.state is State.ACTIVE, m.time), reverse=True)[:most]
 
 
 def _unknown(store: Store, wanted: Filter, most: int, situation: Situation) -> list[Memory]:

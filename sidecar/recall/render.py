@@ -24,6 +24,7 @@ _SOURCES = {
     Source.IMPORT: "imported",
     Source.REPOSITORY: "from the repository",
     Source.SIDECAR: "gathered by sidecar",
+    Source.PACK: "from a pack",
 }
 _FILES_SHOWN = 2
 # Ten, in their wrapper, come to under 2,400 characters.
@@ -139,6 +140,8 @@ def _lasting_labels(memory: Memory | Hit) -> list[str]:
 
 
 def _source_of(memory: Memory | Hit) -> str:
+    if memory.source is Source.PACK and memory.origin:
+        return f"from the pack {memory.origin}"
     is_named = memory.origin and memory.source is not Source.REPOSITORY
     said = _SOURCES[memory.source]
     if memory.author:

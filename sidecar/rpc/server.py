@@ -11,6 +11,7 @@ from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message,
 from sidecar.model import requests, sync
 from sidecar.model.errors import code_of, field_of
 from sidecar.model.mirror import MirrorRequest
+from sidecar.model.packs import AddPack, ChooseForPack, RemovePack
 from sidecar.model.requests import Caller
 from sidecar.service.channel import Channel, explain
 from sidecar.service.curation import Curation
@@ -24,6 +25,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "browse": (requests.Browse, lambda service, caller, request: service.insights.browse(caller, request)),
     "capture": (requests.Capture, Service.capture),
     "check": (requests.Request, Service.check),
+    "choose_for_pack": (ChooseForPack, Service.choose_for_pack),
     "context": (requests.Preview, Service.preview),
     "export": (requests.Export, Service.export),
     "fetch": (requests.Fetch, Service.fetch),
@@ -43,6 +45,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "update": (requests.Edit, Service.update),
 }
 _CURATION: dict[str, tuple[type[requests.Request], Callable[[Curation, Caller, Any], Awaitable[object]]]] = {
+    "add_pack": (AddPack, Curation.add_pack),
     "changes": (requests.Changes, Curation.changes),
     "consolidate": (requests.Request, Curation.consolidate),
     "doubts": (requests.Request, Curation.doubts),
@@ -51,9 +54,11 @@ _CURATION: dict[str, tuple[type[requests.Request], Callable[[Curation, Caller, A
     "link_project": (requests.OtherProject, Curation.link_project),
     "merge": (requests.Merge, Curation.merge),
     "move": (requests.Move, Curation.move),
+    "packs": (requests.Request, Curation.packs),
     "projects": (requests.Request, Curation.projects),
     "prunable": (requests.Prune, Curation.prunable),
     "prune": (requests.Retire, Curation.prune),
+    "remove_pack": (RemovePack, Curation.remove_pack),
     "remove_project": (requests.OtherProject, Curation.remove_project),
     "settle": (requests.Settle, Curation.settle),
     "undo": (requests.Undo, Curation.undo),

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft
 from sidecar.curate.cards import HEADINGS, cards_of, line_of
-from sidecar.model.memory import Filter, Kind, Memory, Source, State
+from sidecar.model.memory import FOREIGN_SOURCES, Filter, Kind, Memory, Source, State
 from sidecar.model.standings import Standings
 from sidecar.service.bank import Bank
 from sidecar.store.memories import Store
@@ -20,8 +20,8 @@ def gather(bank: Bank, standings: Standings, now: datetime) -> int:
     """Returns how many cards were made, changed or archived."""
     store = bank.store
     wanted = Filter(kinds=frozenset(HEADINGS), states=_ACTIVE, derived_states=standings.states)
-    # A card would hide that they came with the repository.
-    memories = [m for m in store.newest(wanted, _MAX_GATHERED)[0] if m.source is not Source.REPOSITORY]
+    # A card would hide that they are someone else's word.
+    memories = [m for m in store.newest(wanted, _MAX_GATHERED)[0] if m.source not in FOREIGN_SOURCES]
     fresh = {card.id: card for entry in cards_of(memories) for card in [draft(entry, None, now)]}
     changed = 0
     with store.lock:

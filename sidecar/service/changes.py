@@ -58,6 +58,8 @@ def undo(workspace: Workspace, request: requests.Undo, actor: Source, now: datet
     store, change = bank.store, records[0].change
     if records[0].reason.startswith(MOVED):
         raise InvalidInput(f"change {change} was a move; `sidecar move` takes a memory back")
+    if records[0].actor is Source.PACK:
+        raise InvalidInput(f"change {change} was a pack's; `sidecar pack` adds, updates and removes one")
     if any(record.action in (Action.FORGET, Action.RETRACT) for record in records):
         raise InvalidInput(f"change {change} deleted what it touched, so there is nothing to put back")
     reason = f"undid change {change}"

@@ -14,7 +14,16 @@ from sidecar.client.hooks.step import TERMINAL
 from sidecar.curate.episodes import BREAK, episode_of, stretches
 from sidecar.curate.recurrence import CONVERSATIONS, recurring_procedures, recurring_statements
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import EVERY_STATE, WRITTEN_KINDS, Filter, Kind, Memory, Source, State
+from sidecar.model.memory import (
+    EVERY_STATE,
+    FOREIGN_SOURCES,
+    WRITTEN_KINDS,
+    Filter,
+    Kind,
+    Memory,
+    Source,
+    State,
+)
 from sidecar.model.requests import Entry
 from sidecar.model.results import Consolidated
 from sidecar.model.settings import Settings
@@ -144,9 +153,7 @@ def _promote_notes(bank: Bank, now: datetime) -> int:
     with store.lock:
         notes = store.heads(Filter(kinds=frozenset({Kind.NOTE})))
         used = {
-            head.memory
-            for head in notes
-            if head.source is not Source.REPOSITORY and store.uses.of(head.memory)
+            head.memory for head in notes if head.source not in FOREIGN_SOURCES and store.uses.of(head.memory)
         }
         folded = (
             h.memory for h in store.heads(Filter(states=frozenset({State.SUPERSEDED}))) if h.successor in used

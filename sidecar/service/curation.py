@@ -13,9 +13,10 @@ from msgspec.structs import astuple
 from sidecar.model import requests, results
 from sidecar.model.errors import SidecarError
 from sidecar.model.memory import Scope, Source
+from sidecar.model.packs import AddPack, PackChange, Packs, RemovePack
 from sidecar.model.requests import Caller
 from sidecar.model.steps import Step
-from sidecar.service import changes, estate, forgetting, review, tidying
+from sidecar.service import changes, estate, forgetting, packs, review, tidying
 from sidecar.service.agents import Agents
 from sidecar.service.curator import Curator
 from sidecar.service.forgetting import Erasure
@@ -120,6 +121,15 @@ class Curation:
         await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
         await self._run(self._projects.remove, removed.id)
         return removed
+
+    async def packs(self, caller: Caller, request: requests.Request) -> Packs:
+        return await self._read(caller, request, packs.listing)
+
+    async def add_pack(self, caller: Caller, request: AddPack) -> PackChange:
+        return await self._change(caller, request, packs.add, create=request.scope is Scope.PROJECT)
+
+    async def remove_pack(self, caller: Caller, request: RemovePack) -> PackChange:
+        return await self._change(caller, request, packs.remove)
 
     async def _erase(
         self, caller: Caller, request: requests.Request, plan: Callable[[Workspace], Erasure]

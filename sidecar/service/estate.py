@@ -13,7 +13,7 @@ from sidecar.model.memory import EVERY_STATE, Filter, Source
 from sidecar.model.requests import Caller
 from sidecar.model.results import KnownProject, KnownProjects
 from sidecar.model.text import valid_unicode
-from sidecar.service import forgotten
+from sidecar.service import forgotten, packs
 from sidecar.service.projects import Project, Projects, locate
 from sidecar.sync.spaces import memberships
 
@@ -85,6 +85,7 @@ def _copy(other: Project, project: Project, actor: Source) -> None:
         for name, time in source.read_marks().items()
         if name.startswith(forgotten.MARK)
     }
+    marks |= packs.marks_of(source) | packs.marks_of(store)
     project.bank.add(batches, actor, restored=set(ids), marks=marks, reason=f"came with project {other.id}")
     store.inherit_tombstones(source)
     with store.lock:

@@ -6,7 +6,7 @@ from datetime import datetime
 from msgspec.structs import replace
 
 from sidecar.curate.strength import FADED, is_spared, strength_of
-from sidecar.model.memory import Filter, Kind, Source, State
+from sidecar.model.memory import FOREIGN_SOURCES, Filter, Kind, Source, State
 from sidecar.service.bank import Bank
 
 # After any break, however long, the brief can still say where work stopped.
@@ -24,7 +24,7 @@ def fade(bank: Bank, now: datetime) -> int:
         faded = [
             head.memory
             for head in heads
-            if not (is_spared(head) or head.memory in latest or head.source is Source.REPOSITORY)
+            if not (is_spared(head) or head.memory in latest or head.source in FOREIGN_SOURCES)
             and strength_of(head, store.uses.of(head.memory), now) < FADED
         ]
         for start in range(0, len(faded), _MOST_AT_ONCE):

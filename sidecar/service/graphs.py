@@ -98,5 +98,6 @@ class _Drawing:
             kind=memory.kind,
             state=memory.state,
             time=memory.time,
+            pack=memory.pack,
         )
         return self.nodes.setdefault(node.id, node).id

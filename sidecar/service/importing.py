@@ -145,7 +145,7 @@ class _Following:
         if self._texts is None:
             self._texts = {}
             for store in self._stores:
-                for other in _all(store, Filter(kinds=WRITTEN_KINDS)):
+                for other in _all(store, Filter(kinds=WRITTEN_KINDS, without_packs=True)):
                     self._texts.setdefault(_text_key(other), []).append((store, other.id, other.state))
         return any(
             state is State.ACTIVE or store.audit.last_actor(memory_id) is not Source.IMPORT

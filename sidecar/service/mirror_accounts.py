@@ -10,7 +10,7 @@ from sidecar.store.memories import Store
 from sidecar.sync.ledger import Account, Claim, Ledger
 from sidecar.sync.versions import WORDING, changed_parts, remembering, version_of
 
-_MIRRORED = Filter(kinds=WRITTEN_KINDS, states=EVERY_STATE)
+_MIRRORED = Filter(kinds=WRITTEN_KINDS, states=EVERY_STATE, without_packs=True)
 
 
 def update_accounts(store: Store, ledger: Ledger) -> set[str]:
@@ -34,7 +34,7 @@ def update_accounts(store: Store, ledger: Ledger) -> set[str]:
 
 def is_mirrored(store: Store, memory_id: str) -> bool:
     head = store.catalog.head(memory_id)
-    return head is not None and head.kind in WRITTEN_KINDS
+    return head is not None and head.kind in WRITTEN_KINDS and head.source is not Source.PACK
 
 
 def as_mirrored(store: Store, memory: Memory, account: Account) -> Memory:

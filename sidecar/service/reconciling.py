@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sidecar.curate.pairs.judge import Judgement, Verdict, judge
 from sidecar.model.memory import (
     CURRENT_STATES,
+    FOREIGN_SOURCES,
     MAX_TAGS,
     RULE_KINDS,
     WRITTEN_KINDS,
@@ -205,7 +206,7 @@ def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, n
         return
     earlier, later = _in_order(*stored)
     if judgement.verdict is Verdict.RESTATES:
-        if Source.REPOSITORY not in (earlier.source, later.source):
+        if FOREIGN_SOURCES.isdisjoint((earlier.source, later.source)):
             outcome.memory = _fold(bank, earlier, later, now)
         return
     obstacle = _obstacle(earlier, later)
@@ -228,8 +229,8 @@ def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, n
 
 def _obstacle(earlier: Memory, later: Memory) -> str:
     """Why the later may not retire the earlier without asking."""
-    if later.source is Source.REPOSITORY:
-        return "the later came with the repository"
+    if later.source in FOREIGN_SOURCES:
+        return f"the later came with {'a pack' if later.source is Source.PACK else 'the repository'}"
     if later.source is Source.USER and not later.origin:
         return ""
     if earlier.pinned:
@@ -240,7 +241,7 @@ def _obstacle(earlier: Memory, later: Memory) -> str:
 
 def as_heir(later: Memory, earlier: Memory, now: datetime) -> Memory:
     """What the user says in place of a rule is a rule, though it may be worded as news."""
-    if earlier.source is Source.REPOSITORY:
+    if earlier.source in FOREIGN_SOURCES:
         return later
     heir = inheriting(later, [earlier], now)
     is_rule = earlier.kind in RULE_KINDS and earlier.source is later.source is Source.USER

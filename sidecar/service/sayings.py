@@ -113,7 +113,9 @@ def _known(bank: Bank, said: Memory) -> Memory | None:
 
 
 def _neighbours(bank: Bank, said: Memory) -> list[Memory]:
-    return neighbours(bank, said.text, Filter(kinds=WRITTEN_KINDS), _NEIGHBOURS)
+    """What the user says is a memory of their own, even if a pack says it too."""
+    wanted = Filter(kinds=WRITTEN_KINDS, without_packs=said.source is Source.USER)
+    return neighbours(bank, said.text, wanted, _NEIGHBOURS)
 
 
 def _echoes(claim: str, known: str) -> bool:

@@ -21,13 +21,14 @@ from sidecar.model import requests, results
 from sidecar.model.graph import Graph
 from sidecar.model.memory import Kind, Scope, Source
 from sidecar.model.mirror import MirrorRequest, MirrorStatus
+from sidecar.model.packs import ChooseForPack
 from sidecar.model.requests import Caller
 from sidecar.model.results import ModelState
 from sidecar.model.settings import Settings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
-from sidecar.service import checks, forgetting, graphs, importing, reading, review, writing
+from sidecar.service import checks, forgetting, graphs, importing, packing, reading, review, writing
 from sidecar.service.agents import Agents
 from sidecar.service.curation import Curation
 from sidecar.service.curator import Curator
@@ -246,6 +247,13 @@ class Service:
             # A fix gets its commit from the survey.
             await self._surveys.standings(workspace, _CATCH_UP_WAIT_S)
             return await to_thread.run_sync(reading.export, workspace, request, limiter=self._readers)
+
+    async def choose_for_pack(self, caller: Caller, request: ChooseForPack) -> results.Listed:
+        async with self._reading(caller, request) as (workspace, notices):
+            await self._embedder.wait_for_local_model()
+            choose = partial(packing.choose, workspace, request, self._embedder.encoder, self.now())
+            chosen = await to_thread.run_sync(choose, limiter=self._readers)
+            return results.Listed(memories=chosen, total=len(chosen), notices=notices)
 
     async def record(self, caller: Caller, request: requests.Record) -> results.Written:
         async with self._workspaces.writing(

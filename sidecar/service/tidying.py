@@ -100,3 +100,7 @@ def _check_is_written(memories: list[Memory], verb: str) -> None:
             raise InvalidInput(
                 f"{memory.id} is a {memory.kind}, which sidecar keeps up itself: it cannot be {verb}"
             )
+        if memory.source is Source.PACK:
+            raise InvalidInput(
+                f"{memory.id} is a pack's, so it cannot be {verb}; rewording it makes it yours"
+            )

@@ -16,7 +16,7 @@ _MAX_FOLDERS = 500
 _TOPS = ("memories", "knowledge", "tasks")
 _DRAFT = ".draft"
 _FLAGS = sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
-_LINK = "is a link, and links are not followed"
+LINK = "is a link, and links are not followed"
 
 Stamp = tuple[int, int, int, int]
 """When a file was written and when it last changed in any way, its size and its inode."""
@@ -67,13 +67,7 @@ class Folder:
         return listing
 
     def read(self, path: str) -> bytes:
-        mode = os.lstat(self._whole(path)).st_mode
-        if not stat.S_ISREG(mode):
-            raise InvalidInput(_LINK if stat.S_ISLNK(mode) else "is not an ordinary file")
-        with open(os.open(self._whole(path), os.O_RDONLY | _FLAGS), "rb") as file:
-            if os.fstat(file.fileno()).st_size > MAX_FILE_BYTES:
-                raise InvalidInput(f"is over the limit of {MAX_FILE_BYTES >> 20} MB; split it")
-            return file.read()
+        return read_file(self._whole(path))
 
     def write(self, path: str, content: bytes) -> None:
         self._reach(path, create=True)
@@ -111,7 +105,7 @@ class Folder:
             stat, "IO_REPARSE_TAG_MOUNT_POINT", None
         )
         if stat.S_ISLNK(status.st_mode) or is_junction:
-            raise InvalidInput(_LINK)
+            raise InvalidInput(LINK)
         if not stat.S_ISDIR(status.st_mode):
             raise InvalidInput("is not a folder")
         # What a submodule brings would look like the user's own additions.
@@ -132,6 +126,20 @@ class Folder:
                 elif len(listing.files) <= MAX_FILES and (stamp := self.stamp(path)):
                     listing.files[path] = stamp
         return tuple(inner)
+
+
+def read_file(path: str | Path) -> bytes:
+    mode = os.lstat(path).st_mode
+    if not stat.S_ISREG(mode):
+        raise InvalidInput(LINK if stat.S_ISLNK(mode) else "is not an ordinary file")
+    with open(os.open(path, os.O_RDONLY | _FLAGS), "rb") as file:
+        check_size(os.fstat(file.fileno()).st_size)
+        return file.read()
+
+
+def check_size(size_bytes: int) -> None:
+    if size_bytes > MAX_FILE_BYTES:
+        raise InvalidInput(f"is over the limit of {MAX_FILE_BYTES >> 20} MB; split it")
 
 
 def is_sheet(path: str) -> bool:

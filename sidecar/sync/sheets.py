@@ -3,7 +3,7 @@
 import json
 import re
 import unicodedata
-from collections.abc import Callable
+from collections.abc import Callable, Container
 from datetime import UTC, datetime
 from typing import Any
 
@@ -36,7 +36,8 @@ _KINDS = {
     word: kind for kind, folder in _FOLDERS.items() for word in (kind, f"{kind}s", folder.rpartition("/")[2])
 } | {"solution": Kind.FIX, "fixes": Kind.FIX}
 _STATES = {state.value: state for state in State} | {"open": State.ACTIVE, "done": State.CLOSED}
-_SOURCES = {source.value: source for source in Source}
+# Only adding a pack makes a memory a pack's.
+_SOURCES = {source.value: source for source in Source} | {Source.PACK.value: Source.IMPORT}
 _TRUTHS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 _SLUG_CHARS = 48
 _PLAIN = re.compile(r"(?!(?:true|false|yes|no|on|off|null|[yn])\Z)[^\W\d][\w ./,()'+-]*(?<! )", re.IGNORECASE)
@@ -72,7 +73,7 @@ def without_state(path: str) -> str:
     return path.replace(_CLOSED, _OPEN, 1)
 
 
-def write_sheet(memory: Memory, path: str) -> bytes:
+def write_sheet(memory: Memory, path: str, without: Container[str] = ()) -> bytes:
     """What the folder says is left out, so that moving the file is enough to change it."""
     text = memory.text
     is_escaped = _UNSAFE.search(text) is not None
@@ -103,15 +104,15 @@ def write_sheet(memory: Memory, path: str) -> bytes:
     lines = [
         "\n  - ".join([f"{name}:", *value]) if isinstance(value, list) else f"{name}: {value}"
         for name, value in fields.items()
-        if value
+        if value and name not in without
     ]
     return "\n".join(["---", *lines, "---", "", text, ""]).encode()
 
 
-def read_sheet(content: bytes, path: str, now: datetime) -> Sheet:
-    """An error names the line."""
+def read_sheet(content: bytes, path: str, now: datetime, without: Container[str] = ()) -> Sheet:
+    """An error names the line. The keys in `without` are not looked at."""
     page = read_page(content)
-    given = {name: value for name, value in page.fields.items() if value != ""}
+    given = {name: value for name, value in page.fields.items() if value != "" and name not in without}
 
     def field(read: Callable[[Any], Any], *names: str) -> Any:
         name = next((name for name in names if name in given), None)
@@ -160,10 +161,10 @@ def read_sheet(content: bytes, path: str, now: datetime) -> Sheet:
 
 
 def _implied_by(path: str) -> tuple[Kind, State]:
-    top, inner, *_ = [*path.lower().split("/")[:-1], ""]
+    top, inner, *_ = [*path.lower().split("/")[:-1], "", ""]
     if top == "tasks":
         return Kind.TASK, State.CLOSED if inner in ("closed", "done") else State.ACTIVE
-    return _KINDS.get(inner, Kind.FACT if top == "knowledge" else Kind.NOTE), State.ACTIVE
+    return _KINDS.get(inner) or _KINDS.get(top, Kind.FACT if top == "knowledge" else Kind.NOTE), State.ACTIVE
 
 
 def _scalar(text: str) -> str:

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidecar.model import insights, requests, results
+from sidecar.model import insights, packs, requests, results
 from sidecar.model.graph import Graph
 from sidecar.model.memory import Memory
 from sidecar.model.requests import Caller
@@ -113,6 +113,10 @@ ROUTES = [
           requests.Entries, results.Imported, _import),
     Route("GET", "/export", "export", "One page of a scope's memories, in every state",
           requests.Export, results.ExportPage, _on("export")),
+    Route("GET", "/packs", "packs", "List the packs of the project and of the user scope",
+          requests.Request, packs.Packs, _on("curation.packs")),
+    Route("DELETE", "/packs/{name}", "remove_pack", "Remove a pack",
+          packs.RemovePack, packs.PackChange, _on("curation.remove_pack")),
     Route("GET", "/projects", "projects", "List the projects",
           requests.Request, results.KnownProjects, _on("insights.projects")),
     Route("GET", "/status", "status", "Counts, unfinished work and problems",

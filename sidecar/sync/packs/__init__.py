@@ -1,0 +1,1 @@
+"""A pack as files: its format, and reading, fetching and writing one. Runs in the command's own process."""
