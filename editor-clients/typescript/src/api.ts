@@ -107,6 +107,7 @@ export interface Hit {
   files: string[];
   ref: string | null;
   origin: string | null;
+  author: string | null;
   pinned: boolean;
   note: string | null;
   repeats: number;
@@ -201,6 +202,7 @@ export interface Memory {
   successor: string | null;
   sources: string[];
   origin: string | null;
+  author: string | null;
   note: string | null;
   strength: number | null;
 }
