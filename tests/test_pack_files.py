@@ -5,9 +5,11 @@ import os
 import pytest
 
 from sidecar.model.errors import GitError, InvalidInput
-from sidecar.model.memory import Kind
+from sidecar.model.memory import Kind, Source
+from sidecar.model.times import utc_now
 from sidecar.sync.packs import contents, repositories
 from sidecar.sync.packs.sources import read_pack
+from sidecar.sync.sheets import read_sheet
 from tests.helpers import Repo
 
 MANIFEST = {"sidecar-pack.toml": 'name = "billing"\n'}
@@ -200,3 +202,8 @@ def test_credentials_are_in_no_result_and_no_error(repo):
         assert "hunter2" not in str(raised.value)
     with pytest.raises(InvalidInput, match="write / as %2F"):
         repositories.without_credentials("https://hun/ter2@example.com/a")
+
+
+def test_a_file_in_the_mirror_cannot_pass_for_a_packs():
+    sheet = read_sheet(b"---\nsource: pack\n---\nText", "memories/a.md", utc_now())
+    assert sheet.memory.source is Source.IMPORT
