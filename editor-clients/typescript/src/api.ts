@@ -107,6 +107,7 @@ export interface Hit {
   files: string[];
   ref: string | null;
   origin: string | null;
+  author: string | null;
   pinned: boolean;
   note: string | null;
   repeats: number;
@@ -201,6 +202,7 @@ export interface Memory {
   successor: string | null;
   sources: string[];
   origin: string | null;
+  author: string | null;
   note: string | null;
   strength: number | null;
 }
@@ -296,7 +298,8 @@ export type Source =
   | "git"
   | "import"
   | "repository"
-  | "sidecar";
+  | "sidecar"
+  | "pack";
 
 export type State =
   | "active"
