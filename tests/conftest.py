@@ -27,7 +27,7 @@ settings.load_profile("seeded")
 
 MODEL_IS_NEEDED = "SIDECAR_TESTS_NEED_MODEL" in os.environ
 FOREIGN = (
-    *("GIT_", "SIDECAR_", "HF_", "HUGGINGFACE_", "XDG_", "NVIM_"),
+    *("AWS_", "GIT_", "SIDECAR_", "HF_", "HUGGINGFACE_", "XDG_", "NVIM_"),
     *("CLAUDE_", "CODEX_", "COPILOT_", "CONTINUE_", "CURSOR_", "GEMINI_", "OPENCLAW_"),
 )
 MODEL_CACHE = models.cache_folder()

@@ -32,6 +32,9 @@ def commands():
     for command in (app.commands[name] for section in SECTIONS.values() for name in section):
         context = click.Context(command, parent, command.name)
         lines += ["", f"## {command.name}", "", "```text", command.get_help(context), "```"]
+        for name, inner in getattr(command, "commands", {}).items():
+            text = inner.get_help(click.Context(inner, context, name))
+            lines += ["", f"### {command.name} {name}", "", "```text", text, "```"]
     return lines
 
 

@@ -27,8 +27,19 @@ def waiting_in(store: Store) -> list[Pair]:
 
 
 def of(store: Store, memory_ids: Container[str]) -> list[Memory]:
-    """They are versions of those memories, and are forgotten with them."""
+    """They are versions of those memories, and are moved and forgotten with them."""
     return store.get(head.memory for head in store.heads(_KEPT) if (head.successor or "") in memory_ids)
+
+
+def orphaned(store: Store) -> list[Memory]:
+    """Those that wait, though the memory that beat them is not here."""
+    return store.get(
+        head.memory for head in store.heads(_WAITING) if not store.catalog.head(head.successor or "")
+    )
+
+
+def standing_alone(lost: Memory) -> Memory:
+    return replace(lost, state=State.ACTIVE, successor=None, ref=None)
 
 
 def lost_to(memory: Memory, other: Memory) -> bool:
@@ -39,7 +50,7 @@ def settle(bank: Bank, lost: Memory, winner: Memory, keep: Keep, actor: Source, 
     """The outcome is all in the two memories, so that it travels with them. Hold the store's lock."""
     settled = [replace(lost, state=State.ARCHIVED), winner]
     if keep == "both":
-        settled[0] = replace(lost, state=State.ACTIVE, successor=None, ref=None)
+        settled[0] = standing_alone(lost)
         bank.store.pairs.settle(lost.id, winner.id)
     elif keep == "earlier":
         settled[1] = replace(winner, **{name: getattr(lost, name) for name in _TAKEN_BACK})

@@ -19,7 +19,7 @@ from sidecar.model.memory import (
 )
 from sidecar.model.results import Fetched, Prunable
 from sidecar.model.times import parse_since
-from sidecar.service import reading
+from sidecar.service import lost_edits, reading
 from sidecar.service.reconciling import inheriting, superseded
 from sidecar.service.workspace import Workspace
 
@@ -64,7 +64,7 @@ def move(workspace: Workspace, request: requests.Move, actor: Source, now: datet
     _check_is_written(workspace.get(ids), "moved")
     [target] = workspace.banks(request.scope)
     for bank in (held.bank for held in workspace.held if held.bank is not target):
-        for memory in bank.store.get(ids):
+        for memory in [*bank.store.get(ids), *lost_edits.of(bank.store, ids)]:
             grounds = None if request.scope is Scope.USER else memory.grounds
             moved = replace(memory, scope=request.scope, grounds=grounds, updated=now)
             # In this order, so that a crash leaves two and not none.

@@ -62,9 +62,12 @@ class Device(Api):
         return (await self.ask("now")).spaces[0]
 
     async def sync(self):
+        return (await self.sync_all())[0]
+
+    async def sync_all(self):
         spaces = (await self.ask("now")).spaces
         assert [(space.error, space.problems) for space in spaces] == [(None, [])] * len(spaces)
-        return spaces[0]
+        return spaces
 
     async def everything(self):
         """By id, in every state and both scopes, but for what each device reads from git."""
@@ -113,7 +116,8 @@ class Fleet:
 async def level(*devices):
     """Sync them in turn until none has anything more to send or take."""
     for _ in range(8):
-        if not any([space.sent + space.received for device in devices if (space := await device.sync())]):
+        spaces = [space for device in devices for space in await device.sync_all()]
+        if not any(space.sent + space.received for space in spaces):
             return
     raise AssertionError("they never come to rest")
 

@@ -44,7 +44,7 @@ class World:
         return text
 
     def copy(self, source, target, share=1.0):
-        """As Syncthing would: what was deleted is deleted, and what is new arrives, unless that is cut short."""
+        """As Syncthing would: deletions and new files arrive, some of them, and some cut short."""
         there, here = self.folders[source], self.folders[target]
         here.mkdir(parents=True, exist_ok=True)
         for device in (source, target):
@@ -143,5 +143,4 @@ async def test_devices_converge_and_lose_nothing_but_what_was_forgotten(fleet, m
     assert not [memory for memory in everything.values() if (memory.id, memory.scope) in world.forgotten]
     readable = opened(world.invite, remote)
     assert not [name for name in gone - everything.keys() if f"'id': '{name}'" in readable]
-    waiting = [m for m in everything.values() if m.state is State.SUPERSEDED and m.successor in everything]
-    assert len(doubts) == len(waiting)
+    assert len(doubts) == sum(memory.state is State.SUPERSEDED for memory in everything.values())

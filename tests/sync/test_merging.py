@@ -14,17 +14,36 @@ from sidecar.sync.spaces.merging import Edition, merge
 
 START = datetime(2026, 1, 1, tzinfo=UTC)
 FIRST = Memory(
-    id="a000000000", title="t", text="first", kind=Kind.FACT, source=Source.USER, time=START, created=START, updated=START
-)  # fmt: skip
+    id="a000000000",
+    title="t",
+    text="first",
+    kind=Kind.FACT,
+    source=Source.USER,
+    time=START,
+    created=START,
+    updated=START,
+)
 ORIGIN = Edition(merging.edited(None, FIRST, "maker"), FIRST)
 DEVICES = st.integers(0, 2)
 EDITS = st.sampled_from(
-    [{"text": "x"}, {"text": "y"}, {"text": "z"}, {"tags": ("a",)}, {"tags": ("b",)}, {"pinned": True}, {"state": State.ARCHIVED}]
-)  # fmt: skip
+    [
+        {"text": "x"},
+        {"text": "y"},
+        {"text": "z"},
+        {"tags": ("a",)},
+        {"tags": ("b",)},
+        {"pinned": True},
+        {"state": State.ARCHIVED},
+    ]
+)
 STEPS = st.lists(
-    st.tuples(DEVICES, st.one_of(EDITS, EDITS, DEVICES, st.sampled_from(["retract"] * 4 + ["forget"])), st.integers(-2, 2)),
+    st.tuples(
+        DEVICES,
+        st.one_of(EDITS, EDITS, DEVICES, st.sampled_from(["retract"] * 4 + ["forget"])),
+        st.integers(-2, 2),
+    ),
     max_size=12,
-)  # fmt: skip
+)
 
 
 def edit(edition, pen, days=0, **changes):

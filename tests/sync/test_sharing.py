@@ -239,3 +239,33 @@ def test_retries_come_ever_later_up_to_a_limit_and_a_success_starts_afresh():
     timing.succeeded(now)
     assert [timing.is_due(now + s, 60, is_behind=False) for s in (59, 60)] == [False, True]
     assert [timing.is_due(now + s, 60, is_behind=True) for s in (1, 3, 4)] == [False, False, True]
+
+
+async def test_a_lost_edit_moves_with_its_memory_or_stands_alone_if_that_moved_without_it(fleet):
+    alice, bob = await fleet.linked("Alice", "Bob", team=True)
+    names = [await alice.record(text) for text in ("Jobs are queued in Redis", "Staging is wiped weekly")]
+    await level(alice, bob)
+    for name, text in zip(names, ("Jobs are queued by", "Staging is wiped by"), strict=True):
+        for device in (bob, alice):
+            await device.update(name, text=f"{text} {device.name}")
+        await alice.sync()
+        await bob.sync()
+        if name == names[0]:
+            await alice.sync()
+        await alice.curate("move", ids=[name], scope="user")
+    await level(alice, bob)
+    assert await bob.titles(scope="project", state="active") == ["Staging is wiped by Bob", "Start the shop"]
+    assert [doubt.earlier.text for doubt in await alice.doubts()] == ["Jobs are queued by Bob"]
+    assert "queued" not in fleet.opened()
+
+
+async def test_what_came_with_the_repository_is_not_sent_until_it_is_reworded(fleet):
+    desk, laptop = await fleet.linked("desk", "laptop")
+    await desk.load(
+        [{"text": "Use the reflog to find a lost commit", "id": "p000000000", "source": "repository"}]
+    )
+    await level(desk, laptop)
+    assert await laptop.everything() == {}
+    await desk.update("p000000000", text="Use the reflog first")
+    await level(desk, laptop)
+    assert await laptop.texts() == ["Use the reflog first"]

@@ -229,6 +229,7 @@ export interface ProjectStatus {
   events: number;
   last_event: string | null;
   excluded: boolean;
+  spaces: string[];
 }
 
 export interface Reason {
@@ -349,6 +350,7 @@ export interface Work {
   index: number;
   erasure: number;
   mirror: number;
+  sync: number;
 }
 
 export interface Written {

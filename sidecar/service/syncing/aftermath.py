@@ -15,6 +15,7 @@ from sidecar.store.pairs import Pair
 from sidecar.store.pedigrees import Pedigrees
 
 _ELSEWHERE = "forgotten on another device"
+_FREED = "the edit that it lost to was taken back"
 _CIRCLE = "each was superseded by the other, on different devices"
 
 
@@ -40,6 +41,19 @@ def reconcile_arrivals(lane: MemoryLane, now: datetime) -> None:
         reconcile_across(lane.bank, unseen, lane.new, now)
     for name in lane.changed:
         _break_circle(lane.bank, name, now)
+    _free_orphans(lane.bank, now)
+
+
+def _free_orphans(bank: Bank, now: datetime) -> None:
+    """An edit that lost to a memory which was then taken back. One that has yet to arrive is waited for."""
+    with bank.store.lock:
+        orphans = lost_edits.orphaned(bank.store)
+        winners = (
+            Pedigrees(bank.store.database).of([lost.successor or "" for lost in orphans]) if orphans else {}
+        )
+        gone = {name for name, one in winners.items() if not (one.is_there or one.is_forgotten)}
+        if freed := [lost_edits.standing_alone(lost) for lost in orphans if lost.successor in gone]:
+            bank.write([replace(memory, updated=now) for memory in freed], Source.SIDECAR, _FREED)
 
 
 def _break_circle(bank: Bank, start: str, now: datetime) -> None:

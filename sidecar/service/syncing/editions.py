@@ -4,7 +4,7 @@ from collections.abc import Collection
 
 from msgspec.structs import replace
 
-from sidecar.model.memory import Kind, Memory, Source, State
+from sidecar.model.memory import FOREIGN_SOURCES, Kind, Memory, Source, State
 from sidecar.model.pedigree import Pedigree
 from sidecar.service.forgetting import ALONE
 from sidecar.store.memories import Store
@@ -45,7 +45,7 @@ def _is_forgotten(pedigree: Pedigree | None) -> bool:
 
 def _is_had_anyway(memory: Memory) -> bool:
     """Each device gets it from its own clone, its own packs or its own upkeep."""
-    return (memory.kind, memory.source) in _DERIVED or memory.source in (Source.REPOSITORY, Source.PACK)
+    return (memory.kind, memory.source) in _DERIVED or memory.source in FOREIGN_SOURCES
 
 
 def _unfaded(store: Store, memories: list[Memory], pedigrees: dict[str, Pedigree]) -> dict[str, Memory]:

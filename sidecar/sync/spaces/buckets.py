@@ -21,7 +21,7 @@ _URL = re.compile(
     r"s3://(?P<bucket>[a-z0-9][\w.-]{1,254})(?:/(?P<prefix>[^?#\0]*))?", re.IGNORECASE | re.ASCII
 )
 _ENDPOINT = re.compile(
-    r"https?://(?:[a-z0-9_.-]+|\[[0-9a-f:]+\])(?::\d{1,5})?(?:/[\w./-]*)?", re.IGNORECASE | re.ASCII
+    r"https?://(?:[a-z0-9_.-]+|\[[0-9a-f:]+\])(?::(?P<port>\d{1,5}))?(?:/[\w./-]*)?", re.IGNORECASE | re.ASCII
 )
 _CLIENT: "ClientConfig" = {
     "allow_http": True,  # Only to an endpoint that says so.
@@ -85,7 +85,8 @@ class Bucket:
 
 def _config(access: Access) -> "S3Config":
     # The library panics on what cannot go into a URL or a header.
-    if access.endpoint and not _ENDPOINT.fullmatch(access.endpoint):
+    endpoint = _ENDPOINT.fullmatch(access.endpoint)
+    if access.endpoint and not (endpoint and int(endpoint["port"] or 0) < 2**16):
         raise InvalidInput("the endpoint must be a URL such as https://s3.example.com, without credentials")
     if not re.fullmatch(r"[\w-]*", access.region, re.ASCII):
         raise InvalidInput("the region must be a name such as eu-west-1")
