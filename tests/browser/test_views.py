@@ -29,7 +29,7 @@ def test_review_settles_contradictions_and_stale_memories(viewer, repo):
     file.write_text(file.read_text() + "<<<<<<< HEAD\nMine\n=======\nTheirs\n>>>>>>> other\n")
     sidecar.settle()
     viewer.page.reload()
-    expect(viewer.stage).to_contain_text(re.compile(f"Sync conflicts.*{file.name}.*merge conflict"))
+    expect(viewer.stage).to_contain_text(re.compile(f"Sync problems.*{file.name}.*merge conflict"))
 
 
 def test_the_graph_is_walked_by_mouse_and_keys(viewer):

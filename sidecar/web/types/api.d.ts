@@ -50,6 +50,7 @@ declare namespace Api {
     time: string;
     files: string[];
     origin: string | null;
+    author: string | null;
     pinned: boolean;
     note: string | null;
   }

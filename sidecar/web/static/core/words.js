@@ -31,7 +31,16 @@ export const who = (source) => SOURCES.get(source) ?? source;
 export const packOf = ({ source, origin }) => (source === "pack" ? origin : null);
 
 /** @param {Api.Summary} memory */
-export const whose = (memory) => (packOf(memory) ? `The pack ${memory.origin}` : who(memory.source));
+export function whose(memory) {
+  if (packOf(memory)) return `The pack ${memory.origin}`;
+  if (!memory.author) return who(memory.source);
+  return memory.source === "user"
+    ? `Teammate ${memory.author}`
+    : `${who(memory.source)}, shared by ${memory.author}`;
+}
+
+/** @param {Api.Summary} memory */
+export const fromWhom = (memory) => whose(memory).replace(/^./, (first) => first.toLowerCase());
 
 /** @param {string} text */
 export const capital = (text) => text.charAt(0).toUpperCase() + text.slice(1);

@@ -1,6 +1,6 @@
 import { h } from "../core/dom.js";
 import { isUserScope } from "../core/projects.js";
-import { baseName, capital, gist, packOf, who } from "../core/words.js";
+import { baseName, capital, fromWhom, gist, packOf } from "../core/words.js";
 import { icon, kindIcon } from "../parts/icons.js";
 import { ago, badge, opening, sentence, stateBadge } from "../parts/labels.js";
 
@@ -23,8 +23,7 @@ export function row(memory, lead = kindIcon(memory.kind)) {
  */
 export function summary(memory, text, decorate) {
   const pack = packOf(memory);
-  const rest =
-    gist(text, memory.title) || (!pack && memory.origin) || `From ${who(memory.source).toLowerCase()}`;
+  const rest = gist(text, memory.title) || (!pack && memory.origin) || `From ${fromWhom(memory)}`;
   const [file, ...others] = memory.files;
   return h(
     "a",

@@ -45,7 +45,7 @@ export async function forget({ id, title }) {
     h(
       "p",
       {},
-      "Its text and earlier versions are erased for good. To keep it out of recall and be able to bring it back, archive it instead.",
+      "Its text and earlier versions are erased for good, on every device that syncs it. To keep it out of recall and be able to bring it back, archive it instead.",
     ),
   ];
   if (!(await dialog("Forget this memory?", warning, { danger: "Forget" }))) return;

@@ -4,7 +4,7 @@ import { call } from "../core/api.js";
 import { h } from "../core/dom.js";
 import { changed } from "../core/live.js";
 import { isUserScope } from "../core/projects.js";
-import { capital, gist, number, whose } from "../core/words.js";
+import { capital, fromWhom, gist, number } from "../core/words.js";
 import { announce, confirmTrue, toggleArchived } from "../memory/actions.js";
 import { button } from "../parts/controls.js";
 import { ago, mention, sentence } from "../parts/labels.js";
@@ -42,7 +42,7 @@ function draw(review) {
   const groups = [
     group(
       "Contradictions",
-      "These may not both be true. The one that you do not keep is superseded.",
+      "These may not both be true, or are two edits made at once. The one that you do not keep is retired.",
       review.contradictions.map(contradiction),
       review.contradictions_total,
     ),
@@ -53,8 +53,8 @@ function draw(review) {
       review.stale_total,
     ),
     group(
-      "Sync conflicts",
-      "These shared files cannot be read until they are mended in an editor.",
+      "Sync problems",
+      "What is shared cannot be taken in until these are mended.",
       review.conflicts.map(({ message }) => h("li", {}, notice(message))),
       review.conflicts.length,
     ),
@@ -88,12 +88,7 @@ function contradiction(doubt) {
     h(
       "div",
       "side",
-      h(
-        "p",
-        "line muted",
-        `${capital(which)}, from ${whose(doubt[which]).toLowerCase()}`,
-        ago(doubt[which].time),
-      ),
+      h("p", "line muted", `${capital(which)}, from ${fromWhom(doubt[which])}`, ago(doubt[which].time)),
       statement(doubt[which]),
       button(`Keep the ${which}`, () => settle(doubt, which)),
     );
