@@ -40,6 +40,7 @@ class Bank:
         self._meaning_users = 0
         self._fresh: deque[int] = deque(maxlen=_VECTORS_PER_STEP)
         self._embedded_since_trim = 0
+        self._fillers: list[None] = []
 
     @property
     def failed(self) -> bool:
@@ -112,6 +113,15 @@ class Bank:
             self._index([memory], first_key)
 
     @contextmanager
+    def filling(self) -> Iterator[None]:
+        """Around a run of large writes, after each of which the whole index would be sealed again."""
+        self._fillers.append(None)
+        try:
+            yield
+        finally:
+            self._fillers.pop()
+
+    @contextmanager
     def recalling(self, encoder: Encoder | None) -> Iterator[None]:
         """Search inside this, so that no other model's index takes the place of this one's meanwhile.
 
@@ -129,7 +139,7 @@ class Bank:
                 self.store.scrub(self._scrub_indexes)
         elif not self.store.is_stocked:
             self.store.stock()
-        elif self.keywords.needs_seal:
+        elif self.keywords.needs_seal and not self._fillers:
             return_free_memory()  # What an import left, before the build adds to it.
             self.keywords.seal()
         else:

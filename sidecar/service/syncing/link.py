@@ -88,7 +88,7 @@ class Link:
             self._listing = None
             if is_asked:
                 self._unreadable = {}
-            with self._opening() as workspace, as_bulk():
+            with self._opening() as workspace, workspace.held[0].bank.filling(), as_bulk():
                 for passes_left in reversed(range(_PASSES)):
                     exchanges = self._exchanges(workspace)
                     self._pull(workspace, exchanges, remote, listing, moved)
