@@ -124,6 +124,7 @@ def settings():
         "| `SIDECAR_HOME` | Holds data, settings, logs and the daemon's address. By default `~/.sidecar`. "
         "Two homes are two independent installs. |",
         "| `SIDECAR_PROJECT` | The project for this client, instead of its workspace or working directory. |",
+        "| `SIDECAR_NAME` | The name under which commands take leases and claim tasks, as `--as` gives. |",
         "| `SIDECAR_HOOK_SECONDS` | How long a hook may take, on a machine too slow for the usual 0.8. |",
         "| `SIDECAR_MODEL` | Overrides `model.name`. |",
         "| `HF_HOME`, `HF_HUB_CACHE`, `HF_HUB_OFFLINE`, `HF_ENDPOINT` | Where models are kept and fetched "

@@ -57,7 +57,7 @@ def free_port():
 def test_a_memorys_whole_life(http, sidecar):
     with http.stream("GET", "/events") as stream:
         events = (json.loads(line[5:]) for line in stream.iter_lines() if line)
-        assert next(events) == {"revisions": [], "total": 0, "removed": False}
+        assert next(events) == {"revisions": [], "total": 0, "board": False, "removed": False}
         made = http.ask(
             "POST", "/memories", 201, json={"text": "Prices are integer cents", "tags": ["money"]}
         )

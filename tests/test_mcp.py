@@ -86,6 +86,7 @@ async def test_what_an_agent_is_told(sidecar, mode):
         "record",
         "update",
         "forget",
+        "coordinate",
     }
     assert {name for name, tool in tools.items() if tool.annotations.destructive_hint} == {"forget"}
     for name, contract in {
@@ -96,6 +97,7 @@ async def test_what_an_agent_is_told(sidecar, mode):
         "forget": {"ids", "erase"},
         "update": {"id"},
         "lookup": {"file"},
+        "coordinate": {"action"},
     }.items():
         properties = tools[name].input_schema["properties"]
         assert properties.keys() >= contract | {"project"}

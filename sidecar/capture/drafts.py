@@ -32,7 +32,7 @@ _DERIVED_TITLE_WIDTH = 100
 _MAX_TAG_CHARS = 60
 _MAX_ORIGIN_CHARS = 60
 _MAX_AUTHOR_CHARS = 40
-_FIELDS = {item: f"{item}s" for item in ("file", "tag", "commit", "event", "source")}
+_FIELDS = {item: f"{item}s" for item in ("file", "tag", "commit", "event", "source", "need")}
 _NOT_IN_A_TAG = re.compile(r"[^\w.+#/:@]+")
 _NOT_IN_AN_ORIGIN = re.compile(r"[^\w./-]")
 _NOT_IN_AN_AUTHOR = re.compile(r"[^\w.@'-]+")
@@ -68,6 +68,7 @@ def draft(entry: Entry, root: Path | None, now: datetime) -> Memory:
         sources=_ids(entry.sources, "source"),
         origin=entry.origin and _origin(entry.origin),
         author=checked_author(entry.author or "") or None,
+        needs=_ids(entry.needs, "need"),
     )
 
 
@@ -87,6 +88,7 @@ def revise(memory: Memory, update: Update, actor: Source, root: Path | None, now
         files=memory.files if update.files is None else _files(update.files, root),
         tags=memory.tags if update.tags is None else checked_tags(update.tags),
         pinned=memory.pinned if update.pinned is None else update.pinned,
+        needs=memory.needs if update.needs is None else update.needs,
         successor=memory.successor if update.state in (None, State.SUPERSEDED) else None,
     )
     if revised.state is State.CLOSED and revised.kind is not Kind.TASK:

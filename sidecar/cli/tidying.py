@@ -1,4 +1,4 @@
-"""The commands for tidying by hand: tasks, pins, tags, merging and moving."""
+"""The commands for tidying by hand: pins, tags, merging and moving."""
 
 from collections.abc import Callable, Sequence
 from typing import Any
@@ -10,68 +10,29 @@ from sidecar.cli import output
 from sidecar.cli.memories import fetch_all, text_of
 from sidecar.cli.session import call, json_option, project_option
 from sidecar.model import requests, results
-from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import Kind, Memory, Scope, State
+from sidecar.model.memory import Memory, Scope
 from sidecar.model.requests import decode
 from sidecar.model.text import plural
 
-_ids_argument = click.argument("ids", nargs=-1, required=True)
-_MOST_TASKS = 200
-
-
-@click.group(invoke_without_command=True)
-@click.option("--closed", is_flag=True, help="List those that are done.")
-@project_option
-@json_option
-@click.pass_context
-def tasks(context: click.Context, closed: bool, project: str | None, as_json: bool) -> None:
-    """List open tasks, close them or open them again.
-
-    A commit that finishes a task closes it. To add one: sidecar record TEXT --kind task
-    """
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"project": project, "as_json": as_json}}
-    else:
-        state = State.CLOSED if closed else None
-        request = requests.Lookup(kind=Kind.TASK, state=state, limit=_MOST_TASKS, project=project)
-        listed = call("lookup", request, results.Listed)
-        output.print_listed(listed, as_json, f"No {'closed' if closed else 'open'} tasks.")
-
-
-@tasks.command()
-@_ids_argument
-@project_option
-@json_option
-def close(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Mark tasks as done."""
-    _update_each(_tasks(ids, project), lambda _: {"state": State.CLOSED}, "Closed", project, as_json)
-
-
-@tasks.command()
-@_ids_argument
-@project_option
-@json_option
-def reopen(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Open tasks again."""
-    _update_each(_tasks(ids, project), lambda _: {"state": State.ACTIVE}, "Reopened", project, as_json)
+ids_argument = click.argument("ids", nargs=-1, required=True)
 
 
 @click.command()
-@_ids_argument
+@ids_argument
 @project_option
 @json_option
 def pin(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
     """Keep memories in the brief, and from fading."""
-    _update_each(fetch_all(ids, project), lambda _: {"pinned": True}, "Pinned", project, as_json)
+    update_each(fetch_all(ids, project), lambda _: {"pinned": True}, "Pinned", project, as_json)
 
 
 @click.command()
-@_ids_argument
+@ids_argument
 @project_option
 @json_option
 def unpin(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
     """Take the pin off memories."""
-    _update_each(fetch_all(ids, project), lambda _: {"pinned": False}, "Unpinned", project, as_json)
+    update_each(fetch_all(ids, project), lambda _: {"pinned": False}, "Unpinned", project, as_json)
 
 
 @click.command()
@@ -91,13 +52,13 @@ def tag(memory_id: str, tags: tuple[str, ...], remove: bool, project: str | None
     def changes(memory: Memory) -> dict[str, Any]:
         return {"tags": list(set(memory.tags) - given if remove else given.union(memory.tags))}
 
-    _update_each(
+    update_each(
         fetch_all((memory_id,), project), changes, "Untagged" if remove else "Tagged", project, as_json
     )
 
 
 @click.command()
-@_ids_argument
+@ids_argument
 @click.option(
     "--text", help="The merged text, or - to read it from standard input. By default, all of theirs."
 )
@@ -117,7 +78,7 @@ def merge(text: str | None, as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@_ids_argument
+@ids_argument
 @click.option(
     "--scope", "--to", required=True, type=click.Choice(Scope, case_sensitive=False), help="Where they go."
 )
@@ -137,15 +98,7 @@ def move(as_json: bool, **arguments: Any) -> None:
         output.say(f"Moved {plural(len(moved), 'memory')} to the {request.scope} scope.")
 
 
-def _tasks(ids: tuple[str, ...], project: str | None) -> list[Memory]:
-    memories = fetch_all(ids, project)
-    for memory in memories:
-        if memory.kind is not Kind.TASK:
-            raise InvalidInput(f"{memory.id} is a {memory.kind}, not a task")
-    return memories
-
-
-def _update_each(
+def update_each(
     memories: Sequence[Memory],
     changes: Callable[[Memory], dict[str, Any]],
     verb: str,

@@ -155,6 +155,7 @@ def _hello(channel: str, address: Message) -> Message:
         "channel": channel,
         "version": __version__,
         "token": address["token"],
+        "pid": os.getpid(),
         "folder": folder,
         "project": os.environ.get("SIDECAR_PROJECT") or None,
     }

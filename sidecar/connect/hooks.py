@@ -3,6 +3,8 @@
 None is asynchronous: the order of steps matters, and a reply that comes a turn late is of no use.
 """
 
+from sidecar.client.hooks.agents.calls import COORDINATE
+
 Entries = dict[str, dict[str, object]]
 
 # A hook ends itself within a second. This is for a machine too busy to start it.
@@ -29,7 +31,7 @@ def _claude_code(command: str) -> Entries:
     matchers = {
         "SessionStart": "",
         "UserPromptSubmit": "",
-        "PreToolUse": tools,
+        "PreToolUse": f"{tools}|mcp__sidecar__{COORDINATE}|mcp__plugin_sidecar_sidecar__{COORDINATE}",
         "PostToolUse": tools,
         "PostToolUseFailure": "Bash|PowerShell",
         "SubagentStart": "",
@@ -62,7 +64,7 @@ def _gemini(command: str) -> Entries:
     matchers = {
         "SessionStart": "",
         "BeforeAgent": "",
-        "BeforeTool": "^run_shell_command$",
+        "BeforeTool": f"^(run_shell_command|write_file|replace|mcp_sidecar_{COORDINATE})$",
         "AfterTool": "^(run_shell_command|read_file|write_file|replace)$",
         "PreCompress": "",
         "Notification": "",
@@ -78,7 +80,7 @@ def _cursor(command: str) -> Entries:
     matchers = {
         "sessionStart": "",
         "beforeSubmitPrompt": "",
-        "preToolUse": "Shell",
+        "preToolUse": f"Shell|Write|MCP:{COORDINATE}",
         "postToolUse": "Shell|Read|Write",
         "postToolUseFailure": "Shell",
         "afterFileEdit": "",
@@ -100,7 +102,7 @@ def _copilot(command: str) -> Entries:
         "sessionStart": "",
         "userPromptSubmitted": "",
         "userPromptTransformed": "",
-        "preToolUse": "bash|powershell",
+        "preToolUse": f"bash|powershell|create|edit|str_replace_editor|apply_patch|sidecar-{COORDINATE}",
         "postToolUse": "bash|powershell|view|create|edit|str_replace_editor|apply_patch",
         "postToolUseFailure": "",
         "subagentStart": "",

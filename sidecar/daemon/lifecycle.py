@@ -130,7 +130,9 @@ class Daemon:
         elif hello["channel"] in _FRONT_ENDS:
             name, source = _FRONT_ENDS[hello["channel"]]
             await self._service_ready.wait()
-            caller = Caller(source=source, folder=hello.get("folder"), project=hello.get("project"))
+            caller = Caller(
+                source=source, folder=hello.get("folder"), project=hello.get("project"), pid=hello.get("pid")
+            )
             if self._service is not None and name not in self._modules:
                 self._service.expect(caller)  # DuckDB opens files on one core while the other imports.
             front_end = await self._load(name)

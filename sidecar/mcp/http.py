@@ -6,6 +6,7 @@ import anyio
 from anyio.abc import TaskStatus
 from mcp.server.context import ServerRequestContext
 from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from msgspec.structs import replace
 from starlette.requests import Request
 from starlette.types import Message, Receive, Scope, Send
 
@@ -38,4 +39,5 @@ class Endpoint:
 
 async def _locate(context: ServerRequestContext[Any]) -> Caller:
     assert isinstance(context.request, Request)
-    return await Whereabouts(context.request.scope[_CALLER]).locate(context)
+    connection = context.request.headers.get("mcp-session-id", "")
+    return await Whereabouts(replace(context.request.scope[_CALLER], connection=connection)).locate(context)

@@ -17,7 +17,8 @@ from sidecar.client.transport import INVALID_PARAMS
 from sidecar.mcp import prompts, resources
 from sidecar.mcp.tools import INSTRUCTIONS, TOOLS, describe_tools
 from sidecar.mcp.whereabouts import Whereabouts
-from sidecar.model.requests import Caller, decode
+from sidecar.model.coordination import Coordinate
+from sidecar.model.requests import Caller, Context, decode
 from sidecar.model.text import valid_unicode
 from sidecar.service.channel import Channel, explain
 from sidecar.service.service import Service
@@ -79,7 +80,11 @@ class _Handlers:
         failed = False
         try:
             request = decode(params.arguments, tool.request)
-            text = await tool.call(self._service, await self._locate(context), request)
+            caller = await self._locate(context)
+            text = await tool.call(self._service, caller, request)
+            if not isinstance(request, Coordinate):
+                is_brief = isinstance(request, Context)
+                text = self._service.herald.add_to_call(caller, request.project, text, is_brief=is_brief)
         except Exception as error:
             text, failed = explain(error, params.name)[1], True
         # Text only: given structured content too, several hosts show the model that instead.

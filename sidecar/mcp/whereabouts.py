@@ -38,7 +38,12 @@ class Whereabouts:
 
     async def locate(self, context: _Context) -> Caller:
         """Some hosts start their servers in the home folder, so a workspace that they name comes first."""
-        caller = replace(self._caller, agent=_agent_of(context))
+        caller = replace(
+            self._caller,
+            agent=_agent_of(context),
+            session=_codex_session(context),
+            call_id=str(context.request_id),
+        )
         if caller.project:
             return caller
         roots = _codex_workspaces(context) or await self._ask_for_roots(context)
@@ -69,6 +74,13 @@ def _agent_of(context: _Context) -> str:
     told = context.session.client_params
     name = told.client_info.name.lower().replace(" ", "-") if told else ""
     return next((agent for part, agent in _AGENTS.items() if part in name), "")
+
+
+def _codex_session(context: _Context) -> str:
+    match context.params:
+        case {"_meta": {"sessionId": str(session)}}:
+            return session
+    return ""
 
 
 def _codex_workspaces(context: _Context) -> list[Path]:

@@ -46,6 +46,7 @@ class Detail(Struct, frozen=True, kw_only=True):
     body: list[Element]
     """Its text, without an opening line that is only the title."""
     sources: list[Mention]
+    needs: list[Mention]
     successor: Mention | None
     supersedes: list[Mention]
     conversation: str | None
@@ -144,5 +145,7 @@ class News(Struct, frozen=True, kw_only=True):
     revisions: list[Revision]
     """The latest 100, oldest first."""
     total: int
+    board: bool = False
+    """Whether the agents, leases or signals have changed."""
     removed: bool = False
     """The project is gone, and no more will follow. To ask about its folder again would make it anew."""

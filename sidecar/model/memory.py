@@ -14,6 +14,7 @@ MAX_TITLE_CHARS = 200
 MAX_FILES = 200
 MAX_TAGS = 32
 MAX_NAME_CHARS = 1_000  # A path, ref or session.
+PLANNED = "planned"  # The ref of a task that was added for agents to claim.
 
 
 class _Word(StrEnum):
@@ -126,6 +127,8 @@ class Memory(Struct, frozen=True, kw_only=True):
     """The file or tool through which it came, such as `CLAUDE.md`."""
     author: str | None = None
     """The member of a team space who worded it. None for what was worded here."""
+    needs: tuple[str, ...] = ()
+    """The tasks that must be done before this one."""
     note: str | None = None
     """Why it is stale, or which unmerged branch it is from. Never stored."""
     strength: float | None = None
@@ -138,6 +141,11 @@ class Memory(Struct, frozen=True, kw_only=True):
     @property
     def pack(self) -> str | None:
         return self.origin if self.source is Source.PACK else None
+
+    @property
+    def is_planned(self) -> bool:
+        """Such a task is a piece of work of its own, however like another it reads."""
+        return self.kind is Kind.TASK and (self.ref == PLANNED or bool(self.needs))
 
     @property
     def anchors(self) -> tuple[Anchor, ...]:

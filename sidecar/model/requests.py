@@ -40,10 +40,18 @@ class Caller(Struct, frozen=True, kw_only=True):
     """`SIDECAR_PROJECT`, which overrides the folder."""
     agent: str = ""
     """As hooks name it, if it is known."""
+    pid: int | None = None
+    """Of the client, if it came through the socket."""
+    connection: str = ""
+    """The id of an MCP session over HTTP."""
+    session: str = ""
+    """As hooks name it, if an MCP call does too."""
+    call_id: str = ""
+    """Of an MCP call. It is the same when a forwarder sends that again."""
 
 
 class Request(Struct, frozen=True, kw_only=True):
-    project: Annotated[str, Meta(description="Project folder, if not the workspace")] | None = None
+    project: Annotated[str, Meta(description="Folder, if not this one")] | None = None
 
 
 class Filtered(Request, frozen=True, kw_only=True):
@@ -128,6 +136,7 @@ class Update(Request, frozen=True, kw_only=True):
     state: Annotated[State, Meta(description="closed: a task is done")] | None = None
     tags: tuple[str, ...] | None = None
     pinned: bool | None = None
+    needs: tuple[str, ...] | None = None
 
 
 class Edit(Update, frozen=True, kw_only=True):
@@ -261,6 +270,7 @@ class Entry(Struct, frozen=True, kw_only=True, omit_defaults=True):
     sources: tuple[str, ...] = ()
     origin: str | None = None
     author: str | None = None
+    needs: tuple[str, ...] = ()
 
 
 class Import(Request, frozen=True, kw_only=True):
@@ -308,7 +318,7 @@ def decode(arguments: Any, into: type[_T]) -> _T:
     if not isinstance(arguments, dict | None):
         raise InvalidInput("the arguments must be an object")
     given = {
-        name: [value] if name in ("ids", "files", "tags") and isinstance(value, str) else value
+        name: [value] if name in ("ids", "files", "tags", "needs") and isinstance(value, str) else value
         for name, value in (arguments or {}).items()
         if value is not None and not (value == "" and name in _CHOICES)
     }
@@ -317,10 +327,10 @@ def decode(arguments: Any, into: type[_T]) -> _T:
     except UnicodeError:
         raise InvalidInput("an argument is not valid Unicode") from None
     except msgspec.ValidationError as error:
-        raise _explained(str(error), given) from None
+        raise _explained(str(error), given, into) from None
 
 
-def _explained(error: str, given: dict[str, Any]) -> InvalidInput:
+def _explained(error: str, given: dict[str, Any], into: type[Struct]) -> InvalidInput:
     problem, _, place = error.partition(" - at `$.")
     name = place.rstrip("`")
     if name in _CHOICES:
@@ -328,6 +338,9 @@ def _explained(error: str, given: dict[str, Any]) -> InvalidInput:
         return InvalidInput(f"unknown {name} {str(given[name])[:40]!r}; use one of: {choices}", name)
     if name.endswith("].type") and problem.startswith("Invalid enum"):
         return InvalidInput(f"`{name}` must be one of: {', '.join(get_args(_StepType))}", name)
+    if problem.startswith("Invalid enum") and name in into.__struct_fields__:
+        [field] = (field for field in msgspec.structs.fields(into) if field.name == name)
+        return InvalidInput(f"`{name}` must be one of: {', '.join(get_args(field.type))}", name)
     if missing := re.fullmatch(r"Object missing required field `(\w+)`", problem):
         name = f"{name}.{missing[1]}".lstrip(".")
         return InvalidInput(f"`{name}` is required", name)

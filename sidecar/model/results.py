@@ -186,6 +186,7 @@ class Answer(Struct, frozen=True, kw_only=True):
     context: str = ""
     rules: list[Rule] = []
     refuses: bool = False
+    refusal: str = ""
     problem: str = ""
 
 

@@ -5,7 +5,7 @@
 
 from datetime import datetime
 from enum import StrEnum
-from typing import Annotated
+from typing import Annotated, Any
 
 from msgspec import Meta, Struct
 from msgspec.structs import replace
@@ -64,6 +64,7 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     deadline: float = 0
     hears: bool = False
     can_refuse: bool = False
+    call: dict[str, Any] | None = None
 
     # These are added as it is stored.
     job: str = ""

@@ -89,6 +89,7 @@ def particulars(memory: Memory) -> list[tuple[str, str]]:
         "Tags": memory.tags,
         "Superseded by": [memory.successor] if memory.successor else [],
         "Drawn from": memory.sources,
+        "Needs": memory.needs,
     }
     return [(name, ", ".join(values)) for name, values in named.items() if values]
 

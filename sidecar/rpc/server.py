@@ -9,6 +9,7 @@ import msgspec
 
 from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message, encode, error_reply
 from sidecar.model import requests, sync
+from sidecar.model.coordination import KeyedCoordinate
 from sidecar.model.errors import code_of, field_of
 from sidecar.model.mirror import MirrorRequest
 from sidecar.model.packs import AddPack, ChooseForPack, RemovePack
@@ -22,11 +23,13 @@ Handlers = Mapping[str, Callable[[Caller, Any], Awaitable[object]]]
 
 _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any], Awaitable[object]]]] = {
     "brief": (requests.NextBrief, Service.next_brief),
+    "board": (requests.Request, lambda service, caller, request: service.coordination.board(caller, request)),
     "browse": (requests.Browse, lambda service, caller, request: service.insights.browse(caller, request)),
     "capture": (requests.Capture, Service.capture),
     "check": (requests.Request, Service.check),
     "choose_for_pack": (ChooseForPack, Service.choose_for_pack),
     "context": (requests.Preview, Service.preview),
+    "coordinate": (KeyedCoordinate, lambda service, *asked: service.coordination.coordinate(*asked)),
     "export": (requests.Export, Service.export),
     "fetch": (requests.Fetch, Service.fetch),
     "forget": (requests.Forget, Service.forget),

@@ -92,6 +92,7 @@ def update(
     state: State | str | None = None,
     tags: Sequence[str] | None = None,
     pinned: bool | None = None,
+    needs: Sequence[str] | None = None,
     if_updated: datetime | None = None,
 ) -> Operation[Written]:
     """Change the fields given. Raises `Conflict` if the memory's `updated` is no longer `if_updated`."""

@@ -10,6 +10,7 @@ from pathlib import Path
 import anyio
 import msgspec
 from anyio import to_thread
+from msgspec.structs import replace
 
 from sidecar.capture.conversation import prefix_of
 from sidecar.capture.outputs import has_failed
@@ -30,6 +31,7 @@ from sidecar.recall.render import memory_line
 from sidecar.service import prompting, reading
 from sidecar.service.audience import Audience, Listener
 from sidecar.service.embedder import Embedder
+from sidecar.service.herald import Herald
 from sidecar.service.inbox import Inbox, decode_step
 from sidecar.service.prompting import Telling
 from sidecar.service.scribe import Scribe, name_in
@@ -50,6 +52,7 @@ class Agents:
         workspaces: Workspaces,
         embedder: Embedder,
         settings: SettingsFile,
+        herald: Herald,
         now: Callable[[], datetime],
     ) -> None:
         self._home = home
@@ -59,13 +62,19 @@ class Agents:
         self._workspaces = workspaces
         self._embedder = embedder
         self._settings = settings
+        self._herald = herald
         self._now = now
         self._threads = anyio.CapacityLimiter(4)
 
-    async def answer(self, request: requests.Hook) -> Answer:
+    async def answer(self, request: requests.Hook, pid: int | None) -> Answer:
         step = decode_step(request.step)
         if self._audience.is_twin(step):
             return Answer()
+        visit = (
+            None if step.agent == TERMINAL else self._herald.receive(replace(_caller(step), pid=pid), step)
+        )
+        if visit and visit.unwarned and step.can_refuse and self._settings.current.guard.mode == "refuse":
+            return Answer(refusal=self._herald.refusal(visit))
         is_captured = step.type is not StepType.BEFORE_TOOL and self._settings.captures_agents(_place(step))
         # A prompt waits its turn, or what it states could come straight back as relevant to it.
         if is_captured and step.type is not StepType.PROMPT:
@@ -76,6 +85,8 @@ class Agents:
             answer = Answer(problem=str(error))
         if is_captured and step.type is StepType.PROMPT:
             await self.inbox.put(request.step, step)
+        if visit and _is_listening(step) and _time_left(step) > 0:
+            return replace(answer, context=self._herald.add_to_hook(visit, step, answer.context))
         return answer
 
     async def capture(self, request: requests.Capture, folder: str) -> Captured:
@@ -119,8 +130,7 @@ class Agents:
             await self.inbox.caught_up(_time_left(step) / 2, apart_from=step.conversation)
         listener = Listener() if is_person else self._audience.follow(step)
         files = [file for file in step.files if file not in listener.files]
-        # A refusal would take the place of whatever else was said.
-        hears = step.hears and not (step.command and step.type is StepType.BEFORE_TOOL)
+        hears = _is_listening(step)
         has_news = listener.is_owed_a_brief or step.is_users_prompt or has_just_failed or bool(files)
         if not is_guarded and not (hears and has_news):
             return Answer()
@@ -199,6 +209,11 @@ def _place(step: Step) -> Path:
 
 def _time_left(step: Step) -> float:
     return min(step.deadline - time.time(), _MAX_WAIT_S)
+
+
+def _is_listening(step: Step) -> bool:
+    """Not before a command, where a refusal would take the place of whatever else was said."""
+    return step.hears and not (step.command and step.type is StepType.BEFORE_TOOL)
 
 
 def _is_failure(step: Step) -> bool:

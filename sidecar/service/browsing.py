@@ -54,6 +54,7 @@ def detail(workspace: Workspace, request: requests.ById, now: datetime) -> Detai
         memory=workspace.with_strength(memory, now),
         body=elements_of(rest if first_line == memory.title else memory.text),
         sources=list(map(mention, workspace.get(memory.sources))),
+        needs=list(map(mention, workspace.get(memory.needs))),
         successor=next(map(mention, workspace.get([memory.successor or ""])), None),
         supersedes=list(map(mention, workspace.get(h.memory for h in retired if h.successor == memory_id))),
         conversation=conversation if can_replay else None,

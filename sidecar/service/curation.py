@@ -21,6 +21,7 @@ from sidecar.service.agents import Agents
 from sidecar.service.curator import Curator
 from sidecar.service.forgetting import Erasure
 from sidecar.service.projects import Projects, locate
+from sidecar.service.venues import Venues
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
 
@@ -37,6 +38,7 @@ class Curation:
         workspaces: Workspaces,
         projects: Projects,
         agents: Agents,
+        venues: Venues,
         curator: Curator,
         level_copies: Callable[[Workspace], Awaitable[None]],
         now: Callable[[], datetime],
@@ -45,6 +47,7 @@ class Curation:
         self._workspaces = workspaces
         self._projects = projects
         self._agents = agents
+        self._venues = venues
         self._curator = curator
         self._level_copies = level_copies
         self._now = now
@@ -139,6 +142,8 @@ class Curation:
         async with self._workspaces.writing(caller, request.project) as workspace:
             erasure = await self._run(plan, workspace)
             await inbox.discard(partial(self._is_doomed, workspace, erasure))
+            if workspace.project:
+                await self._venues.of(workspace.project.id).erase(erasure.phrases, erasure.is_whole_project)
             erase = partial(forgetting.erase, workspace, erasure, caller.source, self._agents.scribe)
             forgotten = await self._run(erase, self._projects, self._now())
             await self._level_copies(workspace)

@@ -16,6 +16,7 @@ from sidecar.model.requests import Caller
 from sidecar.service import browsing, estate, timelines, trends
 from sidecar.service.news import Follower
 from sidecar.service.projects import Projects, locate
+from sidecar.service.venues import Venues
 from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Reading, Workspaces
 
@@ -33,6 +34,7 @@ class Insights:
         workspaces: Workspaces,
         projects: Projects,
         sharing_problems: Callable[[Workspace], list[str]],
+        venues: Venues,
         now: Callable[[], datetime],
     ) -> None:
         self._home = home
@@ -40,6 +42,7 @@ class Insights:
         self._workspaces = workspaces
         self._projects = projects
         self._sharing_problems = sharing_problems
+        self._venues = venues
         self._now = now
         self._threads = anyio.CapacityLimiter(2)  # Its own, so that no agent waits for a page.
         self._probing = anyio.CapacityLimiter(1)
@@ -88,16 +91,18 @@ class Insights:
 
     async def news(self, caller: Caller, request: requests.Request) -> AsyncIterator[insights.News]:
         """Keeps the project open and its commits watched, until that is removed."""
-        follower, is_first = Follower(), True
+        follower, is_first, board_version = Follower(), True, 0
         while True:
-            news = None
+            news = insights.News(revisions=[], total=0)
             async with self._workspaces.opening(caller, request.project) as workspace:
                 self._workspaces.follow(workspace)
                 if follower.is_behind(workspace):
                     news = await to_thread.run_sync(follower.catch_up, workspace, limiter=self._threads)
-            if news and (news.total or is_first):
+            version = self._venues.swept_version(workspace.project.id) if workspace.project else 0
+            news = replace(news, board=not is_first and version != board_version)
+            if news.total or news.board or is_first:
                 yield news
-            is_first = False
+            is_first, board_version = False, version
             await anyio.sleep(_NEWS_EVERY_S if workspace.own else _LOOK_FOR_PROJECT_EVERY_S)
             is_gone = workspace.project and workspace.project.id not in self._projects.registry.hints
             if is_gone and not self._id_if_known(caller, request):  # Or else it was linked to another.

@@ -107,14 +107,14 @@ def reconcile_across(bank: Bank, ours: Sequence[str], theirs: Sequence[str], now
 
 
 def is_judged(memory: Memory) -> bool:
-    return memory.kind in _JUDGED_KINDS and memory.state in CURRENT_STATES
+    return memory.kind in _JUDGED_KINDS and memory.state in CURRENT_STATES and not memory.is_planned
 
 
 def neighbours_of(bank: Bank, memory: Memory, among: Mask | None = None) -> list[Memory]:
     """Those that it is held against, closest first."""
     kinds = frozenset({Kind.TASK}) if memory.kind is Kind.TASK else _JUDGED_KINDS - {Kind.TASK}
     near = neighbours(bank, memory.titled_text, Filter(kinds=kinds), _NEIGHBOURS + 1, among)
-    return [other for other in near if _are_comparable(bank.store, memory, other)]
+    return [other for other in near if not other.is_planned and _are_comparable(bank.store, memory, other)]
 
 
 def judge_pair(known: Memory, new: Memory) -> Judgement:

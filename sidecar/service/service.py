@@ -30,10 +30,12 @@ from sidecar.model.times import utc_now
 from sidecar.recall import pages
 from sidecar.service import checks, forgetting, graphs, importing, packing, reading, review, writing
 from sidecar.service.agents import Agents
+from sidecar.service.coordination import Coordination
 from sidecar.service.curation import Curation
 from sidecar.service.curator import Curator
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
+from sidecar.service.herald import Herald
 from sidecar.service.insights import Insights
 from sidecar.service.mirrors import Mirrors
 from sidecar.service.projects import Projects, locate, working_folder
@@ -44,6 +46,7 @@ from sidecar.service.surveys import Surveys
 from sidecar.service.syncing.link import Surroundings
 from sidecar.service.syncing.spaces import Spaces
 from sidecar.service.upkeep import Upkeep
+from sidecar.service.venues import Venues
 from sidecar.service.views import Views
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
@@ -97,16 +100,23 @@ class Service:
             self._problems,
             now,
         )
-        self._agents = Agents(home, self._workspaces, self._embedder, self._settings, now)
+        self._venues = Venues(tasks, projects, now)
+        self.herald = Herald(self._venues, now)
+        self.coordination = Coordination(self._workspaces, self._venues, now)
+        self._agents = Agents(home, self._workspaces, self._embedder, self._settings, self.herald, now)
         self._replaying = Replaying(
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
-        self.curation = Curation(self._workspaces, projects, self._agents, curator, self._level_copies, now)
+        self.curation = Curation(
+            self._workspaces, projects, self._agents, self._venues, curator, self._level_copies, now
+        )
         around = Surroundings(projects, self._erase_synced, now)
         self.spaces = Spaces(
             tasks, self._reading, self._workspaces, self._settings, around, self._take_in_synced
         )
-        self.insights = Insights(home, self._reading, self._workspaces, projects, self._sharing_problems, now)
+        self.insights = Insights(
+            home, self._reading, self._workspaces, projects, self._sharing_problems, self._venues, now
+        )
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.
@@ -119,7 +129,8 @@ class Service:
     @property
     def is_busy(self) -> bool:
         model = self._embedder.status
-        is_working = self._upkeep.is_busy or self.spaces.is_busy
+        # Without the daemon, no hook tells of a lease.
+        is_working = self._upkeep.is_busy or self.spaces.is_busy or self._venues.is_any_leased
         return is_working or model.is_switching or model.state is ModelState.DOWNLOADING
 
     @property
@@ -217,7 +228,7 @@ class Service:
 
     async def hook(self, caller: Caller, request: requests.Hook) -> results.Answer:
         with self._replaying.held_back(), urgently():
-            return await self._agents.answer(request)
+            return await self._agents.answer(request, caller.pid)
 
     async def replay(self, caller: Caller, request: requests.Replay) -> results.Replayed:
         return await self._replaying.replay(caller, request)

@@ -51,7 +51,9 @@ def merge(workspace: Workspace, request: requests.Merge, actor: Source, now: dat
             )
             merged = inheriting(revise(first, update, actor, workspace.root, now), others, now)
             sources = tuple(dict.fromkeys([*first.sources, *(other.id for other in others)]))[-MAX_FILES:]
-            first = replace(merged, sources=sources, updated=now)
+            needs = dict.fromkeys(need for m in (first, *others) for need in m.needs)
+            outer = tuple(need for need in needs if need != first.id and need not in sources)[:MAX_FILES]
+            first = replace(merged, sources=sources, needs=outer, updated=now)
             bank.write(
                 [first, *(superseded(m, first, now) for m in others)], actor, f"merged into {first.id}"
             )

@@ -12,12 +12,13 @@ from sidecar.model.grounds import Grounds
 from sidecar.model.memory import CURRENT_STATES, Kind, Memory, Source, State
 from sidecar.model.results import Written
 from sidecar.service.deferral import reconcile_waiting, write_deferring
+from sidecar.service.planning import checked_needs
 from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, is_judged, outweighs, reconcile
 from sidecar.service.sieve import find_twin
 from sidecar.service.workspace import Workspace
 
 _CATCH_UP_WAIT_S = 0.1
-_CHANGEABLE = ("text", "title", "kind", "files", "state", "tags", "pinned")
+_CHANGEABLE = ("text", "title", "kind", "files", "state", "tags", "pinned", "needs")
 
 
 def record(workspace: Workspace, request: requests.Record, actor: Source, now: datetime) -> Written:
@@ -45,7 +46,7 @@ def record(workspace: Workspace, request: requests.Record, actor: Source, now: d
 
 def update(workspace: Workspace, request: requests.Update, actor: Source, now: datetime) -> Written:
     if all(getattr(request, name) is None for name in _CHANGEABLE):
-        raise InvalidInput("nothing to change: give a text, title, kind, files, state, tags or pinned")
+        raise InvalidInput("nothing to change: give a text, title, kind, files, state, tags, pinned or needs")
     bank, memory_id = workspace.require(request.id)
     reconcile_waiting(bank, now, _CATCH_UP_WAIT_S)
     # Whoever rewords a memory, or calls it active, vouches for it against the code as it is now.
@@ -58,6 +59,8 @@ def update(workspace: Workspace, request: requests.Update, actor: Source, now: d
     ]
     with bank.store.lock:
         memory = workspace.stored(bank, memory_id)
+        if request.needs:
+            request = replace(request, needs=checked_needs(workspace, memory, request.needs))
         revised = revise(memory, request, actor, workspace.root, now)
         seen = request.if_updated if isinstance(request, requests.Edit) else None
         # An edit that would change nothing is a repeat of itself, or agrees with the other.

@@ -28,10 +28,11 @@ class Content(Struct, frozen=True, array_like=True, gc=False):
     sources: tuple[str, ...]
     origin: str | None
     author: str | None
+    needs: tuple[str, ...]
 
 
 _CONTENT = msgspec.json.Decoder(Content)
-_LISTS = ("files", "commits", "events", "tags", "sources")
+_LISTS = ("files", "commits", "events", "tags", "sources", "needs")
 
 
 def items_of(column: str) -> str:
@@ -57,6 +58,7 @@ def content_of(memory: Memory) -> Content:
         sources=memory.sources,
         origin=memory.origin,
         author=memory.author,
+        needs=memory.needs,
     )
 
 

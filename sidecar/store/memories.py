@@ -403,6 +403,7 @@ class Store:
             sources=content.sources,
             origin=content.origin,
             author=content.author,
+            needs=content.needs,
         )
 
 

@@ -115,6 +115,7 @@ STEPS = [
         digest BIGINT NOT NULL
     );
     """,
+    "ALTER TABLE contents ADD COLUMN needs TEXT",
 ]
 
 

@@ -96,6 +96,7 @@ def write_sheet(memory: Memory, path: str, without: Container[str] = ()) -> byte
         "files": list(map(_scalar, memory.files)),
         "commits": list(map(_scalar, memory.commits)),
         "sources": list(memory.sources),
+        "needs": list(memory.needs),
         "anchors": list(map(_json, grounds.get("anchors", ()))),
         "remedy": "remedy" in grounds and _json(grounds["remedy"]),
         "escaped": is_escaped and "true",
@@ -151,6 +152,7 @@ def read_sheet(content: bytes, path: str, now: datetime, without: Container[str]
         pinned=bool(field(_choice(_TRUTHS), "pinned", "pin")),
         successor=field(lambda successor: _ids(successor)[0], "successor"),
         sources=field(_ids, "sources") or (),
+        needs=field(lambda needs: _ids(needs) if needs else (), "needs") or (),
     )
     try:
         memory = draft(entry, None, now)

@@ -20,7 +20,7 @@ _PARTS: dict[str, Callable[[Memory], object]] = {
     "files": lambda memory: memory.files,
     "time": lambda memory: to_microseconds(memory.time),
     "source": lambda memory: memory.source,
-    "links": lambda memory: (memory.ref or None, memory.sources),
+    "links": lambda memory: (memory.ref or None, memory.sources, *memory.needs),
     "grounds": lambda memory: (
         memory.grounds.anchors if memory.grounds else (),
         memory.remedy and replace(memory.remedy, repeats=0),
@@ -30,7 +30,7 @@ _PARTS: dict[str, Callable[[Memory], object]] = {
 _FIELDS = {
     "words": ("title", "text"),
     "state": ("state", "successor"),
-    "links": ("ref", "sources"),
+    "links": ("ref", "sources", "needs"),
     "standing": ("confidence", "commits"),
 }
 _SPANS = {part: slice(at * _WIDTH, (at + 1) * _WIDTH) for at, part in enumerate(_PARTS)}

@@ -7,7 +7,7 @@ from typing import Any, Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidecar.model import insights, packs, requests, results
+from sidecar.model import coordination, insights, packs, requests, results
 from sidecar.model.graph import Graph
 from sidecar.model.memory import Memory
 from sidecar.model.requests import Caller
@@ -105,6 +105,10 @@ ROUTES = [
           requests.Request, insights.Review, _on("insights.review")),
     Route("POST", "/review", "settle", "Say which of two memories holds",
           requests.Settle, results.Doubts, _on("curation.settle")),
+    Route("GET", "/coordination", "board", "The agents at work, their leases and signals, and the open tasks",
+          requests.Request, coordination.Board, _on("coordination.board")),
+    Route("POST", "/coordination", "coordinate", "Lease, release, signal, or add, claim or close a task",
+          coordination.KeyedCoordinate, coordination.Coordinated, _on("coordination.coordinate")),
     Route("GET", "/changes", "changes", "The audit log, newest first",
           requests.Changes, results.Changes, _on("curation.changes")),
     Route("POST", "/changes/{change}/undo", "undo", "Undo a change",

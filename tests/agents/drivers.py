@@ -83,8 +83,8 @@ class Gemini(Driver):
     def run(self, command):
         return Call("run_shell_command", {"command": command})
 
-    def ask(self, tool):
-        return Call(f"mcp_sidecar_{tool}", {})
+    def ask(self, tool, **arguments):
+        return Call(f"mcp_sidecar_{tool}", arguments)
 
     def read(self, file):
         return Call("read_file", {"file_path": file})
@@ -121,8 +121,8 @@ model_providers.mock = {{ name = "mock", base_url = "{self.model.url}/v1", wire_
         # A login shell would set its own path.
         return Call("exec_command", {"cmd": command, "login": False})
 
-    def ask(self, tool):
-        return Call(tool, {}, namespace="mcp__sidecar")
+    def ask(self, tool, **arguments):
+        return Call(tool, arguments, namespace="mcp__sidecar")
 
     def read(self, file):
         return self.run(f"cat {file}")
@@ -152,8 +152,8 @@ class OpenCode(Driver):
     def run(self, command):
         return Call("bash", {"command": command, "description": "Run"})
 
-    def ask(self, tool):
-        return Call(f"sidecar_{tool}", {})
+    def ask(self, tool, **arguments):
+        return Call(f"sidecar_{tool}", arguments)
 
     def read(self, file):
         return Call("read", {"filePath": file})

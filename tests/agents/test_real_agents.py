@@ -151,3 +151,27 @@ def test_opencode_briefs_a_subagent_but_takes_no_rule_from_its_prompt(connect):
     (title,) = agent.model.asides
     assert RULE not in title
     assert "tabs" not in str(agent.sidecar.memories())
+
+
+@pytest.mark.parametrize("driver", [Gemini, Codex, OpenCode])
+def test_agent_is_turned_back_from_anothers_file_but_not_its_own_and_hears_a_signal_once(
+    connect, repo, driver
+):
+    agent = connect(driver)
+    agent.sidecar.run("lease", "report.py", "--why", "Totals are moving")
+    agent.sidecar.run("signal", "Lunch is at noon")
+    theirs = agent.edit("report.py", "print(totl)", "print(42)")
+    script = [
+        agent.ask("memory_coordinate", action="lease", files=["notes.txt"]),
+        *(agent.read("notes.txt"), agent.edit("notes.txt", "Nothing yet.", "Mine.")),
+        *(agent.read("report.py"), theirs, theirs),
+    ]
+    requests = agent.converse("Tidy up", *script, "Done.")
+    assert "You hold" in requests[1]
+    assert [request.count("turned back this once") for request in requests] == [0, 0, 0, 0, 0, 1, 1]
+    assert requests[-1].count("Lunch is at noon") == 1
+    assert [(repo.path / file).read_text() for file in ("notes.txt", "report.py")] == [
+        "Mine.\n",
+        "print(42)\n",
+    ]
+    wait_for(lambda: [lease["file"] for lease in agent.sidecar.call("board")["leases"]] == ["report.py"])

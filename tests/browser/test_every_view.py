@@ -14,7 +14,19 @@ from tests.helpers import Repo
 SCREENSHOT = (
     Path(__file__).parents[2] / "docs/viewer.png" if "SIDECAR_TESTS_SCREENSHOT" in os.environ else None
 )
-VIEWS = ["Memories", "Tasks", "Cards", "Review", "Graph", "Replay", "History", "Brief", "Trends", "Health"]
+VIEWS = [
+    "Memories",
+    "Tasks",
+    "Agents",
+    "Cards",
+    "Review",
+    "Graph",
+    "Replay",
+    "History",
+    "Brief",
+    "Trends",
+    "Health",
+]
 
 MARKUP = "<img src=x onerror=alert(1)>"
 HOSTILE = f"{MARKUP}\"'><script>alert(2)</script><style>*{{color:red}}</style>"
@@ -26,6 +38,16 @@ INTRUDERS = """
     body :is(script, style, iframe, img:not([alt=sidecar]), [onerror], [onload]),
     a:not([href^='#/'], [href^='https://example.com/'])
 """
+
+
+def keep_busy(sidecar, text, file):
+    def do(action, **arguments):
+        return sidecar.call("coordinate", action=action, name="worker", text=text, **arguments)
+
+    do("add", needs=[do("add")["task"]["id"]])
+    do("claim")
+    do("lease", files=[file])
+    do("signal")
 
 
 def tour(viewer, query, file):
@@ -67,6 +89,9 @@ def tour(viewer, query, file):
 def test_every_view_is_accessible_and_fits_a_narrow_panel(viewer, repo):
     shop.furnish(viewer.sidecar, repo)
     viewer.sidecar.run("connect", "codex")
+    keep_busy(
+        viewer.sidecar, "Moving to integer cents", "src/billing/a/very/long/path/to/a/file/of/invoices.ts"
+    )
     page = viewer.open().page
     for stop in tour(viewer, "rounding cents", "src/order.ts"):
         if stop == "fix" and SCREENSHOT:
@@ -124,6 +149,7 @@ def test_hostile_text_stays_text(viewer, tmp_path):
     tell(7, "after_tool", files=[str(repo.path / file)], writes=True)
     tell(6, "stop", text=HOSTILE)
     shop.fix_in_editor(sidecar, repo, HOSTILE, f" // {HOSTILE}")
+    keep_busy(sidecar, HOSTILE, file)
     sidecar.settle()
     sidecar.call("consolidate")
 

@@ -203,6 +203,7 @@ export interface Memory {
   sources: string[];
   origin: string | null;
   author: string | null;
+  needs: string[];
   note: string | null;
   strength: number | null;
 }
@@ -335,6 +336,7 @@ export interface UpdateRequest {
   state?: State | null | undefined;
   tags?: readonly string[] | null | undefined;
   pinned?: boolean | null | undefined;
+  needs?: readonly string[] | null | undefined;
   /** Refuse if the memory's `updated` is no longer this */
   if_updated?: string | null | undefined;
 }

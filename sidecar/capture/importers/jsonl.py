@@ -68,7 +68,7 @@ def _drop_foreign(fields: dict[str, Any]) -> None:
     is_export = isinstance(given_id, str) and is_memory_id(given_id) and fields["created"] is not None
     if not is_export:
         fields["ref"] = fields.get("ref") or given_id
-        fields |= dict.fromkeys(("id", "grounds", "successor", "sources", "origin", "pinned"))
+        fields |= dict.fromkeys(("id", "grounds", "successor", "sources", "origin", "pinned", "needs"))
         tags = fields.get("tags")
         fields["tags"] = [str(tag) for tag in tags][:MAX_TAGS] if isinstance(tags, list) else None
         fields["source"] = Source.IMPORT

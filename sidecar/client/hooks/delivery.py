@@ -33,7 +33,7 @@ def deliver(home: Home, step: Step, deadline: float) -> tuple[str, str, str]:
         from sidecar.client.hooks.offline import answer_alone
 
         answer = answer_alone(home, step, should_start=should_start)
-    context, refusal = answer["context"], ""
+    context, refusal = answer["context"], answer["refusal"]
     if answer["rules"]:
         from sidecar.client.hooks.guard import judge
 

@@ -30,7 +30,7 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
     settings = _read_settings(home)
     folder = _place(step)
     mode = _setting(settings, "guard", "mode", "refuse")
-    answer: Answer = {"context": "", "rules": [], "refuses": mode == "refuse", "problem": ""}
+    answer: Answer = {"context": "", "rules": [], "refuses": mode == "refuse", "refusal": "", "problem": ""}
     if step["type"] in _BRIEFED_AT and step.get("hears") and not step.get("is_resumed"):
         answer["context"], step["shown"] = brief_alone(home, step, _budget_in(settings))
     elif step.get("command") and mode != "off" and "started" not in step:

@@ -56,6 +56,8 @@ class Step(TypedDict, total=False):
     """Those that the tool reads or writes, absolute or relative to the folder."""
     writes: bool
     edits: list[Edit]
+    call: Payload
+    """The arguments with which `memory_coordinate` is about to be called. They tell whose call that is."""
     hears: bool
     """Whether context given in reply reaches the model."""
     can_refuse: bool
@@ -90,6 +92,8 @@ class Answer(TypedDict):
     rules: list[Rule]
     """For the guard, if the step runs a command."""
     refuses: bool
+    refusal: str
+    """Why an edit is turned back: another has leased the file."""
     problem: str
 
 

@@ -6,6 +6,7 @@ const SIDECAR = { command: ["sidecar"], env: {} };
 // A hook ends itself within a second. This is for a machine too busy to start it.
 const TIMEOUT_MS = 10_000;
 const TOOLS = new Set(["bash", "read", "edit", "write", "apply_patch"]);
+const ANNOUNCED = /^(bash|edit|write|apply_patch)$|memory_coordinate$/;
 
 // OpenCode takes every export for a plugin, so this is the only one.
 export const Sidecar = async ({ client, directory }) => {
@@ -88,7 +89,7 @@ export const Sidecar = async ({ client, directory }) => {
 
     "tool.execute.before": async (input, output) => {
       const session = sessions.get(input.sessionID);
-      if (session && input.tool === "bash") {
+      if (session && ANNOUNCED.test(input.tool)) {
         const { refusal } = await tell(session, "before_tool", { tool: input.tool, args: output.args });
         if (refusal) throw new Error(refusal);
       }

@@ -13,6 +13,8 @@ declare namespace Api {
     "GET /conversations/{id}": Timeline;
     "GET /review": Review;
     "POST /review": unknown;
+    "GET /coordination": Board;
+    "POST /coordination": unknown;
     "GET /changes": { changes: Change[] };
     "POST /changes/{change}/undo": { restored: string[]; left: string[] };
     "GET /projects": { projects: Project[] };
@@ -35,6 +37,45 @@ declare namespace Api {
 
   interface Problem {
     error?: { code: string; message: string };
+  }
+
+  interface Board {
+    agents: Agent[];
+    leases: Lease[];
+    signals: Signal[];
+    tasks: Task[];
+    problems: string[];
+  }
+
+  interface Agent {
+    name: string;
+    aliases: string[];
+    folder: string;
+    seen: string;
+  }
+
+  interface Lease {
+    file: string | null;
+    task: string | null;
+    holder: string;
+    reason: string;
+    expires: string;
+  }
+
+  interface Signal {
+    sender: string;
+    to: string;
+    text: string;
+    sent: string;
+    heard_by: string[];
+  }
+
+  interface Task {
+    id: string;
+    title: string;
+    status: "ready" | "claimed" | "waiting";
+    holder: string | null;
+    awaits: string[];
   }
 
   interface Mention {
@@ -92,6 +133,7 @@ declare namespace Api {
     memory: Memory;
     body: Element[];
     sources: Mention[];
+    needs: Mention[];
     successor: Mention | null;
     supersedes: Mention[];
     conversation: string | null;

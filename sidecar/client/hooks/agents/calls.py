@@ -1,4 +1,4 @@
-"""Tool calls as steps. Only tools that run a command or touch a file count, whatever an agent names them."""
+"""Tool calls as steps. Only those that run a command, touch a file or coordinate count, by any name."""
 
 from __future__ import annotations
 
@@ -9,6 +9,7 @@ TYPE_CHECKING = False
 if TYPE_CHECKING:
     from sidecar.client.hooks.step import Edit, Step
 
+COORDINATE = "memory_coordinate"  # Each agent puts the server's name before it, in a way of its own.
 # In lower case, and without underscores.
 SHELLS = {"bash", "exec", "powershell", "runcommand", "runinterminal", "runshellcommand", "shell"}
 READERS = {"read", "readcode", "readfile", "view"}
@@ -34,6 +35,8 @@ WRITERS = {
 
 
 def before(tool: str, arguments: object) -> Step | None:
+    if tool.endswith(COORDINATE):
+        return {"type": "before_tool", "tool": tool, "call": table(arguments)}
     step, _ = _read(tool, arguments)
     return step
 

@@ -6,6 +6,7 @@ const SIDECAR = { command: ["sidecar"], env: {} };
 // A hook ends itself within a second. This is for a machine too busy to start it.
 const TIMEOUT_MS = 10_000;
 const TOOLS = new Set(["exec", "read", "edit", "write", "apply_patch"]);
+const ANNOUNCED = /^(exec|edit|write|apply_patch)$|memory_coordinate$/;
 
 // OpenClaw loads this file several times over, and takes some handlers from one copy and some from another.
 const sessions = (globalThis[Symbol.for("sidecar.sessions")] ??= new Map());
@@ -43,7 +44,7 @@ async function onPrompt(event, { sessionId, sessionKey = "", workspaceDir, trigg
 }
 
 async function beforeTool(session, { toolName, params }) {
-  if (toolName !== "exec") return undefined;
+  if (!ANNOUNCED.test(toolName)) return undefined;
   const { refusal } = await tell(session, "before_tool", { tool: toolName, args: params });
   return refusal ? { block: true, blockReason: refusal } : undefined;
 }

@@ -30,6 +30,7 @@ export function article(detail) {
     markdown(withoutOpening(detail.body, memory.title), detail.sources),
     grounds(detail),
     mentions("Superseded by", successor ? [successor] : []),
+    mentions("Needs", detail.needs),
     mentions("Sources", detail.sources),
     mentions("Supersedes", detail.supersedes),
     history.length > 0 &&

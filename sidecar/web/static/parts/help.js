@@ -24,6 +24,7 @@ const KEYS = {
     "Close or reopen a task": "x",
     Forget: "Delete",
   },
+  Agents: { "Send a signal": "s", "Add a task": "+", "Release, or close": "x" },
   Replay: { "Play or pause": "Space", "Step back, on": "← →", "Slower, faster": "- +" },
 };
 

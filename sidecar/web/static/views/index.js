@@ -16,6 +16,7 @@ import * as memories from "./memories.js";
 export const VIEWS = [
   { name: "memories", title: "Memories", key: "m", icon: "list", load: () => Promise.resolve(memories) },
   { name: "tasks", title: "Tasks", key: "t", icon: "task", load: () => import("./tasks.js") },
+  { name: "agents", title: "Agents", key: "a", icon: "person", load: () => import("./agents.js"), needsProject: true },
   { name: "cards", title: "Cards", key: "c", icon: "card", load: () => import("./cards.js") },
   { name: "review", title: "Review", key: "r", icon: "inbox", load: () => import("./review.js") },
   { name: "graph", title: "Graph", key: "g", icon: "graph", load: () => import("./graph.js"), needsProject: true },

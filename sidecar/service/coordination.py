@@ -1,0 +1,131 @@
+"""The part of the service through which agents share a project: leases, signals and claims on tasks."""
+
+from collections.abc import Callable
+from datetime import datetime
+from typing import TypeVar, TypeVarTuple
+
+import anyio
+import msgspec
+from anyio import to_thread
+from msgspec.structs import replace
+
+from sidecar.model import requests
+from sidecar.model.coordination import Board, Coordinate, Coordinated, KeyedCoordinate
+from sidecar.model.errors import InvalidInput
+from sidecar.model.memory import Memory, State
+from sidecar.model.requests import Caller
+from sidecar.service import planning, writing
+from sidecar.service.planning import Plan
+from sidecar.service.turns import Turn, board_of
+from sidecar.service.venues import Venues
+from sidecar.service.workspace import Workspace, no_project
+from sidecar.service.workspaces import Workspaces
+
+# Any other is refused: `release` with a misplaced argument would let go of everything.
+_ARGUMENTS = {
+    "status": (),
+    "lease": ("files", "id", "text", "minutes"),
+    "release": ("files", "id", "text", "force"),
+    "signal": ("text", "to", "minutes"),
+    "add": ("text", "files", "needs"),
+    "claim": ("id", "text", "minutes"),
+    "close": ("id", "text"),
+}
+_SIGNALS_AT_ONCE = 10
+
+_T = TypeVar("_T")
+_Ts = TypeVarTuple("_Ts")
+
+
+class Coordination:
+    def __init__(self, workspaces: Workspaces, venues: Venues, now: Callable[[], datetime]) -> None:
+        self._workspaces = workspaces
+        self._venues = venues
+        self._now = now
+        self._threads = anyio.CapacityLimiter(4)
+
+    async def board(self, caller: Caller, request: requests.Request) -> Board:
+        """For one who only looks on."""
+        async with self._workspaces.opening(caller, request.project) as workspace:
+            if workspace.checkout is None:
+                raise no_project()
+            if workspace.project is None:
+                return Board(agents=[], leases=[], signals=[], tasks=[], problems=[])
+            plan = await self._run(planning.read_plan, workspace.project.bank.store)
+            venue = self._venues.of(workspace.project.id)
+            venue.sweep(self._now())
+            return board_of(venue, plan)
+
+    async def coordinate(self, caller: Caller, request: KeyedCoordinate) -> Coordinated:
+        _check_arguments(request)
+        is_write = request.action in ("add", "close")
+        opening = self._workspaces.writing if is_write else self._workspaces.opening
+        async with opening(caller, request.project, create=True) as workspace:
+            if workspace.project is None or workspace.checkout is None:
+                raise no_project()
+            store = workspace.project.bank.store
+            task = await self._run(planning.find_task, workspace, request.id) if request.id else None
+            needs_plan = request.action in ("status", "claim", "close") or task is not None
+            plan = await self._run(planning.read_plan, store) if needs_plan else Plan()
+
+            venue, now = self._venues.of(workspace.project.id), self._now()
+            venue.sweep(now)
+            call = msgspec.convert(request, Coordinate, from_attributes=True)
+            member, name = venue.roster.of_request(caller, call, now)
+            venue.greet(member, workspace.checkout, now)
+            turn = Turn(
+                request=request, venue=venue, checkout=workspace.checkout, member=member, name=name, now=now
+            )
+            match request.action:
+                case "status":
+                    done = Coordinated(name=name, board=board_of(venue, plan))
+                case "lease" | "claim" if task:
+                    done = turn.claim(task, plan, store.catalog)
+                case "claim":
+                    done = turn.claim_next(plan, store.catalog)
+                case "lease":
+                    done = turn.lease()
+                case "release":
+                    done = turn.release(task)
+                case "signal":
+                    done = turn.signal()
+                case "add":
+                    added = await self._run(planning.add_task, workspace, request, caller.source, now)
+                    done = Coordinated(name=name, task=added)
+                case "close":
+                    assert task is not None
+                    done = turn.refusal_to_close(task) or await self._close(
+                        caller, workspace, turn, task, plan
+                    )
+            await venue.save()
+
+            # Only now, or a failure to save would lose them.
+            signals = venue.mailbox.waiting_for(member, name)[:_SIGNALS_AT_ONCE]
+            venue.mailbox.note_heard(signals, name)
+            self._venues.save_soon(venue)
+            return replace(done, signals=signals)
+
+    async def _close(
+        self, caller: Caller, workspace: Workspace, turn: Turn, task: Memory, before: Plan
+    ) -> Coordinated:
+        bank, _ = workspace.require(task.id)
+        update = requests.Update(id=task.id, state=State.CLOSED)
+        await self._run(writing.update, workspace, update, caller.source, turn.now)
+        turn.venue.sweep(turn.now)
+        after = await self._run(planning.read_plan, bank.store)
+        return turn.closed(await self._run(workspace.stored, bank, task.id), before, after)
+
+    async def _run(self, work: Callable[[*_Ts], _T], *arguments: *_Ts) -> _T:
+        return await to_thread.run_sync(work, *arguments, limiter=self._threads)
+
+
+def _check_arguments(request: KeyedCoordinate) -> None:
+    taken = _ARGUMENTS[request.action]
+    for name in ("files", "id", "needs", "to", "force"):
+        if getattr(request, name) and name not in taken:
+            advice = f"it takes: {', '.join(taken)}" if taken else "leave that out"
+            raise InvalidInput(f"{request.action} does not take `{name}`; {advice}", name)
+    if request.action == "lease" and request.files and request.id:
+        raise InvalidInput("lease either `files` or a task's `id` in one call", "id")
+    if request.action == "close" and not request.id:
+        raise InvalidInput("close needs the task's `id`", "id")

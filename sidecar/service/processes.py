@@ -1,0 +1,67 @@
+"""Which program started a client, and whether a process still runs."""
+
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+
+import psutil
+from msgspec import Struct
+
+# What an agent may start a hook or a server through.
+_LAUNCHERS = {
+    *("sh", "ash", "dash", "bash", "zsh", "ksh", "fish", "cmd", "powershell", "pwsh"),
+    *("env", "timeout", "uv", "uvx", "pipx", "sidecar"),
+}
+
+
+class Process(Struct, frozen=True):
+    pid: int
+    started: float
+    """Pids are used again."""
+
+
+def find_process(pid: int | None) -> Process | None:
+    """None unless it runs, and can be seen from here."""
+    with suppress(psutil.Error):
+        if pid and (found := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
+            return _identified(found)
+    return None
+
+
+def is_running(process: Process) -> bool:
+    return find_process(process.pid) == process
+
+
+@lru_cache(maxsize=256)
+def host_of(client: Process) -> Process | None:
+    """The nearest ancestor that is more than a way to start it."""
+    with suppress(psutil.Error):
+        arguments = psutil.Process(client.pid).cmdline()[1:]
+        for ancestor in _ancestors(client):
+            is_launcher = ancestor.name().lower().removesuffix(".exe") in _LAUNCHERS
+            # On Windows, a virtual environment's Python starts the real one.
+            if not is_launcher and ancestor.cmdline()[1:] != arguments:
+                return _identified(ancestor)
+    return None
+
+
+def ancestors_of(client: Process) -> list[Process]:
+    """Nearest first, as far as they can be seen."""
+    found: list[Process] = []
+    with suppress(psutil.Error):
+        found.extend(map(_identified, _ancestors(client)))
+    return found
+
+
+def _ancestors(client: Process) -> Iterator[psutil.Process]:
+    process = psutil.Process(client.pid).parent()
+    while process is not None:
+        yield process
+        process = process.parent()
+
+
+def _identified(process: psutil.Process) -> Process:
+    # Linux counts from the boot, whose time moves when the clock is set.
+    since = psutil.boot_time() if sys.platform == "linux" else 0
+    return Process(process.pid, round(process.create_time() - since, 2))

@@ -1,0 +1,177 @@
+"""Where a project's agents meet: its roster, leases and signals, in RAM and in one file beside its store.
+
+They are of this machine alone, so they stay out of the store, and thereby of exports, the mirror and sync.
+"""
+
+import logging
+from collections.abc import Callable, Sequence
+from datetime import datetime
+from pathlib import Path
+
+import anyio
+import msgspec
+from anyio import to_thread
+from anyio.abc import TaskGroup
+from msgspec import Struct
+from msgspec.structs import replace
+
+from sidecar.capture.checkout import Checkout, find_checkout
+from sidecar.capture.drafts import relative_path
+from sidecar.client.redaction import redact
+from sidecar.curate.dependencies import is_open
+from sidecar.model.coordination import Signal
+from sidecar.model.errors import StoreError
+from sidecar.model.memory import MAX_NAME_CHARS
+from sidecar.model.text import valid_unicode
+from sidecar.service.leases import Hold, Leases
+from sidecar.service.mailbox import Mailbox
+from sidecar.service.projects import Projects
+from sidecar.service.roster import Member, Roster
+from sidecar.store.files import write_atomically
+
+_FILE = "coordination.json"
+_log = logging.getLogger(__name__)
+
+
+class _Saved(Struct):
+    members: list[Member] = []
+    holds: list[Hold] = []
+    signals: list[Signal] = []
+
+
+class Venue:
+    """Only the event loop may call it, so whatever is done between two awaits is one atomic step."""
+
+    def __init__(self, project_id: str, projects: Projects) -> None:
+        self._id = project_id
+        self._projects = projects
+        self._path = projects.registry.folder_of(project_id) / _FILE
+        saved = _read(self._path)
+        self.roster = Roster(saved.members)
+        self.leases = Leases(saved.holds)
+        self.mailbox = Mailbox(saved.signals)
+        self._saved_version = self.version
+        self._saving = anyio.Lock()
+
+    @property
+    def version(self) -> int:
+        return self.roster.version + self.leases.version + self.mailbox.version
+
+    @property
+    def is_quiet(self) -> bool:
+        return not (self.leases.holds or self.mailbox.signals)
+
+    @property
+    def is_saved(self) -> bool:
+        return self._saved_version == self.version
+
+    @property
+    def is_removed(self) -> bool:
+        return self._id not in self._projects.registry.hints
+
+    def sweep(self, now: datetime) -> None:
+        """Clear away what is over. Whoever looks does this first, so that an idle daemon need not."""
+        self.leases.release(lambda lease: lease.expires <= now)
+        self.mailbox.drop(lambda signal: signal.expires <= now)
+        if project := next((one for one in self._projects.now_open() if one.id == self._id), None):
+            catalog = project.bank.store.catalog
+            self.leases.release(lambda lease: bool(lease.task and not is_open(lease.task, catalog)))
+        self.see_off(self.roster.departed((hold.lease.holder for hold in self.leases.holds), now))
+
+    def see_off(self, members: list[Member]) -> None:
+        self.leases.release(lambda lease: any(lease.holder in member.names for member in members))
+        self.roster.dismiss(members)
+
+    def greet(self, member: Member, checkout: Checkout, now: datetime) -> None:
+        """An agent that does anything is still at work on its tasks."""
+        member.seen, member.folder = now, valid_unicode(str(checkout.root))
+        if member.session or member.connection:
+            self.leases.keep_up(lambda lease: bool(lease.task) and lease.holder in member.names, now)
+
+    def path_of(self, checkout: Checkout, folder: str | Path, file: str) -> str | None:
+        """From the top of whichever of the project's working trees holds it, or None if none does."""
+        try:
+            path = Path(folder, file.replace("\\", "/")).resolve()
+            nearest = find_checkout(path if path.is_dir() else path.parent)
+        except (OSError, ValueError, RuntimeError):
+            return None
+        root = nearest.root if self._projects.identify_unchanged(nearest) == self._id else checkout.root
+        is_inside = path.is_relative_to(root) and len(str(path)) <= MAX_NAME_CHARS
+        return redact(relative_path(str(path), root)) if is_inside else None
+
+    async def erase(self, phrases: Sequence[str], everything: bool) -> None:
+        """The signals that quote what is being forgotten go. The leases stay, without their reasons."""
+
+        def is_doomed(text: str) -> bool:
+            return everything or any(" ".join(phrase.split()) in text for phrase in phrases)
+
+        if self.is_quiet and not self._path.exists():
+            return
+        self.mailbox.drop(lambda signal: is_doomed(signal.text))
+        for hold in self.leases.where(lambda lease: is_doomed(lease.reason)):
+            hold.lease = replace(hold.lease, reason="")
+            self.leases.version += 1
+        await self.save()
+
+    async def save(self) -> None:
+        """On return all that has changed is on disk. Those who wait here together share one write."""
+        async with self._saving:
+            if not (self.is_saved or self.is_removed):
+                version, signals = self.version, list(self.mailbox.signals.values())
+                content = msgspec.json.encode(_Saved(self.roster.members, self.leases.holds, signals))
+                await to_thread.run_sync(write_atomically, self._path, content)
+                self._saved_version = version
+
+
+class Venues:
+    def __init__(self, tasks: TaskGroup, projects: Projects, now: Callable[[], datetime]) -> None:
+        self._tasks = tasks
+        self._projects = projects
+        self._now = now
+        self._venues: dict[str, Venue] = {}
+
+    @property
+    def is_any_leased(self) -> bool:
+        holds = (
+            hold for venue in self._venues.values() if not venue.is_removed for hold in venue.leases.holds
+        )
+        return any(hold.lease.expires > self._now() for hold in holds)
+
+    def of(self, project_id: str) -> Venue:
+        if project_id not in self._venues:
+            self._venues = {name: venue for name, venue in self._venues.items() if not venue.is_removed}
+            self._venues[project_id] = Venue(project_id, self._projects)
+        return self._venues[project_id]
+
+    def at(self, checkout: Checkout) -> Venue | None:
+        """Opens no store and runs no git, so a project that has never been used has none."""
+        project_id = self._projects.identify_unchanged(checkout)
+        return self.of(project_id) if project_id else None
+
+    def swept_version(self, project_id: str) -> int:
+        venue = self.of(project_id)
+        venue.sweep(self._now())
+        return venue.version
+
+    def save_soon(self, venue: Venue) -> None:
+        """For those who must not wait for the disk. After a crash, an agent may be told a thing twice."""
+        if not venue.is_saved:
+            self._tasks.start_soon(_save_or_log, venue)
+
+
+async def _save_or_log(venue: Venue) -> None:
+    with anyio.CancelScope(shield=True):
+        try:
+            await venue.save()
+        except StoreError as error:
+            _log.error("%s", error)
+
+
+def _read(path: Path) -> _Saved:
+    try:
+        return msgspec.json.decode(path.read_bytes(), type=_Saved)
+    except FileNotFoundError:
+        pass
+    except (OSError, ValueError, msgspec.DecodeError) as error:
+        _log.error("cannot read %s, so its leases and signals are gone: %s", path, type(error).__name__)
+    return _Saved()
