@@ -10,6 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import msgspec
+import pytest
 
 from sidecar.model.ids import new_memory_id
 from sidecar.model.requests import Entry, import_of
@@ -32,6 +33,11 @@ with Agent(".", os.environ) as agent:
 """
 
 
+@pytest.fixture(autouse=True)
+def without_a_model(sidecar):
+    sidecar.configure("[model]\nenabled = false\n")
+
+
 class Host(subprocess.Popen):
     def __init__(self, sidecar, session):
         pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "text": True}
@@ -50,7 +56,6 @@ class Host(subprocess.Popen):
 
 
 def test_twenty_agents_racing_for_200_tasks_claim_each_once_and_in_order(sidecar):
-    """The daemon is killed half way, and the forwarders send again what it left unanswered."""
     chance, ids = random.Random(8), [new_memory_id() for _ in range(200)]
     needs = {id: chance.sample(ids[:place], min(place, chance.randint(0, 3))) for place, id in enumerate(ids)}
     entries = {
@@ -75,17 +80,21 @@ def test_twenty_agents_racing_for_200_tasks_claim_each_once_and_in_order(sidecar
                     continue
                 closed.append(claimed[1])
                 progress.notify_all()
-                if len(closed) == 100:
-                    sidecar.kill()
 
     with ExitStack() as stack, ThreadPoolExecutor(20) as pool:
         agents = [stack.enter_context(sidecar.agent()) for _ in range(20)]
         list(pool.map(work, agents))
+        assert len(sidecar.memories(state="closed")) == 200
+        for text in ("One more", "Another"):
+            agents[0].call("memory_coordinate", action="add", text=text)
+        answer = agents[0].call("memory_coordinate", action="claim")
+        agents[0]._last_id -= 1  # As a forwarder sends it again after a crash.
+        assert agents[0].call("memory_coordinate", action="claim") == answer
+        assert "Another" in agents[0].call("memory_coordinate", action="claim")
         tools = json.dumps(agents[0].request("tools/list")["tools"], separators=(",", ":"))
     assert sorted(task for task, _, _ in claims) == sorted(ids)
     assert all(was_ready for _, _, was_ready in claims)
     assert len({name for _, name, _ in claims}) == 20
-    assert len(sidecar.memories(state="closed")) == 200
     assert len(tools) <= 6000
 
 

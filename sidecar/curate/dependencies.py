@@ -12,22 +12,26 @@ _MOST_CYCLES = 5
 _LINKS_SPELLED = 12
 
 
-def awaited_by(task: Memory, catalog: Catalog) -> list[str]:
-    """The open tasks among its needs, and any that this store has never had, which may yet arrive."""
-    return [
-        need
-        for need in _needs_of(task.id, task.needs, catalog)
-        if is_open(need, catalog) or is_missing(need, catalog)
-    ]
+def awaited_by(tasks: Sequence[Memory], catalog: Catalog) -> dict[str, list[str]]:
+    """For each open task, its needs that are open, or that this store has never had and may yet get."""
+    open_ids = {task.id for task in tasks}
+    others = {need for task in tasks for need in task.needs} - open_ids
+    heirs = {need: _heir_of(need, catalog) for need in others}
+    unmet = {
+        need: heir for need, heir in heirs.items() if is_open(heir, catalog) or _is_missing(heir, catalog)
+    }
+    unmet |= {task_id: task_id for task_id in open_ids}
+    return {
+        task.id: list(
+            dict.fromkeys(unmet[need] for need in task.needs if unmet.get(need, task.id) != task.id)
+        )
+        for task in tasks
+    }
 
 
 def is_open(task_id: str, catalog: Catalog) -> bool:
     head = catalog.head(task_id)
     return head is not None and head.kind is Kind.TASK and head.state in CURRENT_STATES
-
-
-def is_missing(task_id: str, catalog: Catalog) -> bool:
-    return not (catalog.head(task_id) or catalog.is_forgotten(task_id) or catalog.is_retracted(task_id))
 
 
 def cycle_through(task_id: str, needs: Sequence[str], store: Store) -> list[str]:
@@ -82,3 +86,7 @@ def _heir_of(task_id: str, catalog: Catalog) -> str:
         if head.state is State.SUPERSEDED and head.successor:
             task_id = head.successor
     return task_id
+
+
+def _is_missing(task_id: str, catalog: Catalog) -> bool:
+    return not (catalog.head(task_id) or catalog.is_forgotten(task_id) or catalog.is_retracted(task_id))

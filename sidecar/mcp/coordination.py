@@ -6,9 +6,9 @@ from datetime import datetime
 from msgspec.structs import asdict
 
 from sidecar.client.wrapper import wrap
-from sidecar.model.coordination import Board, Coordinate, Coordinated, KeyedCoordinate, Task
+from sidecar.model.coordination import USER, Board, Coordinate, Coordinated, KeyedCoordinate, Task
 from sidecar.model.requests import Caller
-from sidecar.model.text import plural
+from sidecar.model.text import plural, shorten
 from sidecar.model.times import age
 from sidecar.recall.bulletin import lease_section, signal_line, signal_section, time_left
 from sidecar.recall.render import escape, full_text
@@ -35,7 +35,8 @@ def _told(request: Coordinate, done: Coordinated, now: datetime) -> tuple[str, l
     if done.board:
         return "", _board_lines(done.board, done, now)
     if done.sent:
-        return f"Sent to {done.sent.to}, to arrive with the next hook or call.", []
+        when = "in the viewer or `sidecar agents`" if done.sent.to == USER else "with the next hook or call"
+        return f"Sent to {done.sent.to}, to be seen {when}.", []
     if done.task and done.leases:
         term = f"for {time_left(done.leases[0], now)}, renewed while you work"
         outcome = f"Claimed {done.task.id} {term}. Close it when it is done, or release it."
@@ -68,5 +69,8 @@ def _board_lines(board: Board, done: Coordinated, now: datetime) -> list[str]:
 
 
 def _task_line(task: Task) -> str:
-    standing = {"claimed": f"claimed by {task.holder}", "waiting": f"waits for {', '.join(task.awaits[:3])}"}
+    standing = {
+        "claimed": f"claimed by {task.holder}",
+        "waiting": f"waits for {shorten(', '.join(task.awaits), 50)}",
+    }
     return escape(f"- {task.id} ({standing.get(task.status, task.status)}) {task.title}")

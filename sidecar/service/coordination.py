@@ -3,6 +3,7 @@
 from collections.abc import Callable
 from datetime import datetime
 from typing import TypeVar, TypeVarTuple
+from weakref import WeakKeyDictionary
 
 import anyio
 import msgspec
@@ -20,6 +21,7 @@ from sidecar.service.turns import Turn, board_of
 from sidecar.service.venues import Venues
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
+from sidecar.store.memories import Store
 
 # Any other is refused: `release` with a misplaced argument would let go of everything.
 _ARGUMENTS = {
@@ -42,6 +44,8 @@ class Coordination:
         self._workspaces = workspaces
         self._venues = venues
         self._now = now
+        self._plans: WeakKeyDictionary[Store, Plan] = WeakKeyDictionary()
+        self._planning: WeakKeyDictionary[Store, anyio.Lock] = WeakKeyDictionary()
         self._threads = anyio.CapacityLimiter(4)
 
     async def board(self, caller: Caller, request: requests.Request) -> Board:
@@ -51,10 +55,8 @@ class Coordination:
                 raise no_project()
             if workspace.project is None:
                 return Board(agents=[], leases=[], signals=[], tasks=[], problems=[])
-            plan = await self._run(planning.read_plan, workspace.project.bank.store)
-            venue = self._venues.of(workspace.project.id)
-            venue.sweep(self._now())
-            return board_of(venue, plan)
+            plan = await self._plan_of(workspace.project.bank.store)
+            return board_of(self._venues.swept(self._venues.of(workspace.project.id)), plan)
 
     async def coordinate(self, caller: Caller, request: KeyedCoordinate) -> Coordinated:
         _check_arguments(request)
@@ -66,7 +68,7 @@ class Coordination:
             store = workspace.project.bank.store
             task = await self._run(planning.find_task, workspace, request.id) if request.id else None
             needs_plan = request.action in ("status", "claim", "close") or task is not None
-            plan = await self._run(planning.read_plan, store) if needs_plan else Plan()
+            plan = await self._plan_of(store) if needs_plan else Plan()
 
             venue, now = self._venues.of(workspace.project.id), self._now()
             venue.sweep(now)
@@ -112,8 +114,16 @@ class Coordination:
         update = requests.Update(id=task.id, state=State.CLOSED)
         await self._run(writing.update, workspace, update, caller.source, turn.now)
         turn.venue.sweep(turn.now)
-        after = await self._run(planning.read_plan, bank.store)
+        after = await self._plan_of(bank.store)
         return turn.closed(await self._run(workspace.stored, bank, task.id), before, after)
+
+    async def _plan_of(self, store: Store) -> Plan:
+        """No older than this call. Agents that ask together share one reading."""
+        asked_at = store.version
+        async with self._planning.setdefault(store, anyio.Lock()):
+            if self._plans.get(store, Plan()).version < asked_at:
+                self._plans[store] = await self._run(planning.read_plan, store)
+            return self._plans[store]
 
     async def _run(self, work: Callable[[*_Ts], _T], *arguments: *_Ts) -> _T:
         return await to_thread.run_sync(work, *arguments, limiter=self._threads)

@@ -96,7 +96,7 @@ class Herald:
             return result
         (venue, checkout), now = found, self._now()
         if not venue.is_quiet:
-            venue.sweep(now)
+            self._venues.swept(venue)
         if (member := venue.roster.of_connection(caller, None, now)) is None:
             return result
         venue.greet(member, checkout, now)

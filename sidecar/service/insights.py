@@ -98,7 +98,8 @@ class Insights:
                 self._workspaces.follow(workspace)
                 if follower.is_behind(workspace):
                     news = await to_thread.run_sync(follower.catch_up, workspace, limiter=self._threads)
-            version = self._venues.swept_version(workspace.project.id) if workspace.project else 0
+            venue = workspace.project and self._venues.swept(self._venues.of(workspace.project.id))
+            version = venue.version if venue else 0
             news = replace(news, board=not is_first and version != board_version)
             if news.total or news.board or is_first:
                 yield news

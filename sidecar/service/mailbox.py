@@ -36,8 +36,8 @@ class Mailbox:
         return signal
 
     def waiting_for(self, member: Member, name: str) -> list[Signal]:
-        """Under its own name a member hears for all its names, and under another for that one alone."""
-        addresses = {EVERYONE, *(member.names if name == member.name else [name])}
+        """Under one of its other names, a member does not hear what is sent to the rest of those."""
+        addresses = {EVERYONE, member.name, *(member.names if name == member.name else [name])}
         return [
             signal
             for signal in self.signals.values()

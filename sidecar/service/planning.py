@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft
-from sidecar.curate.dependencies import awaited_by, cycle_through, cycles_in, is_missing, spell_cycle
+from sidecar.curate.dependencies import awaited_by, cycle_through, cycles_in, spell_cycle
 from sidecar.model.coordination import Coordinate
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import CURRENT_STATES, MAX_FILES, PLANNED, Filter, Kind, Memory, Scope, Source
@@ -25,24 +25,28 @@ class Plan(Struct, frozen=True):
     """In the order in which they are handed out: the pinned, and then the oldest."""
     awaited: dict[str, list[str]] = {}
     """By each one's id."""
-    problems: list[str] = []
+    version: int = -1
+    """The store's, as it was read."""
+
+    @property
+    def problems(self) -> list[str]:
+        cycles = [
+            f"These tasks need each other, so none can start: {spell_cycle(cycle)}. Change the needs of one."
+            for cycle in cycles_in(self.awaited)
+        ]
+        missing = [
+            f"{task_id} needs {need}, which is not in this project. Bring that in, or change the needs."
+            for task_id, needs in self.awaited.items()
+            for need in needs
+            if need not in self.awaited
+        ]
+        return cycles + missing[:_MISSING_NAMED]
 
 
 def read_plan(store: Store) -> Plan:
-    heads = sorted(store.heads(Filter(kinds=frozenset({Kind.TASK}))), key=lambda h: (not h.pinned, h.time))
-    tasks = store.get(head.memory for head in heads)
-    awaited = {task.id: awaited_by(task, store.catalog) for task in tasks}
-    problems = [
-        f"These tasks need each other, so none can start: {spell_cycle(cycle)}. Change the needs of one."
-        for cycle in cycles_in(awaited)
-    ]
-    problems += [
-        f"{task_id} needs {need}, which is not in this project. Bring that in, or change the needs."
-        for task_id, needs in awaited.items()
-        for need in needs
-        if is_missing(need, store.catalog)
-    ][:_MISSING_NAMED]
-    return Plan(tasks, awaited, problems)
+    version, heads = store.version, store.heads(Filter(kinds=frozenset({Kind.TASK})))
+    tasks = store.get(head.memory for head in sorted(heads, key=lambda head: (not head.pinned, head.time)))
+    return Plan(tasks, awaited_by(tasks, store.catalog), version)
 
 
 def add_task(workspace: Workspace, request: Coordinate, actor: Source, now: datetime) -> Memory:

@@ -1,12 +1,15 @@
 """Which program started a client, and whether a process still runs."""
 
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
 
 import psutil
 from msgspec import Struct
+
+from sidecar.client import system
 
 # What an agent may start a hook or a server through.
 _LAUNCHERS = {
@@ -30,7 +33,9 @@ def find_process(pid: int | None) -> Process | None:
 
 
 def is_running(process: Process) -> bool:
-    return find_process(process.pid) == process
+    """Each request asks this of every agent, so a zombie or a reused pid is looked for once a second."""
+    may_run = sys.platform == "win32" or system.is_listed(process.pid)
+    return may_run and _was_running(process, int(time.monotonic()))
 
 
 @lru_cache(maxsize=256)
@@ -52,6 +57,11 @@ def ancestors_of(client: Process) -> list[Process]:
     with suppress(psutil.Error):
         found.extend(map(_identified, _ancestors(client)))
     return found
+
+
+@lru_cache(maxsize=256)
+def _was_running(process: Process, second: int) -> bool:
+    return find_process(process.pid) == process
 
 
 def _ancestors(client: Process) -> Iterator[psutil.Process]:

@@ -148,10 +148,13 @@ class Venues:
         project_id = self._projects.identify_unchanged(checkout)
         return self.of(project_id) if project_id else None
 
-    def swept_version(self, project_id: str) -> int:
-        venue = self.of(project_id)
+    def swept(self, venue: Venue) -> Venue:
+        """For those who only look. What has expired leaves the disk too."""
+        was_quiet = venue.is_quiet
         venue.sweep(self._now())
-        return venue.version
+        if not was_quiet:
+            self.save_soon(venue)
+        return venue
 
     def save_soon(self, venue: Venue) -> None:
         """For those who must not wait for the disk. After a crash, an agent may be told a thing twice."""

@@ -4,7 +4,7 @@ import { h } from "../core/dom.js";
 import { baseName, dated } from "../core/words.js";
 import { button } from "../parts/controls.js";
 import { icon } from "../parts/icons.js";
-import { ago, badge } from "../parts/labels.js";
+import { ago, badge, sentence } from "../parts/labels.js";
 import { coordinate } from "./actions.js";
 
 const clock = new Intl.DateTimeFormat(undefined, { timeStyle: "short" });
@@ -46,7 +46,7 @@ export function leases(all, tasks) {
         h(
           "div",
           "what",
-          h("p", {}, h(task ? "span" : "code", {}, target), badge(holder, "accent")),
+          h("p", {}, task ? h("span", {}, sentence(target)) : h("code", {}, target), badge(holder, "accent")),
           reason && h("p", "muted", reason),
         ),
         h("time", { datetime: expires, title: dated(expires) }, `until ${clock.format(new Date(expires))}`),

@@ -47,7 +47,7 @@ function card({ id, title, holder, awaits }, titles) {
       "what",
       h("a", { ...opening(id), "data-item": true }, sentence(title)),
       holder && h("p", {}, badge(holder, "accent")),
-      awaits.length > 0 && h("p", "muted", `Needs ${awaited.join(", ")}`, more),
+      awaits.length > 0 && h("p", "muted", sentence(`Needs ${awaited.join(", ")}`), more),
     ),
   );
 }
