@@ -251,6 +251,10 @@ async def test_mcp_over_http(http, sidecar, tmp_path, mode):
         assert ids_in(await call(client, "recall", query="prices")) == [made]
         assert "integer cents" in (await client.read_resource(f"memory://{made}")).contents[0].text
         assert "`text` is required" in await call(client, "record", fails=True)
+        name = {} if mode == "legacy" else {"name": "stateless"}
+        await call(client, "coordinate", action="lease", files=["a.py"], **name)
+        assert "- a.py (" in await call(client, "coordinate", action="lease", **name)
+        assert not http.ask("POST", "/coordination", json={"action": "lease", "files": ["a.py"]})["ok"]
     async with Client(f"{url}&project={Repo.init(tmp_path / 'blog').path}", mode=mode) as client:
         assert ids_in(await call(client, "recall", query="prices")) == []
     assert [memory["source"] for memory in sidecar.memories()] == ["agent"]
