@@ -4,7 +4,7 @@ from collections import deque
 from collections.abc import Iterable, Mapping, Sequence
 from graphlib import CycleError, TopologicalSorter
 
-from sidecar.model.memory import CURRENT_STATES, Kind, Memory, State
+from sidecar.model.memory import CURRENT_STATES, Kind, Memory, Source, State
 from sidecar.store.catalog import Catalog
 from sidecar.store.memories import Store
 
@@ -30,8 +30,11 @@ def awaited_by(tasks: Sequence[Memory], catalog: Catalog) -> dict[str, list[str]
 
 
 def is_open(task_id: str, catalog: Catalog) -> bool:
+    """A pack's task is not: a stranger does not hand out work."""
     head = catalog.head(task_id)
-    return head is not None and head.kind is Kind.TASK and head.state in CURRENT_STATES
+    if head is None or head.source is Source.PACK:
+        return False
+    return head.kind is Kind.TASK and head.state in CURRENT_STATES
 
 
 def cycle_through(task_id: str, needs: Sequence[str], store: Store) -> list[str]:

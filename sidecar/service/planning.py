@@ -45,7 +45,8 @@ class Plan(Struct, frozen=True):
 
 def read_plan(store: Store) -> Plan:
     version, heads = store.version, store.heads(Filter(kinds=frozenset({Kind.TASK})))
-    tasks = store.get(head.memory for head in sorted(heads, key=lambda head: (not head.pinned, head.time)))
+    heads.sort(key=lambda head: (not head.pinned, head.time))
+    tasks = store.get(head.memory for head in heads if head.source is not Source.PACK)
     return Plan(tasks, awaited_by(tasks, store.catalog), version)
 
 
@@ -88,6 +89,8 @@ def find_task(workspace: Workspace, given: str) -> Memory:
     memory = workspace.stored(*workspace.require(given))
     if memory.kind is not Kind.TASK:
         raise InvalidInput(f"{memory.id} is a {memory.kind}, not a task")
+    if memory.source is Source.PACK:
+        raise InvalidInput(f"{memory.id} came with a pack; add it as a task of your own")
     if memory.scope is not Scope.PROJECT:
         raise InvalidInput(f"{memory.id} is in the user scope; `sidecar move` brings it into the project")
     return memory

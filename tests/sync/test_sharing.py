@@ -11,6 +11,7 @@ from sidecar.service.syncing import schedule
 from tests.helpers import PATIENCE_S, everything_stored
 from tests.sync.devices import level
 from tests.talk import Talk
+from tests.test_coordination import Worker
 
 pytestmark = pytest.mark.anyio
 RULE = "From now on, never use npm in this project; always use pnpm."
@@ -269,3 +270,17 @@ async def test_what_came_with_the_repository_is_not_sent_until_it_is_reworded(fl
     await desk.update("p000000000", text="Use the reflog first")
     await level(desk, laptop)
     assert await laptop.texts() == ["Use the reflog first"]
+
+
+async def test_needs_travel_where_leases_do_not_and_two_devices_can_close_a_cycle(fleet):
+    desk, laptop = await fleet.linked("desk", "laptop")
+    here, there = Worker(desk), Worker(laptop)
+    first, second = await here.add("Port module 17"), await here.add("Port module 18")
+    await here.do("lease", files="a.py")
+    await level(desk, laptop)
+    await desk.update(first, needs=[second])
+    await laptop.update(second, needs=[first])
+    await level(desk, laptop)
+    assert await here.awaited() == await there.awaited() == {first: [second], second: [first]}
+    assert "need each other" in (await there.do("claim")).notices[1]
+    assert (await here.held(), await there.held()) == (["a.py"], [])

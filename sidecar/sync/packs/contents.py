@@ -21,7 +21,10 @@ MANIFEST = "sidecar-pack.toml"
 FORMAT = 1
 # The mirror's keys in which a pack has no say.
 IGNORED_KEYS = frozenset(
-    {"source", "pinned", "pin", "confidence", "ref", "successor", "sources", "commits", "anchors", "remedy"}
+    {
+        *("source", "pinned", "pin", "confidence", "ref", "successor", "sources", "needs"),
+        *("commits", "anchors", "remedy"),
+    }
 )
 _MAX_BYTES = 10 * 2**20
 _MAX_LISTED = 10_000

@@ -18,6 +18,7 @@ _PARTS = {
     "words": ("title", "text", "kind", "source", "origin"),
     "files": ("files",),
     "tags": ("tags",),
+    "needs": ("needs",),
     "pin": ("pinned",),
     "fate": ("state", "successor"),
     "grounds": ("grounds", "confidence", "commits", "sources", "ref", "time", "created"),
