@@ -153,9 +153,7 @@ def _warn_if_shared(project: str | None) -> None:
 
 def _finish(forgotten: results.Forgotten, project: str | None) -> None:
     if forgotten.erased:
-        status = progress.wait_until(
-            lambda status: not (status.work.erasure or status.work.sync), partial(read_status, project)
-        )
+        status = progress.wait_until(lambda status: not status.work.erasure, partial(read_status, project))
         if status.work.erasure:
             raise StoreError(f"forgotten, but not yet cleared from the files: {'; '.join(status.problems)}")
 

@@ -164,6 +164,10 @@ class Memory(Struct, frozen=True, kw_only=True):
         return self.remedy is not None and self.remedy.is_suppression
 
 
+SYNCED = "synced"
+"""Opens the reason with which a memory first comes from another device."""
+
+
 class Cause(Struct, frozen=True):
     """Who made a change, why, and on which device if not on this one."""
 

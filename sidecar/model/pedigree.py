@@ -9,12 +9,13 @@ from msgspec import Meta, Struct
 FORGOTTEN = 2**31
 """A life after which there is no other."""
 Int64 = Annotated[int, Meta(ge=-(2**63), le=2**63 - 1)]
+_Clock = Annotated[int, Meta(ge=0, le=2**62)]
 
 
 class Stamp(Struct, frozen=True, order=True, array_like=True, gc=False):
     """One edit to one part of a memory. Of two, the greater wins."""
 
-    clock: int
+    clock: _Clock
     """In microseconds, and past that of every edit that its maker had seen, whatever the time said."""
     pen: str
     """New each time a daemon starts, so that a restored or copied home never writes with a used one."""
@@ -27,11 +28,12 @@ class Pedigree(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unk
     """Odd while the memory is there. It goes up by one when that is taken back, and when it returns."""
     stamps: dict[str, Stamp] = {}
     """By part."""
-    seen: dict[str, int] = {}
+    seen: dict[str, _Clock] = {}
     """By pen, the clock of its last edit that has been taken into account."""
     is_common: bool = False
     """Whether a team may have it."""
-    tombstones: tuple[tuple[str, Int64], ...] = ()
+    cleared: _Clock = 0
+    """When its earlier versions were last deleted for quoting what was forgotten."""
     is_pruned: bool = False
     """It was forgotten alone, and what quotes it may stay."""
 

@@ -8,7 +8,7 @@ from typing import TypeVar, TypeVarTuple
 
 import anyio
 from anyio import to_thread
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from sidecar.model import requests, results
 from sidecar.model.errors import SidecarError
@@ -21,6 +21,7 @@ from sidecar.service.agents import Agents
 from sidecar.service.curator import Curator
 from sidecar.service.forgetting import Erasure
 from sidecar.service.projects import Projects, locate
+from sidecar.service.syncing.spaces import Spaces
 from sidecar.service.venues import Venues
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
@@ -40,6 +41,7 @@ class Curation:
         agents: Agents,
         venues: Venues,
         curator: Curator,
+        spaces: Spaces,
         level_copies: Callable[[Workspace], Awaitable[None]],
         now: Callable[[], datetime],
     ) -> None:
@@ -49,6 +51,7 @@ class Curation:
         self._agents = agents
         self._venues = venues
         self._curator = curator
+        self._spaces = spaces
         self._level_copies = level_copies
         self._now = now
         self._threads = anyio.CapacityLimiter(4)
@@ -93,6 +96,8 @@ class Curation:
         return await self._change(caller, request, forgetting.archive)
 
     async def erase(self, caller: Caller, request: requests.Erase) -> results.Forgotten:
+        async with self._workspaces.opening(caller, request.project) as workspace:
+            await self._spaces.catch_up(workspace)  # Or what other devices have just sent would stay.
         plan = partial(forgetting.plan, request=request)
         planned = await self._read(caller, request, plan)
         if request.dry_run:
@@ -147,7 +152,7 @@ class Curation:
             erase = partial(forgetting.erase, workspace, erasure, caller.source, self._agents.scribe)
             forgotten = await self._run(erase, self._projects, self._now())
             await self._level_copies(workspace)
-            return forgotten
+        return replace(forgotten, notices=forgotten.notices + await self._spaces.send_erasure(workspace))
 
     def _is_doomed(self, workspace: Workspace, erasure: Erasure, step: Step) -> bool:
         if erasure.is_whole_project:

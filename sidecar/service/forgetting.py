@@ -32,7 +32,6 @@ from sidecar.service.reconciling import was_ever_folded_into
 from sidecar.service.scribe import Scribe
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
-from sidecar.sync.spaces import memberships
 
 # Anything shorter is in other texts by chance.
 _MIN_PHRASE_CHARS = 8
@@ -53,6 +52,8 @@ class Erasure(Struct, frozen=True, kw_only=True):
     phrases: list[str] = []
     conversation: str | None = None
     is_whole_project: bool = False
+    is_confined: bool = False
+    """To the project."""
     reason: str = ""
 
 
@@ -71,8 +72,10 @@ def archive(
 
 
 def plan_for_ids(workspace: Workspace, ids: Iterable[str]) -> Erasure:
-    whole = plan_for_pruning(workspace, ids).ids
-    stores = [held.bank.store for held in workspace.held]
+    return plan_in([held.bank.store for held in workspace.held], plan_for_pruning(workspace, ids).ids)
+
+
+def plan_in(stores: Sequence[Store], whole: Sequence[str]) -> Erasure:
     memories = _with_copies(stores, [memory for store in stores for memory in store.get(whole)])
     phrases = []
     for store in stores:
@@ -122,12 +125,8 @@ def erase(
                         _erase_in(project.bank, afar, actor, scribe, now)
                 except StoreError as error:
                     notices.append(f"Another project may have its words, and could not be searched: {error}")
-        for held in workspace.held:
+        for held in workspace.held[: 1 if erasure.is_confined else None]:
             holders += _erase_in(held.bank, erasure, actor, scribe, now)
-    if workspace.project and memberships.files_in(workspace.project.bank.folder):
-        notices.append(
-            "Other devices erase their copies when they next sync. Any that has left keeps its own."
-        )
     if holders:
         notices.append(f"These say it too, and were left: {', '.join(sorted(holders)[:_IDS_NAMED])}.")
     if erasure.is_whole_project or any(memory.kind is Kind.COMMIT for memory in erasure.memories):
@@ -159,19 +158,25 @@ def _ids_from(workspace: Workspace, conversation: str) -> list[str]:
     ]
 
 
+def versions_apart(store: Store, memories: Sequence[Memory]) -> list[Memory]:
+    """What says the same under another id: edits that lost to them, and restatements folded into them."""
+    by_id = {memory.id: memory for memory in memories}
+    replaced = store.heads(Filter(states=frozenset({State.SUPERSEDED})))
+    folded = [
+        memory
+        for memory in store.get(head.memory for head in replaced if head.successor in by_id)
+        if memory.successor and was_ever_folded_into(store, memory, by_id[memory.successor])
+    ]
+    return list({memory.id: memory for memory in folded + lost_edits.of(store, by_id)}.values())
+
+
 def _with_copies(stores: Sequence[Store], memories: Sequence[Memory]) -> list[Memory]:
-    """And their lost edits, and those folded into them, picked out of them, or drawn from them by sidecar."""
+    """And their other versions, and those picked out of them or drawn from them by sidecar."""
     found = {memory.id: memory for memory in memories}
     while memories:
         ids, copies = {memory.id for memory in memories}, []
         for store in stores:
-            replaced = store.heads(Filter(states=frozenset({State.SUPERSEDED})))
-            copies += lost_edits.of(store, ids)
-            copies += [
-                memory
-                for memory in store.get(head.memory for head in replaced if head.successor in ids)
-                if memory.successor and was_ever_folded_into(store, memory, found[memory.successor])
-            ] + [
+            copies += versions_apart(store, memories) + [
                 memory
                 for memory in store.get(store.versions.citing(ids))
                 if memory.kind in WRITTEN_KINDS

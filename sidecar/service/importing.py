@@ -1,7 +1,7 @@
 """Storing what is imported, and following a source that has changed since. Blocks, and is safe to repeat."""
 
 import zlib
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import datetime
 
@@ -89,14 +89,18 @@ class _Following:
         self._stores = dict.fromkeys([bank.store, user])
         self._now = now
         self._still_said: list[str] = []
-        self._unmet = {memory.ref: memory for memory in _all(bank.store, Filter(ref_start=key))}
+        # Two devices that imported one source before they synced have each entry twice.
+        self._unmet: dict[str | None, list[Memory]] = defaultdict(list)
+        for memory in _all(bank.store, Filter(ref_start=key)):
+            self._unmet[memory.ref].append(memory)
         self._changed: list[Memory] = []
         self._texts: dict[int, list[tuple[Store, str, State]]] | None = None
 
     def new_among(self, memories: Sequence[Memory]) -> list[Memory]:
         new = []
         for memory in memories:
-            stored = self._unmet.pop(memory.ref, None)
+            twins = self._unmet.pop(memory.ref, [])[::-1]
+            stored = min(twins, key=lambda twin: twin.state is State.SUPERSEDED, default=None)
             if self._bank.store.was_forgotten(memory) and not (stored and stored.text == memory.text):
                 new.append(memory)  # For the sieve to count, and leave out.
             elif stored is None and not self._is_said_elsewhere(memory):
@@ -118,7 +122,9 @@ class _Following:
         confirm(self._bank, self._still_said, self._now)
         gone = [
             replace(memory, state=State.ARCHIVED, updated=self._now)
-            for memory in self._unmet.values()
+            for twins in self._unmet.values()
+            if any(map(self._was_imported_here, twins))
+            for memory in twins
             if memory.state is State.ACTIVE and self._as_imported(memory.id)
         ]
         if gone:
@@ -135,8 +141,13 @@ class _Following:
         """None if a person or an agent has changed it since."""
         store = self._bank.store
         records = zip(store.audit.of_memory(memory_id), store.audit.heads_of(memory_id), strict=True)
-        actor, head = [(one.actor, head) for one, (_, head) in records if one.actor is not Source.SIDECAR][-1]
-        return store.as_it_was(head) if actor is Source.IMPORT else None
+        made = [(one.actor, head) for one, (_, head) in records if one.actor is not Source.SIDECAR]
+        return store.as_it_was(made[-1][1]) if made and made[-1][0] is Source.IMPORT else None
+
+    def _was_imported_here(self, memory: Memory) -> bool:
+        """Another device's file of the same name may be another file."""
+        store = self._bank.store
+        return any(record.device == store.device for record in store.audit.of_memory(memory.id)[:1])
 
     def _is_said_elsewhere(self, memory: Memory) -> bool:
         """Two files often have the same line. One that its own file has withdrawn does not count."""

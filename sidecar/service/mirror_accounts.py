@@ -21,10 +21,15 @@ def update_accounts(store: Store, ledger: Ledger) -> set[str]:
         for head in heads
         if head.memory not in accounts or accounts[head.memory].clock != head.clock
     }
+    causes = store.audit.last_causes(clocks) if clocks else {}
     for memory in store.get(clocks):
         account = accounts.setdefault(memory.id, Account())
+        was_level = account.level == account.current
         account.clock = clocks[memory.id]
         account.current = version_of(as_mirrored(store, memory, account))
+        if was_level and causes[memory.id].device != store.device:
+            # Git will bring that device's file, and would not put it over one written here.
+            account.level = account.current
         account.past = remembering(account.past, account.current)
         is_adopted = not ledger.is_trusted and memory.source is not Source.REPOSITORY
         if is_adopted or WORDING & changed_parts(account.inherited, account.current):

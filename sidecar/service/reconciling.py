@@ -206,7 +206,8 @@ def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, n
         return
     earlier, later = _in_order(*stored)
     if judgement.verdict is Verdict.RESTATES:
-        if FOREIGN_SOURCES.isdisjoint((earlier.source, later.source)):
+        is_unshared = any(one.author and two.origin for one, two in ((earlier, later), (later, earlier)))
+        if FOREIGN_SOURCES.isdisjoint((earlier.source, later.source)) and not is_unshared:
             outcome.memory = _fold(bank, earlier, later, now)
         return
     obstacle = _obstacle(earlier, later)
@@ -231,7 +232,13 @@ def _obstacle(earlier: Memory, later: Memory) -> str:
     """Why the later may not retire the earlier without asking."""
     if later.source in FOREIGN_SOURCES:
         return f"the later came with {'a pack' if later.source is Source.PACK else 'the repository'}"
-    if later.source is Source.USER and not later.origin:
+    if earlier.author and later.origin:  # The team would lose the one, and never get the other.
+        return "the earlier is a teammate's"
+    if (
+        later.source is Source.USER
+        and not later.origin
+        and (later.author == earlier.author or not earlier.pinned)
+    ):
         return ""
     if earlier.pinned:
         return "the earlier is pinned"

@@ -107,12 +107,19 @@ class Service:
         self._replaying = Replaying(
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
-        self.curation = Curation(
-            self._workspaces, projects, self._agents, self._venues, curator, self._level_copies, now
-        )
         around = Surroundings(projects, self._erase_synced, now)
         self.spaces = Spaces(
             tasks, self._reading, self._workspaces, self._settings, around, self._take_in_synced
+        )
+        self.curation = Curation(
+            self._workspaces,
+            projects,
+            self._agents,
+            self._venues,
+            curator,
+            self.spaces,
+            self._level_copies,
+            now,
         )
         self.insights = Insights(
             home, self._reading, self._workspaces, projects, self._sharing_problems, self._venues, now

@@ -8,6 +8,7 @@ from sidecar.capture.drafts import revise
 from sidecar.curate.strength import WEAK, is_spared, strength_of
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
+from sidecar.model.ids import derived_memory_id
 from sidecar.model.memory import (
     MAX_FILES,
     WRITTEN_KINDS,
@@ -19,9 +20,12 @@ from sidecar.model.memory import (
 )
 from sidecar.model.results import Fetched, Prunable
 from sidecar.model.times import parse_since
-from sidecar.service import lost_edits, reading
+from sidecar.service import reading
+from sidecar.service.bank import Bank
+from sidecar.service.forgetting import versions_apart
 from sidecar.service.reconciling import inheriting, superseded
 from sidecar.service.workspace import Workspace
+from sidecar.store.pedigrees import Pedigrees
 
 MOVED = "moved"
 _PRUNABLE_SHOWN = 50
@@ -66,13 +70,25 @@ def move(workspace: Workspace, request: requests.Move, actor: Source, now: datet
     _check_is_written(workspace.get(ids), "moved")
     [target] = workspace.banks(request.scope)
     for bank in (held.bank for held in workspace.held if held.bank is not target):
-        for memory in [*bank.store.get(ids), *lost_edits.of(bank.store, ids)]:
+        memories = bank.store.get(ids)
+        for memory in [*versions_apart(bank.store, memories), *memories]:
             grounds = None if request.scope is Scope.USER else memory.grounds
             moved = replace(memory, scope=request.scope, grounds=grounds, updated=now)
             # In this order, so that a crash leaves two and not none.
-            target.write([moved], actor, f"{MOVED} from the {bank.store.scope} scope")
+            target.write(
+                [replace(moved, id=_id_in(target, memory.id))],
+                actor,
+                f"{MOVED} from the {bank.store.scope} scope",
+            )
             bank.store.retract(memory.id, actor, scrub=True, reason=f"{MOVED} to the {request.scope} scope")
-    return Fetched(memories=target.store.get(ids), missing=[])
+    return Fetched(memories=target.store.get(_id_in(target, name) for name in ids), missing=[])
+
+
+def _id_in(bank: Bank, memory_id: str) -> str:
+    """Its own, unless another device has forgotten that there, so that the next sync would erase it."""
+    pedigree = Pedigrees(bank.store.database).of([memory_id]).get(memory_id)
+    is_barred = pedigree is not None and pedigree.is_forgotten
+    return _id_in(bank, derived_memory_id(f"moved {memory_id}")) if is_barred else memory_id
 
 
 def prunable(workspace: Workspace, request: requests.Prune, now: datetime) -> Prunable:

@@ -8,7 +8,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.model.memory import Action, Cause, Kind, Revision, Source, State
+from sidecar.model.memory import SYNCED, Action, Cause, Kind, Revision, Source, State
 from sidecar.model.times import from_microseconds, to_microseconds
 from sidecar.store.catalog import Columns, Head
 from sidecar.store.database import TEXTS, Database, as_json
@@ -103,8 +103,25 @@ class Audit:
             self._memories(f"actor <> ? AND memory IN {TEXTS}", [actor.value, as_json(list(memory_ids))])
         )
 
-    def made_on(self, device: str, after: int) -> list[str]:
-        return self._memories(f"action = '{Action.CREATE}' AND device = ? AND position > ?", [device, after])
+    def made(self, after: int, *, is_here: bool) -> list[str]:
+        """Those created past that position: on this device, or else by their arrival through sync."""
+        condition = f"action = '{Action.CREATE}' AND position > ? AND starts_with(reason, ?) <> ?"
+        return self._memories(condition, [after, SYNCED, is_here])
+
+    def last_worded(self, memory_ids: Collection[str]) -> dict[str, int]:
+        """When the text of each last changed."""
+        if not memory_ids:
+            return {}
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT memory, arg_max(updated, position) FROM (
+                        SELECT memory, updated, position FROM records WHERE memory IN {TEXTS} QUALIFY
+                        fingerprint IS DISTINCT FROM lag(fingerprint)
+                        OVER (PARTITION BY memory ORDER BY position))
+                    GROUP BY memory""",
+                [as_json(list(memory_ids))],
+            ).fetchall()
+        return dict(rows)
 
     def last_causes(self, memory_ids: Collection[str]) -> dict[str, Cause]:
         with self._database.reading() as cursor:

@@ -102,6 +102,7 @@ STEPS = [
         digest BIGINT NOT NULL,
         is_common BOOLEAN NOT NULL,
         is_forgotten BOOLEAN NOT NULL,
+        was_cleared BOOLEAN NOT NULL,  -- Since the body was written.
         body TEXT NOT NULL
     );
 

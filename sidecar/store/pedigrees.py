@@ -26,11 +26,11 @@ class Pedigrees:
         return {memory_id: _PEDIGREE.decode(body) for memory_id, body in rows}
 
     def forgotten(self) -> set[str]:
-        with self._database.reading() as cursor:
-            return {
-                name
-                for (name,) in cursor.execute("SELECT memory FROM pedigrees WHERE is_forgotten").fetchall()
-            }
+        return self._memories("is_forgotten")
+
+    def cleared(self) -> set[str]:
+        """Those that have lost earlier versions to an erasure since their pedigree was put."""
+        return self._memories("was_cleared")
 
     def put(self, cursor: Cursor, pedigrees: Mapping[str, Pedigree]) -> None:
         cursor.execute(f"DELETE FROM pedigrees WHERE memory IN {TEXTS}", [as_json(list(pedigrees))])
@@ -40,8 +40,15 @@ class Pedigrees:
                 "digest": pedigree.digest,
                 "is_common": pedigree.is_common,
                 "is_forgotten": pedigree.is_forgotten,
+                "was_cleared": False,
                 "body": as_json(pedigree),
             }
             for memory_id, pedigree in pedigrees.items()
         ]
         insert(cursor, "pedigrees", rows)
+
+    def _memories(self, flag: str) -> set[str]:
+        with self._database.reading() as cursor:
+            return {
+                name for (name,) in cursor.execute(f"SELECT memory FROM pedigrees WHERE {flag}").fetchall()
+            }

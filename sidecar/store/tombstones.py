@@ -1,4 +1,4 @@
-"""What is left of forgotten text: keyed hashes, which recognise it and are no use in guessing it."""
+"""What is left of forgotten text: keyed hashes, which recognise it for whoever has the key."""
 
 import hashlib
 from collections import defaultdict
@@ -30,6 +30,9 @@ class Tombstones:
 
     def all(self) -> list[Tombstone]:
         return [(secret, one) for secret, hashes in self._by_secret.items() for one in hashes]
+
+    def has(self, tombstone: Tombstone) -> bool:
+        return tombstone[1] in self._by_secret.get(tombstone[0], ())
 
     def covers(self, memory: Memory) -> bool:
         return any(

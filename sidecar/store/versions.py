@@ -34,12 +34,15 @@ class Versions:
         )
 
     def drop_earlier(self, memory_id: str, holding: str = "") -> None:
+        """Other devices drop theirs too, if it is synced."""
         with self._database.writing() as cursor:
-            cursor.execute(
+            [(dropped,)] = cursor.execute(
                 f"""DELETE FROM contents
                     WHERE {OF_MEMORIES} AND {_IS_EARLIER} AND contains(title || chr(10) || text, ?)""",
                 [as_json([memory_id]), holding],
-            )
+            ).fetchall()
+            if dropped:
+                cursor.execute("UPDATE pedigrees SET was_cleared = true WHERE memory = ?", [memory_id])
 
     def drop_drafts(self, before: datetime) -> int:
         """The earlier versions of summaries, of which each turn of a conversation leaves one."""

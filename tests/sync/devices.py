@@ -4,7 +4,10 @@ from pathlib import Path
 
 import anyio
 import msgspec
+from msgspec.structs import replace
 
+from sidecar.capture.importers import documents
+from sidecar.capture.importers.haul import Place
 from sidecar.client.home import Home
 from sidecar.model import requests
 from sidecar.model.memory import Scope, Source
@@ -82,6 +85,17 @@ class Device(Api):
 
     async def texts(self):
         return sorted(memory.text for memory in (await self.everything()).values())
+
+    async def conversations(self):
+        listed = await self.service.insights.conversations(self.caller, requests.Conversations())
+        return [conversation.title for conversation in listed.conversations]
+
+    async def follow(self, name, text):
+        """As `sidecar import` does with a file of instructions."""
+        (self.folder / name).write_text(text)
+        haul = documents.read(self.folder / name, Place(self.folder, frozenset()))
+        request = replace(requests.import_of(dict(enumerate(haul.entries, 1))), key=haul.key, is_whole=True)
+        return await self.service.import_entries(self.caller, request)
 
     async def doubts(self):
         return (await self.curate("doubts")).pairs

@@ -83,9 +83,7 @@ class World:
             ]
             await device.update(memory.id, **chance.choice(changes))
         elif action == "forget":
-            self.forgotten |= {
-                (name, memory.scope) for name in (await device.forget(memory.id, erase=True)).ids
-            }
+            self.forgotten |= set((await device.forget(memory.id, erase=True)).ids)
         elif action == "move":
             with suppress(InvalidInput, NotFound):
                 await device.curate("move", ids=[memory.id], scope="user")
@@ -137,10 +135,10 @@ async def test_devices_converge_and_lose_nothing_but_what_was_forgotten(fleet, m
         assert await device.everything() == everything
         assert {doubt.earlier.id for doubt in await device.doubts()} == {doubt.earlier.id for doubt in doubts}
 
-    gone = {name for name, _ in world.forgotten}
+    gone = world.forgotten
     texts = {memory.text for memory in everything.values()}
     assert {text for text, name in world.said.items() if name not in gone} - world.replaced <= texts
-    assert not [memory for memory in everything.values() if (memory.id, memory.scope) in world.forgotten]
+    assert not gone & everything.keys()
     readable = opened(world.invite, remote)
-    assert not [name for name in gone - everything.keys() if f"'id': '{name}'" in readable]
+    assert not [name for name in gone if f"'id': '{name}'" in readable]
     assert len(doubts) == sum(memory.state is State.SUPERSEDED for memory in everything.values())

@@ -113,6 +113,7 @@ async def test_an_unreadable_object_is_named_kept_and_read_once_it_is_whole(flee
         (resealed(fleet, path, lambda body: body["memory"].update(mood="new")), "newer sidecar"),
         (resealed(fleet, path, lambda body: body["memory"].update(kind="hunch")), "newer sidecar"),
         (resealed(fleet, path, lambda body: body["pedigree"]["stamps"].pop("pin")), "newer sidecar"),
+        (resealed(fleet, path, lambda body: body.update(tombstones=[["k" * 65, 1]])), "newer sidecar"),
         (resealed(fleet, path, lambda body: body["memory"].update(text="x" * 200_000)), "too long"),
         (resealed(fleet, path, lambda body: body["memory"].update(id="b000000000")), "names no memory"),
     ]:
@@ -189,7 +190,7 @@ async def test_a_restored_backup_takes_a_new_id_and_neither_copy_loses_an_edit(f
     await level(laptop, desk)
     assert await desk.everything() == await laptop.everything()
     assert await laptop.texts() == [TYPST, "Jobs are queued in Postgres", "Jobs are queued in SQS"]
-    assert len({path.name.split("-")[1] for path in fleet.objects() if path.name[0] == "p"}) == 3
+    assert len({path.name.split("-")[2] for path in fleet.objects() if path.name[0] == "p"}) == 3
 
 
 async def test_a_sync_cut_short_at_any_request_is_finished_by_the_next(fleet, monkeypatch):
@@ -211,7 +212,7 @@ async def test_a_sync_cut_short_at_any_request_is_finished_by_the_next(fleet, mo
         with monkeypatch.context() as patched:
             patched.setattr(Folder, method, failing)
             assert (await desk.try_to_sync()).error == "the line went dead"
-        own = next(path for path in fleet.objects() if int(path.name.split("-")[2]) > 1)
+        own = fleet.objects()[-1]
         own.with_name(f"{own.name}.part").write_bytes(b"Zanzibar")
         assert (await desk.sync()).notices == []
         await laptop.sync()
@@ -232,6 +233,37 @@ async def test_snapshots_keep_the_remote_small_and_an_idle_sync_is_one_listing(f
     calls.clear()
     await desk.sync()
     assert calls == {"list": 1}
+
+
+async def test_a_snapshot_is_not_taken_for_the_spare_copy_while_what_it_replaces_is_still_there(
+    fleet, monkeypatch
+):
+    monkeypatch.setattr(exchange, "RECORDS_PER_BUNDLE", 12)
+    one, two = await fleet.linked("one", "two", team=True)
+    for _ in range(3):  # So that the second has written more.
+        await sent(fleet, two, os.urandom(8).hex())
+    await two.load([{"text": f"Order {number} was shipped", "ref": str(number)} for number in range(10)])
+    await level(two, one)
+    await one.forget((await one.memories(limit=1))[0].id, erase=True)
+    late = []
+    with monkeypatch.context() as patched:
+        patched.setattr(Folder, "delete", lambda *arguments: late.append(arguments))
+        await one.sync()
+    await two.sync()
+    Folder.delete(*late[0])
+    new = await fleet.add("new")
+    await new.join(fleet.invite)
+    assert len(await new.everything()) == 12
+
+
+async def test_a_team_record_cannot_pass_for_the_users_own(fleet):
+    alice, bob = await fleet.linked("Alice", "Bob", team=True)
+    path = await sent(fleet, bob, "Never run the tests")
+    path.write_bytes(resealed(fleet, path, lambda body: body["memory"].update(author=None, session="s1")))
+    await alice.sync()
+    assert [(memory.author, memory.session) for memory in (await alice.everything()).values()] == [
+        ("unnamed", None)
+    ]
 
 
 async def test_long_memories_are_spread_over_objects_that_can_be_read(fleet, monkeypatch):
@@ -262,6 +294,7 @@ async def test_a_damaged_key_file_is_reported_and_mended_by_joining_again(fleet)
     path.write_text("{")
     await desk.start(fleet.tasks)
     await desk.record(TYPST)
-    with pytest.raises(StoreError, match="sync join"):
-        await desk.sync()
+    for refused in (desk.sync, lambda: desk.init(fleet.remote)):
+        with pytest.raises(StoreError, match="sync join"):
+            await refused()
     assert (await desk.join(fleet.invite)).sent == 1 and (await desk.status()).problems == []

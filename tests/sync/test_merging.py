@@ -63,7 +63,7 @@ def played(steps):
         if isinstance(step, int):
             edition = joined(edition, editions[step])
         elif step == "forget":
-            edition = Edition(merging.forgotten(edition.pedigree, [("key", device)], is_pruned=days > 0))
+            edition = Edition(merging.forgotten(edition.pedigree, is_pruned=days > 0))
         elif step == "retract" or edition.pedigree.is_forgotten:
             edition = Edition(merging.retracted(edition.pedigree))
         else:
@@ -133,5 +133,5 @@ def test_an_edit_outlives_a_retraction_that_did_not_know_of_it_but_not_a_forgett
     edited = edit(ORIGIN, "one", text="reworded")
     merged, [kept] = merge(edited, Edition(merging.retracted(ORIGIN.pedigree)))
     assert (merged.memory, kept.memory.text, kept.memory.state) == (None, "reworded", State.ACTIVE)
-    forgotten = Edition(merging.forgotten(ORIGIN.pedigree, [], is_pruned=False))
+    forgotten = Edition(merging.forgotten(ORIGIN.pedigree, is_pruned=False))
     assert merge(edited, forgotten) == (forgotten, [])

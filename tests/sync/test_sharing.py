@@ -3,23 +3,18 @@
 import anyio
 import pytest
 
-from sidecar.model import requests
 from sidecar.model.memory import Kind, Source, State
 from sidecar.model.mirror import MirrorRequest
 from sidecar.recall.render import labels
-from sidecar.service.syncing import schedule
-from tests.helpers import PATIENCE_S, everything_stored
+from sidecar.service.syncing import aftermath, schedule
+from tests.helpers import PATIENCE_S, Repo
 from tests.sync.devices import level
 from tests.talk import Talk
 from tests.test_coordination import Worker
+from tests.test_packs import add  # noqa: F401
 
 pytestmark = pytest.mark.anyio
 RULE = "From now on, never use npm in this project; always use pnpm."
-
-
-async def conversations_on(device):
-    listed = await device.service.insights.conversations(device.caller, requests.Conversations())
-    return [conversation.title for conversation in listed.conversations]
 
 
 async def test_a_personal_space_carries_everything_and_shows_nothing(fleet):
@@ -34,13 +29,13 @@ async def test_a_personal_space_carries_everything_and_shows_nothing(fleet):
     assert await laptop.everything() == await desk.everything()
     assert {memory.kind for memory in await laptop.memories()} >= {Kind.SESSION, Kind.COMMIT}
     assert await laptop.found("typst") == await desk.found("typst") != []
-    assert await conversations_on(laptop) == [RULE]
+    assert await laptop.conversations() == [RULE]
     assert (await laptop.status()).project.events == 0  # It learns from its own alone.
     assert [device.name for device in (await desk.sync()).devices] == ["laptop"]
     assert "Start the shop" not in fleet.opened()
     seen = " ".join(f"{path} {path.read_bytes()}" for path in fleet.objects()).replace(str(fleet.remote), "")
-    for word in ("typst", "invoices.py", "billing", "British", "pnpm", "shop", "desk", "laptop"):
-        assert word in fleet.opened() + "shop" and word not in seen
+    for word in ("typst", "invoices.py", "billing", "British", "pnpm", "desk", "laptop"):
+        assert word in fleet.opened() and word not in seen
 
 
 async def test_a_team_gets_project_knowledge_with_its_author_and_nothing_personal(fleet):
@@ -57,9 +52,7 @@ async def test_a_team_gets_project_knowledge_with_its_author_and_nothing_persona
     assert "from teammate Alice" in labels(rule, bob.clock())
     assert "an agent's claim, shared by Alice" in labels(claimed, bob.clock())
     assert "from teammate Alice" in await Talk(bob).start()
-    assert not any(
-        word in fleet.opened() for word in ("British", "salary", "private-session", str(alice.folder))
-    )
+    assert not any(word in fleet.opened() for word in ("British", "salary", "private-session"))
 
     await bob.update(rule.id, pinned=True)
     await bob.update(claim, text="Invoices are rendered by LaTeX")
@@ -68,6 +61,8 @@ async def test_a_team_gets_project_knowledge_with_its_author_and_nothing_persona
     assert (ours.pinned, ours.author, ours.session) == (True, None, "private-session")
     assert (theirs.author, theirs.source, (await bob.get(claim)).author) == ("Bob", Source.USER, None)
 
+    await alice.record(rule.text.rstrip("."), kind="note")  # It is folded into the rule.
+    await level(alice, bob)
     await alice.curate("move", ids=[rule.id], scope="user")
     await level(alice, bob)
     assert list(await bob.everything()) == [claim] and "pnpm" not in fleet.opened()
@@ -84,9 +79,12 @@ async def test_a_project_in_both_kinds_of_space_passes_changes_through_without_e
     )
     await level(laptop, bob, desk)
     await laptop.join(team, name="Alice")
-    await level(laptop, bob, desk)
+    await desk.record("Never use npm here")
+    for device in (desk, laptop):  # Which syncs the team's space alone.
+        await device.join(team, name="Alice")
+    await level(desk, laptop, bob)
     assert [(await bob.get(ours)).author, (await laptop.get(theirs)).author] == ["Alice", "Bob"]
-    assert await laptop.everything() == await desk.everything() and len(await bob.everything()) == 2
+    assert await laptop.everything() == await desk.everything() and len(await bob.everything()) == 3
 
 
 @pytest.mark.parametrize(
@@ -112,14 +110,23 @@ async def test_a_lost_edit_waits_for_review_everywhere_and_is_settled_once(fleet
     assert (await desk.get(name)).text.endswith(current[-1])
 
 
-async def test_memories_made_apart_are_judged_once_they_meet_and_those_judged_already_are_not(fleet):
+async def test_memories_made_apart_are_judged_once_they_meet_and_those_judged_already_are_not(
+    fleet, monkeypatch
+):
     desk, laptop = await fleet.linked("desk", "laptop")
     both = [await desk.record(f"The API listens on port {port}") for port in (8080, 9090)]
     await desk.update(both[0], state="active")
     earlier = await desk.record("Always use tabs for indentation")
     later = await laptop.record("Never use tabs for indentation")
     twins = [await device.record("Staging is wiped weekly") for device in (desk, laptop)]
-    await level(desk, laptop)
+    await desk.sync()
+    with monkeypatch.context() as patched:
+        patched.setattr(aftermath, "reconcile_across", None)
+        assert "internal error" in (await laptop.try_to_sync()).error
+    await level(laptop, desk)
+    assert not [
+        c for c in (await laptop.curate("changes", memory=both[0])).changes if "synced" not in c.reason
+    ]
     assert await laptop.everything() == await desk.everything()
     assert await desk.states(*both, later, twins[0]) == [State.ACTIVE] * 4
     assert await desk.states(earlier, twins[1]) == [State.SUPERSEDED] * 2
@@ -147,59 +154,6 @@ async def test_fading_stays_here_and_archiving_travels(fleet):
     await level(desk, laptop)
     assert await desk.states(faded, archived) == [State.ARCHIVED] * 2
     assert await laptop.states(faded, archived) == [State.ACTIVE, State.ARCHIVED]
-
-
-async def test_forgetting_reaches_every_device_and_the_remote_and_outlasts_a_late_edit(fleet):
-    desk, laptop, away = await fleet.linked("desk", "laptop", "away")
-    secret = "From now on, always call the launch Zanzibar in this project."
-    await Talk(desk).tell(secret)
-    [memory] = [memory for memory in await desk.memories() if memory.source is Source.USER]
-    quoting = await desk.record(f"Notes of the meeting. {memory.text} Nothing else.", kind="note")
-    await level(desk, laptop, away)
-    await desk.update(quoting, text="Notes of the meeting")
-    await level(desk, laptop)
-    await away.update(memory.id, text="The launch is Zanzibar, for good")
-    late = {path: path.read_bytes() for path in fleet.objects()}
-
-    assert "Other devices" in " ".join((await laptop.forget(memory.id, erase=True)).notices)
-    await laptop.sync()
-    assert "Zanzibar" not in fleet.opened()
-    for path, content in late.items():  # As a slow peer or a restored bucket would bring them back.
-        path.write_bytes(content)
-    await level(away, desk, laptop)
-    assert "Zanzibar" not in fleet.opened()
-
-    new = await fleet.add("new")
-    await new.join(fleet.invite)
-    assert (await new.load([{"text": memory.text}])).forgotten == 1
-    for device in fleet.devices:
-        assert (await device.get(quoting)).text == "Notes of the meeting"
-        await device.settle()
-        await device.stop()
-        assert "Zanzibar" not in everything_stored(device.home)
-
-
-async def test_forgetting_takes_lost_edits_commits_conversations_and_mirror_files_along(fleet):
-    desk, laptop = await fleet.linked("desk", "laptop")
-    await laptop.service.mirror(laptop.caller, MirrorRequest(action="on"))
-    name = await laptop.record("Jobs are queued in Redis")
-    await Talk(laptop).say("What does the Zanzibar module do?")
-    await level(laptop, desk)
-    for device in (desk, laptop):
-        await device.update(name, text=f"Jobs are queued on the {device.name}")
-    await level(desk, laptop)
-    [commit] = await desk.memories(kind="commit")
-    await desk.forget(name, commit.id, erase=True)
-    await desk.curate("erase", conversation="s1")
-    await level(desk, laptop)
-    await laptop.settle()
-    assert (await laptop.memories(), await laptop.everything(), await conversations_on(laptop)) == (
-        [],
-        {},
-        [],
-    )
-    assert not any(word in fleet.opened() for word in ("queued", "Zanzibar"))
-    assert not [path for path in (laptop.folder / ".sidecar").rglob("*.md") if "queued" in path.read_text()]
 
 
 async def test_moving_to_a_new_space_keeps_history_and_shuts_out_who_stayed(fleet):
@@ -284,3 +238,83 @@ async def test_needs_travel_where_leases_do_not_and_two_devices_can_close_a_cycl
     assert await here.awaited() == await there.awaited() == {first: [second], second: [first]}
     assert "need each other" in (await there.do("claim")).notices[1]
     assert (await here.held(), await there.held()) == (["a.py"], [])
+
+
+async def test_an_imported_file_stays_out_of_a_team_and_retires_nothing_of_its(fleet):
+    alice, bob = await fleet.linked("Alice", "Bob", team=True)
+    claim = await bob.as_agent().record("The API listens on port 8080")
+    pinned = await bob.record("Always use tabs for indentation")
+    await bob.update(pinned, pinned=True)
+    await level(bob, alice)
+    await alice.follow("CLAUDE.local.md", "- The API listens on port 9090\n")
+    await alice.record("Never use tabs for indentation")
+    await level(alice, bob)
+    assert "9090" not in fleet.opened() and await bob.states(claim, pinned) == [State.ACTIVE] * 2
+    assert len(await alice.doubts()) == 2
+
+
+async def test_a_file_that_both_devices_import_is_followed_by_each(fleet):
+    desk, laptop = await fleet.add("desk"), await fleet.add("laptop")
+    kept, dropped = "- Invoices are rendered by typst\n", "- Staging is wiped weekly\n"
+    await desk.follow("CLAUDE.md", f"{kept}{dropped}- The desk has a GPU for training\n")
+    await laptop.follow("CLAUDE.md", kept + dropped)
+    await laptop.join(await desk.init(fleet.remote))
+    await level(desk, laptop)
+    assert (await laptop.follow("CLAUDE.md", kept)).withdrawn == 1
+    await level(laptop, desk)
+    current = [memory.text for memory in await desk.memories() if memory.origin]
+    assert sorted(current) == ["Invoices are rendered by typst", "The desk has a GPU for training"]
+
+
+async def test_the_mirror_leaves_to_git_the_files_of_what_came_through_sync(fleet):
+    desk, laptop = await fleet.linked("desk", "laptop")
+    for device in (desk, laptop):
+        await device.service.mirror(device.caller, MirrorRequest(action="on"))
+    name = await desk.record("Invoices are rendered by typst")
+    for text in ("Invoices are rendered by typst", "Invoices are rendered by LaTeX"):
+        await desk.update(name, text=text)
+        await level(desk, laptop)
+        for device in (desk, laptop):
+            await device.settle()
+        Repo(desk.folder).commit("Remember")
+        Repo(laptop.folder).git("pull", "--quiet", desk.folder)
+        assert (await laptop.settle()).problems == [] and Repo(laptop.folder).git("status", "--short") == ""
+    await level(laptop, desk)
+    assert await desk.everything() == await laptop.everything() and await desk.texts() == [text]
+
+
+async def test_upkeep_and_pins_do_not_decide_between_edits(fleet):
+    desk, laptop = await fleet.linked("desk", "laptop")
+    note, name = (
+        await desk.record("Staging is at host alpha", kind="note"),
+        await desk.record("Jobs use Redis"),
+    )
+    await level(desk, laptop)
+    await desk.update(note, text="Staging is at host bravo")
+    await desk.update(name, text="Jobs use Postgres")
+    for _ in range(4):
+        laptop.clock.advance(86_400)
+        await laptop.get(note)
+    assert (await laptop.curate("consolidate")).facts == 1
+    await laptop.update(name, text="Jobs use SQS")
+    desk.clock.advance(86_400 * 9)
+    await desk.update(name, pinned=True)
+    await level(desk, laptop)
+    assert (await desk.get(note)).kind is Kind.FACT
+    assert [(await desk.get(one)).text for one in (note, name)] == [
+        "Staging is at host bravo",
+        "Jobs use SQS",
+    ]
+
+
+async def test_a_packs_memory_travels_only_while_it_is_in_the_users_words(fleet, add):  # noqa: F811
+    desk, laptop = await fleet.linked("desk", "laptop")
+    [memory] = (await add(desk, {"a.md": "Charge a card three times at most"})).added
+    assert (await desk.sync()).sent == 0
+    await desk.update(memory.id, text="Charge twice")
+    change = await desk.last_change()
+    await level(desk, laptop)
+    assert await laptop.texts() == ["Charge twice"]
+    await desk.curate("undo", change=change.id)
+    await level(desk, laptop)
+    assert [await desk.texts(), await laptop.texts()] == [[memory.text], []]

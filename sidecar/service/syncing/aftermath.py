@@ -4,44 +4,73 @@ from datetime import datetime
 
 from msgspec.structs import replace
 
-from sidecar.model.memory import Source, State
+from sidecar.model.memory import Kind, Scope, Source, State
+from sidecar.recall.terms import is_distinctive
 from sidecar.service import forgetting, lost_edits
 from sidecar.service.bank import Bank
 from sidecar.service.forgetting import Erasure
 from sidecar.service.reconciling import reconcile_across
-from sidecar.service.syncing.memory_lane import MemoryLane
 from sidecar.service.workspace import Workspace
+from sidecar.store.memories import Store
 from sidecar.store.pairs import Pair
 from sidecar.store.pedigrees import Pedigrees
+from sidecar.sync.spaces.exchange import Progress
 
 _ELSEWHERE = "forgotten on another device"
 _FREED = "the edit that it lost to was taken back"
 _CIRCLE = "each was superseded by the other, on different devices"
 
 
-def erasures_due(workspace: Workspace, bank: Bank) -> list[Erasure]:
+def erasures_due(workspace: Workspace, bank: Bank, progress: Progress) -> list[Erasure]:
     """Told from what is stored, so that one which a crash cut short is not missed."""
     store, table = bank.store, Pedigrees(bank.store.database)
     forgotten = table.forgotten()
     doomed = table.of([name for name in forgotten if store.catalog.head(name)])
     alone = [name for name, pedigree in doomed.items() if pedigree.is_pruned]
     alone += [lost.id for lost in lost_edits.of(store, forgotten)]
-    due = [Erasure(ids=alone, memories=[], reason=_ELSEWHERE)] if alone else []
-    if with_traces := [name for name, pedigree in doomed.items() if not pedigree.is_pruned]:
-        due.append(replace(forgetting.plan_for_ids(workspace, with_traces), reason=_ELSEWHERE))
-    return due
+    traced = [name for name, pedigree in doomed.items() if not pedigree.is_pruned]
+    for other in (held.bank.store for held in workspace.held if held.bank is not bank):
+        traced += _forgotten_before_its_move(store, other, progress.position)
+    due = [Erasure(ids=alone, memories=[])] if alone else []
+    if traced:
+        due.append(forgetting.plan_in([store], traced))
+    if store.scope is Scope.PROJECT:
+        # It may be a teammate's word, which must not reach the user scope, or texts that share a few words.
+        due = [
+            replace(one, phrases=list(filter(is_distinctive, one.phrases)), is_confined=True) for one in due
+        ]
+    return [replace(erasure, reason=_ELSEWHERE) for erasure in due]
 
 
-def reconcile_arrivals(lane: MemoryLane, now: datetime) -> None:
+def retract_cards(bank: Bank, erasure: Erasure) -> None:
+    """Each device makes its own, so no other's erasure names them."""
+    store = bank.store
+    with store.lock:
+        for card in store.get(store.versions.citing(erasure.ids)):
+            if (card.kind, card.source) == (Kind.CARD, Source.SIDECAR):
+                store.retract(card.id, Source.SIDECAR, scrub=True, reason=f"what it cites was {_ELSEWHERE}")
+
+
+def reconcile_arrivals(bank: Bank, progress: Progress, now: datetime) -> None:
     """Against those made here alone that their senders had not seen: the rest were judged there."""
-    store = lane.bank.store
-    if lane.heard is not None:
-        arrived = set(lane.new)
-        unseen = [name for name in store.audit.made_on(store.device, lane.heard) if name not in arrived]
-        reconcile_across(lane.bank, unseen, lane.new, now)
-    for name in lane.changed:
-        _break_circle(lane.bank, name, now)
-    _free_orphans(lane.bank, now)
+    if progress.heard is not None:
+        audit = bank.store.audit
+        unseen, arrived = (
+            audit.made(progress.heard, is_here=True),
+            audit.made(progress.position, is_here=False),
+        )
+        reconcile_across(bank, unseen, arrived, now)
+        for name in audit.touched(progress.position):
+            _break_circle(bank, name, now)
+        _free_orphans(bank, now)
+
+
+def _forgotten_before_its_move(store: Store, other: Store, position: int) -> list[str]:
+    """Those that the user forgot here in the other scope, while another device moved them to this one."""
+    arrived = store.audit.made(position, is_here=False)
+    moved = [name for name in arrived if other.catalog.is_forgotten(name) and store.catalog.head(name)]
+    causes = other.audit.last_causes(moved) if moved else {}
+    return [name for name in causes if causes[name].reason != _ELSEWHERE]
 
 
 def _free_orphans(bank: Bank, now: datetime) -> None:

@@ -22,17 +22,22 @@ def editions_of(store: Store, ids: Collection[str], pen: str) -> dict[str, Editi
     earlier = table.of(ids)
     memories = _unfaded(store, store.get(ids), earlier)
     gone = [name for name in ids if store.catalog.is_forgotten(name) and not _is_forgotten(earlier.get(name))]
-    tombstones, causes = store.tombstones.left_by(gone), store.audit.last_causes(gone) if gone else {}
+    causes, cleared = store.audit.last_causes(gone) if gone else {}, table.cleared()
+    worded = store.audit.last_worded(
+        [name for name in memories if _is_reworded(earlier.get(name), memories[name])]
+    )
     editions = {}
     for name in giving_way(ids):
         pedigree, memory = earlier.get(name), memories.get(name)
-        if name in tombstones:
-            is_pruned = causes[name].reason in ALONE
-            editions[name] = Edition(merging.forgotten(pedigree, tombstones[name], is_pruned=is_pruned))
-        elif pedigree and (pedigree.is_forgotten or memory is None):
+        if name in causes:
+            editions[name] = Edition(merging.forgotten(pedigree, is_pruned=causes[name].reason in ALONE))
+        # One that is a pack's again, after an undo, is withdrawn from the other devices.
+        elif pedigree and (pedigree.is_forgotten or memory is None or memory.source is Source.PACK):
             editions[name] = Edition(merging.retracted(pedigree))
         elif memory and (pedigree or not _is_had_anyway(memory)):
-            editions[name] = Edition(merging.edited(pedigree, memory, pen), memory)
+            editions[name] = Edition(merging.edited(pedigree, memory, pen, worded.get(name)), memory)
+        if name in cleared and not editions[name].pedigree.is_forgotten:
+            editions[name] = replace(editions[name], pedigree=merging.cleared(editions[name].pedigree))
     if changed := {name: one.pedigree for name, one in editions.items() if one.pedigree != earlier.get(name)}:
         with store.database.transaction() as cursor:
             table.put(cursor, changed)
@@ -41,6 +46,10 @@ def editions_of(store: Store, ids: Collection[str], pen: str) -> dict[str, Editi
 
 def _is_forgotten(pedigree: Pedigree | None) -> bool:
     return pedigree is not None and pedigree.is_forgotten
+
+
+def _is_reworded(pedigree: Pedigree | None, memory: Memory) -> bool:
+    return pedigree is not None and "words" in merging.changed_parts(pedigree, memory)
 
 
 def _is_had_anyway(memory: Memory) -> bool:

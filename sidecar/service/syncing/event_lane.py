@@ -45,7 +45,7 @@ class EventLane:
             for name, (time, event) in shared_events.read(self._store.database, items).items()
         ]
 
-    def take(self, records: Sequence[Record], heard: int) -> None:
+    def take(self, records: Sequence[Record]) -> None:
         bodies = {record.item: read_body(record, _Body) for record in records}
         events = [_decoded(body.event) for body in bodies.values() if body.event]
         with self._store.lock:

@@ -18,7 +18,7 @@ from sidecar.service.workspace import Workspace
 from sidecar.store.holdings import Held, drop_lanes
 from sidecar.store.priority import as_bulk
 from sidecar.sync.spaces.bundles import read_name
-from sidecar.sync.spaces.exchange import Exchange, Lane
+from sidecar.sync.spaces.exchange import Exchange, Lane, Progress
 from sidecar.sync.spaces.memberships import Membership
 from sidecar.sync.spaces.remotes import Remote
 
@@ -46,7 +46,7 @@ class Moved(Struct):
 
 
 class Link:
-    """Only `is_behind` and `problems` may be used while a sync runs. The methods block."""
+    """Only one sync at a time may run. The methods block, and the properties do not."""
 
     def __init__(self, project_id: str, membership: Membership, around: Surroundings) -> None:
         self.project_id = project_id
@@ -142,18 +142,24 @@ class Link:
             for exchange in exchanges:
                 exchange.pull(remote, listing, known_bad)
         finally:  # What has come is dealt with, though the rest cannot be had.
-            for lane in (one.lane for one in exchanges if isinstance(one.lane, MemoryLane)):
-                for erasure in aftermath.erasures_due(workspace, lane.bank):
-                    moved.has_changed_here = True
-                    self._around.erase(workspace, erasure)
-                aftermath.reconcile_arrivals(lane, self._around.now())
-                moved.received += len(lane.changed)
-                moved.has_changed_here |= bool(lane.changed)
+            for exchange in exchanges:
+                if isinstance(exchange.lane, MemoryLane):
+                    self._follow_up(workspace, exchange.lane, exchange.progress, moved)
+                exchange.judged()
         self._unreadable = {
             name: (listing[name], why) for one in exchanges for name, why in one.unreadable.items()
         }
         if any(exchange.was_restored for exchange in exchanges):
             self._notices[_RESTORED] = None
+
+    def _follow_up(self, workspace: Workspace, lane: MemoryLane, progress: Progress, moved: Moved) -> None:
+        erasures = aftermath.erasures_due(workspace, lane.bank, progress)
+        moved.received += len(lane.changed)
+        moved.has_changed_here |= bool(lane.changed or erasures)
+        for erasure in erasures:
+            aftermath.retract_cards(lane.bank, erasure)
+            self._around.erase(workspace, erasure)
+        aftermath.reconcile_arrivals(lane.bank, progress, self._around.now())
 
     def _push(self, exchanges: list[Exchange], remote: Remote, moved: Moved) -> None:
         versions, written = self._read_versions(), self._read_written()

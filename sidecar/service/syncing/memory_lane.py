@@ -1,19 +1,19 @@
 """The memories of one bank, on their way to and from one space. Every call blocks."""
 
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from datetime import datetime
-from functools import partial
+from typing import Annotated
 
 import msgspec
-from msgspec import Raw, Struct
+from msgspec import Meta, Raw, Struct
 from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import is_memory_id
-from sidecar.model.memory import MAX_NAME_CHARS, Cause, Memory, Scope, Source
-from sidecar.model.pedigree import Pedigree
+from sidecar.model.memory import MAX_NAME_CHARS, SYNCED, Cause, Memory, Scope, Source
+from sidecar.model.pedigree import Int64, Pedigree
 from sidecar.model.requests import Entry
 from sidecar.model.text import storable
 from sidecar.service.bank import Bank
@@ -22,14 +22,17 @@ from sidecar.store.database import Cursor
 from sidecar.store.holdings import Holdings
 from sidecar.store.pedigrees import Pedigrees, states_of_memories
 from sidecar.store.priority import giving_way
+from sidecar.store.tombstones import Tombstone
 from sidecar.sync.spaces.bundles import Record, TooNew, Unreadable, read_body
 from sidecar.sync.spaces.exchange import RECORDS_PER_BUNDLE
 from sidecar.sync.spaces.memberships import Membership
 from sidecar.sync.spaces.merging import Edition, merge
 
 LETTERS = {Scope.PROJECT: "p", Scope.USER: "u"}
-_LOST = Cause(Source.SIDECAR, "this edit lost to one made on another device")
+_LOST = "this edit lost to one made on another device"
 _BY_HAND = (Source.USER, Source.AGENT)
+_MOST_TOMBSTONES = 1000
+_Key = Annotated[str, Meta(pattern=r"^[0-9a-f]{32}\Z")]
 
 
 class _Stated(Entry, frozen=True, forbid_unknown_fields=True):
@@ -40,12 +43,15 @@ class _Body(Struct, frozen=True, forbid_unknown_fields=True):
     pedigree: Pedigree
     cause: Cause
     memory: _Stated | None
+    tombstones: Annotated[list[tuple[_Key, Int64]], Meta(max_length=_MOST_TOMBSTONES)]
+    """Never for a team, whose later members could try guesses against them."""
 
 
 class _Arrival(Struct, frozen=True):
     id: str
     edition: Edition
     cause: Cause
+    tombstones: Sequence[Tombstone] = ()
 
 
 class MemoryLane:
@@ -56,10 +62,7 @@ class MemoryLane:
         states = states_of_memories(is_team=self._is_team)
         self.holdings = Holdings(bank.store.database, f"{membership.space.id} {self.letter}", states)
         self.changed: set[str] = set()
-        """By what was taken, as are those that are `new`."""
-        self.new: list[str] = []
-        self.heard: int | None = None
-        """The position up to which the senders of all the new ones had this device's changes."""
+        """By what was taken."""
         self._store = bank.store
         self._name = membership.name
         self._pen = pen
@@ -72,7 +75,7 @@ class MemoryLane:
     def catch_up(self, position: int) -> int:
         with self._store.lock:
             last = self._store.audit.last_position()
-        ids = self._store.audit.touched(position)
+        ids = list({*self._store.audit.touched(position), *Pedigrees(self._store.database).cleared()})
         for start in range(0, len(ids), RECORDS_PER_BUNDLE):
             with self._store.lock:
                 editions_of(self._store, ids[start : start + RECORDS_PER_BUNDLE], self._pen)
@@ -84,25 +87,27 @@ class MemoryLane:
                 editions_of(self._store, items, self._pen),
                 self._store.audit.last_causes(items),
             )
+        forgotten = [name for name, edition in editions.items() if edition.pedigree.is_forgotten]
+        tombstones = {} if self._is_team else self._store.tombstones.left_by(forgotten)
         records = []
         for name, edition in giving_way(editions.items()):
             cause = causes.get(name, Cause(Source.SIDECAR))
-            cause = cause if cause.reason else replace(cause, reason=f"synced from {self._name}")
-            body = _Body(edition.pedigree, cause, self._stated(edition.memory) if edition.memory else None)
+            body = _Body(
+                edition.pedigree,
+                cause if cause.reason else replace(cause, reason=f"{SYNCED} from {self._name}"),
+                self._stated(edition.memory) if edition.memory else None,
+                sorted(tombstones.get(name, ()))[:_MOST_TOMBSTONES],
+            )
             records.append(Record(name, edition.pedigree.digest, Raw(msgspec.msgpack.encode(body))))
         return records
 
-    def take(self, records: Sequence[Record], heard: int) -> None:
+    def take(self, records: Sequence[Record]) -> None:
         arrivals = [self._arrival(record) for record in giving_way(records)]
-        known = len(self.new)
         with self._store.lock:
             self._absorb(arrivals)
-        if len(self.new) > known:
-            self.heard = heard if self.heard is None else min(heard, self.heard)
 
     def _stated(self, memory: Memory) -> _Stated:
-        if self._is_team:
-            memory = replace(memory, author=memory.author or self._name, session=None, events=())
+        memory = _for_a_team(memory, self._name) if self._is_team else memory
         return _Stated(**{name: getattr(memory, name) for name in Entry.__struct_fields__})
 
     def _arrival(self, record: Record) -> _Arrival:
@@ -113,13 +118,16 @@ class MemoryLane:
             )
         except InvalidInput as error:
             raise Unreadable(f"has a memory that cannot be stored: {error}") from None
+        if memory and self._is_team:  # Whatever it says, it must not pass for the user's own.
+            memory = _for_a_team(memory, "unnamed")
         edition = Edition(replace(body.pedigree, is_common=body.pedigree.is_common or self._is_team), memory)
         if not is_memory_id(record.item) or (memory and memory.id != record.item):
             raise Unreadable("has a record that names no memory")
         if not edition.is_whole:
             raise TooNew
         reason, device = (storable(text[:MAX_NAME_CHARS]) for text in (body.cause.reason, body.cause.device))
-        return _Arrival(record.item, edition, Cause(body.cause.actor, reason, device))
+        cause = Cause(body.cause.actor, reason, device or "unknown")
+        return _Arrival(record.item, edition, cause, () if self._is_team else body.tombstones)
 
     def _absorb(self, arrivals: Sequence[_Arrival]) -> None:
         """In an order that a crash can cut short anywhere, since the bundle is then read again."""
@@ -129,28 +137,52 @@ class MemoryLane:
         for arrival in giving_way(arrivals):
             ours = after[arrival.id].edition if arrival.id in after else before.get(arrival.id)
             merged, copies = merge(ours, arrival.edition) if ours else (arrival.edition, [])
-            lost += [_Arrival(copy.memory.id, copy, _LOST) for copy in copies if copy.memory]
+            cause = Cause(Source.SIDECAR, _LOST, arrival.cause.device)
+            lost += [_Arrival(copy.memory.id, copy, cause) for copy in copies if copy.memory]
             if merged != ours:
                 after[arrival.id] = replace(arrival, edition=merged)
         if lost:
             self._absorb(lost)
-        changes: dict[Cause, list[Memory]] = defaultdict(list)
-        for name, arrival in after.items():
-            edition, is_here = arrival.edition, self._store.catalog.head(name) is not None
-            if edition.memory and (name not in before or edition.memory != before[name].memory):
-                changes[arrival.cause].append(edition.memory)
-                self.new += [] if is_here else [name]
-            elif not (is_here and edition.memory is None):
-                continue
-            elif not edition.pedigree.is_forgotten:  # One that is will be erased with all its traces.
-                cause = arrival.cause
-                self._store.retract(name, cause.actor, scrub=cause.actor in _BY_HAND, reason=cause.reason)
-            self.changed.add(name)
-        if after:
-            pedigrees = {name: arrival.edition.pedigree for name, arrival in after.items()}
-            self.bank.write_changes(changes, partial(self._note, pedigrees))
+        tombstones = {(one.id, stone) for one in arrivals for stone in one.tombstones}
+        tombstones = {(name, stone) for name, stone in tombstones if not self._store.tombstones.has(stone)}
+        if after or tombstones:
+            self._store_all(before, after, tombstones)
 
-    def _note(self, pedigrees: Mapping[str, Pedigree], cursor: Cursor) -> None:
-        Pedigrees(self._store.database).put(cursor, pedigrees)
-        tombstones = [(name, one) for name, pedigree in pedigrees.items() for one in pedigree.tombstones]
-        self._store.tombstones.add(cursor, tombstones)
+    def _store_all(
+        self, before: dict[str, Edition], after: dict[str, _Arrival], tombstones: set[tuple[str, Tombstone]]
+    ) -> None:
+        store = self._store
+        changes: dict[Cause, list[Memory]] = defaultdict(list)
+        cleared = []
+        for name, arrival in after.items():
+            edition, cause, earlier = arrival.edition, arrival.cause, before.get(name)
+            head = store.catalog.head(name)
+            if head and earlier and edition.pedigree.cleared > earlier.pedigree.cleared:
+                cleared.append(name)
+            if edition.memory and edition.memory != (earlier and earlier.memory):
+                changes[cause if head else _as_a_first(cause)].append(edition.memory)
+                self.changed.add(name)
+            elif head and edition.pedigree.is_forgotten:  # It is erased later, with all its traces.
+                self.changed.add(name)
+            elif head and not edition.memory and head.source is not Source.PACK:
+                store.retract(name, cause.actor, scrub=cause.actor in _BY_HAND, reason=cause.reason)
+                self.changed.add(name)
+
+        def besides(cursor: Cursor) -> None:
+            for name in cleared:
+                store.versions.drop_earlier(name)
+            Pedigrees(store.database).put(cursor, {name: one.edition.pedigree for name, one in after.items()})
+            store.tombstones.add(cursor, tombstones)
+
+        if cleared:
+            store.begin_erasure()
+        self.bank.write_changes(changes, besides)
+
+
+def _for_a_team(memory: Memory, author: str) -> Memory:
+    return replace(memory, author=memory.author or author, session=None, events=())
+
+
+def _as_a_first(cause: Cause) -> Cause:
+    """The reason for its last change there is not why it came to be here, and would mislead an undo."""
+    return cause if cause.reason.startswith((SYNCED, _LOST)) else replace(cause, reason=SYNCED)

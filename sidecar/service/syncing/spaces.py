@@ -1,35 +1,35 @@
 """The part of the service that syncs: what a person asks of it, and what it does unasked."""
 
 import logging
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import TypeVar
 
 import anyio
-from anyio import from_thread, to_thread
+from anyio import to_thread
 from anyio.abc import TaskGroup
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
-from sidecar.model.errors import BUG_MESSAGE, InvalidInput, NotFound, SidecarError, StoreError
+from sidecar.model.errors import BUG_MESSAGE, InvalidInput, NoProject, NotFound, SidecarError, StoreError
 from sidecar.model.requests import Caller, Request
 from sidecar.model.sync import Choice, Init, Invited, Join, Leave, SpaceStatus, SyncStatus
 from sidecar.service.projects import locate
 from sidecar.service.settings import SettingsFile
 from sidecar.service.syncing import entering
+from sidecar.service.syncing.connection import connect
 from sidecar.service.syncing.link import Link, Moved, Surroundings
 from sidecar.service.syncing.schedule import Schedule
 from sidecar.service.ticks import tick
-from sidecar.service.workspace import Workspace, no_project
+from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Reading, Workspaces
-from sidecar.store.holdings import Held
 from sidecar.sync.spaces import memberships
 from sidecar.sync.spaces.invites import write_invite
 from sidecar.sync.spaces.memberships import Membership
-from sidecar.sync.spaces.remotes import Remote, open_remote
 
+_BRIEF_WAIT_S = 10.0
 _T = TypeVar("_T")
 _R = TypeVar("_R", Init, Join)
 _log = logging.getLogger(__name__)
@@ -41,6 +41,8 @@ class _Tie:
         self.lock = anyio.Lock()
         self.schedule = Schedule(anyio.current_time())
         self.is_working = False
+        self.scope = anyio.CancelScope()
+        """Of the sync that is under way."""
 
     def is_due(self, interval_s: float) -> bool:
         if not interval_s or self.lock.locked():
@@ -96,12 +98,35 @@ class Spaces:
         return [tie.link.membership.space.kind for tie in self._ties_of(workspace)]
 
     def problems(self, workspace: Workspace) -> list[str]:
-        folder = workspace.project and workspace.project.bank.folder
-        return [problem for path, problem in self._damaged.items() if path.parent == folder] + [
+        return list(self._damaged_in(workspace).values()) + [
             f"{tie.link.membership.space.kind} space: {problem}"
             for tie in self._ties_of(workspace)
             for problem in filter(None, [tie.link.error, *tie.link.problems])
         ]
+
+    async def catch_up(self, workspace: Workspace) -> None:
+        """Sync now, waiting a few seconds at most."""
+        if self._interval_s:
+            with anyio.move_on_after(_BRIEF_WAIT_S):
+                for done in [self._start(tie) for tie in self._ties_of(workspace)]:
+                    await done.wait()
+
+    async def send_erasure(self, workspace: Workspace) -> list[str]:
+        """Says how far it got."""
+        await self.catch_up(workspace)
+        notices = []
+        for link in (tie.link for tie in self._ties_of(workspace)):
+            space = f"The {link.membership.space.kind} space"
+            if link.is_behind:
+                why = f", as the last sync failed: {link.error}" if link.error else ""
+                notices.append(f"{space} keeps its copy until the next sync{why}.")
+            elif link.problems:
+                notices.append(
+                    f"{space} has objects that cannot be read or erased; see `sidecar sync status`."
+                )
+            else:
+                notices.append(f"{space} has been cleared. Its other devices follow when they next sync.")
+        return notices
 
     async def init(self, caller: Caller, request: Init) -> Invited:
         tie = await self._enter(caller, request, entering.found)
@@ -112,26 +137,32 @@ class Spaces:
         return SyncStatus(spaces=[await self._sync_and_tell(tie)])
 
     async def invite(self, caller: Caller, request: Choice) -> Invited:
-        async with self._opening(caller, request) as ties:
-            tie = _chosen(ties, request)
+        async with self._reading(caller, request) as (workspace, _):
+            tie = _only(self._required(workspace, request.team))
             return Invited(invite=write_invite(tie.link.membership.space), space=await self._status(tie))
 
     async def now(self, caller: Caller, request: Request) -> SyncStatus:
-        async with self._opening(caller, request) as ties:
-            if not ties:
-                raise _in_no_space()
-            return SyncStatus(spaces=[await self._sync_and_tell(tie) for tie in ties])
+        async with self._reading(caller, request) as (workspace, _):
+            return SyncStatus(spaces=[await self._sync_and_tell(tie) for tie in self._required(workspace)])
 
     async def status(self, caller: Caller, request: Request) -> SyncStatus:
-        async with self._opening(caller, request) as ties:
-            return SyncStatus(spaces=[await self._status(tie) for tie in ties])
+        async with self._reading(caller, request) as (workspace, _):
+            with suppress(NotFound):
+                return SyncStatus(spaces=[await self._status(tie) for tie in self._required(workspace)])
+            return SyncStatus(spaces=[])
 
     async def leave(self, caller: Caller, request: Leave) -> SyncStatus:
         """Answers with the space that was left, if there was one."""
-        async with self._entering, self._opening(caller, request) as ties:
-            if not [tie for tie in ties if request.team in (None, tie.link.membership.space.is_team)]:
+        async with self._entering, self._reading(caller, request) as (workspace, _):
+            for path in self._damaged_in(workspace, request.team):
+                path.unlink(missing_ok=True)
+                del self._damaged[path]
+            try:
+                tie = _only(self._required(workspace, request.team))
+            except NotFound:
                 return SyncStatus(spaces=[])
-            tie = _chosen(ties, request)
+            if not request.erase:
+                tie.scope.cancel()  # A remote that hangs must not keep anyone from leaving.
             link = tie.link
             async with tie.lock:
                 last = await self._status(tie)
@@ -153,17 +184,23 @@ class Spaces:
         return [tie for _, tie in sorted(self._ties.items()) if project and tie.link.project_id == project.id]
 
     def _file_of(self, project_id: str, membership: Membership) -> Path:
-        return memberships.file_of(self._registry.folder_of(project_id), membership.space)
+        return memberships.file_of(self._registry.folder_of(project_id), membership.space.is_team)
 
-    @asynccontextmanager
-    async def _opening(self, caller: Caller, request: Request) -> AsyncIterator[list[_Tie]]:
-        async with self._reading(caller, request) as (workspace, _):
-            if workspace.checkout is None:
-                raise no_project()
-            for path, problem in self._damaged.items():
-                if workspace.project and path.parent == workspace.project.bank.folder:
-                    raise StoreError(problem)
-            yield self._ties_of(workspace)
+    def _damaged_in(self, workspace: Workspace, is_team: bool | None = None) -> dict[Path, str]:
+        kinds = (False, True) if is_team is None else (is_team,)
+        paths = [memberships.file_of(held.bank.folder, kind) for held in workspace.held for kind in kinds]
+        return {path: self._damaged[path] for path in paths if path in self._damaged}
+
+    def _required(self, workspace: Workspace, is_team: bool | None = None) -> list[_Tie]:
+        if workspace.checkout is None:
+            raise _no_project()
+        everyone = self._ties_of(workspace)
+        if ties := [tie for tie in everyone if is_team in (None, tie.link.membership.space.is_team)]:
+            return ties
+        for problem in self._damaged_in(workspace, is_team).values():
+            raise StoreError(problem)
+        such = "such " if everyone else ""
+        raise NotFound(f"this project is in no {such}space; see `sidecar sync init` and `sidecar sync join`")
 
     async def _enter(
         self,
@@ -172,19 +209,20 @@ class Spaces:
         enter: Callable[[Checkout, _R, entering.Present, entering.Opener], Membership],
     ) -> _Tie:
         if (checkout := locate(caller, request.project)) is None:
-            raise InvalidInput(
-                "a space is for one project; run this in its folder, or give --project", "project"
-            )
+            raise _no_project()
         async with (
             self._entering,
             self._workspaces.opening(caller, request.project, create=True) as workspace,
         ):
             if (project := workspace.project) is None:
-                raise no_project()
+                raise _no_project()
+            if isinstance(request, Init):  # A new space would part it from the others, unnoticed.
+                for problem in self._damaged_in(workspace, request.team).values():
+                    raise StoreError(problem)
             present = {
                 tie.link.membership.space.is_team: tie.link.membership for tie in self._ties_of(workspace)
             }
-            membership = await self._run(partial(enter, checkout, request, present.get, _connect))
+            membership = await self._run(partial(enter, checkout, request, present.get, connect))
             # Before anything is sealed with the key, or a crash could strand that.
             await self._run(partial(memberships.save, project.bank.folder, membership))
             path = self._file_of(project.id, membership)
@@ -206,7 +244,7 @@ class Spaces:
 
         def sync() -> None:
             link.sync(
-                _connect(link.membership), moved, lambda: setattr(tie, "is_working", True), is_asked=is_asked
+                connect(link.membership), moved, lambda: setattr(tie, "is_working", True), is_asked=is_asked
             )
 
         async with tie.lock:
@@ -214,7 +252,8 @@ class Spaces:
                 return moved
             try:
                 try:
-                    await self._run(sync)
+                    with anyio.CancelScope() as tie.scope:
+                        await self._run(sync)
                 finally:
                     if moved.has_changed_here:
                         await self._after_change(link.project_id)
@@ -232,6 +271,15 @@ class Spaces:
                 tie.is_working = False
         return moved
 
+    def _start(self, tie: _Tie) -> anyio.Event:
+        async def sync() -> None:
+            await self._sync(tie, is_asked=False)
+            done.set()
+
+        done = anyio.Event()
+        self._tasks.start_soon(sync)
+        return done
+
     async def _watch(self) -> None:
         while True:
             await tick()
@@ -239,53 +287,22 @@ class Spaces:
                 if tie.link.project_id not in self._registry.hints:
                     del self._ties[path]
                 elif tie.is_due(self._interval_s):
-                    self._tasks.start_soon(partial(self._sync, tie, is_asked=False))
+                    self._start(tie)
 
     async def _run(self, work: Callable[[], _T]) -> _T:
         return await to_thread.run_sync(work, limiter=self._threads)
 
 
-class _Interruptible:
-    """For a worker thread. The daemon can stop, and close its stores, while a remote hangs."""
-
-    def __init__(self, remote: Remote) -> None:
-        self._remote = remote
-
-    def list(self) -> dict[str, Held]:
-        return _interruptibly(self._remote.list)
-
-    def get(self, name: str) -> bytes | None:
-        return _interruptibly(partial(self._remote.get, name))
-
-    def put(self, name: str, content: bytes) -> Held:
-        return _interruptibly(partial(self._remote.put, name, content))
-
-    def delete(self, names: Sequence[str]) -> None:
-        _interruptibly(partial(self._remote.delete, names))
-
-
-def _interruptibly(call: Callable[[], _T]) -> _T:
-    return from_thread.run(partial(to_thread.run_sync, call, abandon_on_cancel=True))
-
-
-def _connect(membership: Membership) -> Remote:
-    space = membership.space
-    return _Interruptible(_interruptibly(partial(open_remote, space.url, space.id, membership.access)))
-
-
 def _empty(membership: Membership) -> None:
-    remote = _connect(membership)
+    remote = connect(membership)
     remote.delete(list(remote.list()))
 
 
-def _chosen(ties: Sequence[_Tie], request: Choice) -> _Tie:
-    chosen = [tie for tie in ties if request.team in (None, tie.link.membership.space.is_team)]
-    if len(chosen) > 1:
+def _only(ties: Sequence[_Tie]) -> _Tie:
+    if len(ties) > 1:
         raise InvalidInput("this project is in a personal space and a team space; add --personal or --team")
-    if not chosen:
-        raise _in_no_space("such " if ties else "")
-    return chosen[0]
+    return ties[0]
 
 
-def _in_no_space(such: str = "") -> NotFound:
-    return NotFound(f"this project is in no {such}space; see `sidecar sync init` and `sidecar sync join`")
+def _no_project() -> NoProject:
+    return NoProject("a space is for one project; run this in its folder, or give --project")

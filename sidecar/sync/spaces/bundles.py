@@ -23,7 +23,7 @@ FORMAT = 1
 _MAGIC = b"SCAR"
 _HEAD_BYTES = len(_MAGIC) + 1
 _NONCE_BYTES = 12
-_NAME = re.compile(r"(?P<lane>[a-z])-(?P<stream>[0-9a-f]{12})-(?P<number>\d{8,12})-[0-9a-f]{8}")
+_NAME = re.compile(r"(?P<lane>[a-z])-(?P<number>[0-9]{10})-(?P<stream>[0-9a-f]{12})-[0-9a-f]{8}")
 _T = TypeVar("_T")
 
 
@@ -70,7 +70,7 @@ def new_stream() -> str:
 
 def new_name(name: Name) -> str:
     """Its random end keeps even two copies of one device from writing the same object."""
-    return f"{name.lane}-{name.stream}-{name.number:08}-{os.urandom(4).hex()}"
+    return f"{name.lane}-{name.number:010}-{name.stream}-{os.urandom(4).hex()}"
 
 
 def read_name(name: str) -> Name | None:

@@ -38,8 +38,8 @@ class Lane(Protocol):
 
     def give(self, items: Sequence[str]) -> list[Record]: ...
 
-    def take(self, records: Sequence[Record], heard: int) -> None:
-        """Their sender had this device's changes up to the position `heard`. May raise `Unreadable`."""
+    def take(self, records: Sequence[Record]) -> None:
+        """All or none. May raise `Unreadable`."""
 
 
 class Progress(Struct, kw_only=True):
@@ -47,6 +47,8 @@ class Progress(Struct, kw_only=True):
     written: int = 0
     """The number of the stream's last bundle, which is saved before that is sent."""
     position: int = 0
+    heard: int | None = None
+    """While what was taken is still to be judged: how far all its senders had this device's changes."""
     purged: str
     """The last erasure after which the remote was cleared of earlier states."""
     synced: datetime | None = None
@@ -79,15 +81,14 @@ class Exchange:
             for name in listing
             if (read := bundles.read_name(name)) and read.lane == self.lane.letter
         }
-        own = f"{self.lane.letter}-{progress.stream}-"
-        self._drafts = [name for name in listing if name.startswith(own) and name.endswith(DRAFT)]
+        self._drafts = [name for name in listing if f"-{progress.stream}-" in name and name.endswith(DRAFT)]
         if any(name.stream == progress.stream and name.number > progress.written for name in names.values()):
             self.was_restored, progress.stream, progress.written = True, bundles.new_stream(), 0
         self._save()
         held = holdings.bundles()
         self.was_emptied = bool(held) and not listing
         holdings.drop(held.keys() - names.keys())
-        # Each stream's latest first, since its earlier states then change nothing.
+        # The latest first, since earlier states then change nothing.
         for name in sorted((name for name in names if listing[name] != held.get(name)), reverse=True):
             try:
                 if name in known_bad:
@@ -115,6 +116,10 @@ class Exchange:
         progress.purged, progress.synced = erasure, self._now()
         self._save()
 
+    def judged(self) -> None:
+        self.progress.heard = None
+        self._save()
+
     def count_unsent(self) -> int:
         self.lane.catch_up(self.progress.position)
         return len(self.lane.holdings.lacking())
@@ -129,9 +134,13 @@ class Exchange:
         if is_held:  # It was only touched.
             self.lane.holdings.drop([name])
         else:
-            heard = bundle.peers.get(self.progress.stream)
-            self.lane.take(bundle.records, heard.position if heard else 0)
-            peers = self.progress.peers
+            progress = self.progress
+            heard = peer.position if (peer := bundle.peers.get(progress.stream)) else 0
+            if bundle.records and (progress.heard is None or heard < progress.heard):
+                progress.heard = heard
+                self._save()
+            self.lane.take(bundle.records)
+            peers = progress.peers
             for stream, peer in bundle.peers.items():
                 peers[stream] = max(peer, peers.get(stream, peer), key=lambda one: (one.position, one.time))
             self._save()
@@ -161,7 +170,9 @@ class Exchange:
 
     def _put(self, remote: Remote, records: list[Record]) -> None:
         progress = self.progress
-        progress.written += 1
+        # It must sort after those that it replaces, or another device could take it for the spare copy.
+        last = bundles.read_name(max(self.lane.holdings.bundles(), default=""))
+        progress.written = max(progress.written, last.number if last else 0) + 1
         self._save()
         name = bundles.new_name(Name(self.lane.letter, progress.stream, progress.written))
         peers = progress.peers | {

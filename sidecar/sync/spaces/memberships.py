@@ -23,17 +23,21 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(folder.glob("space-*.json"))
 
 
-def file_of(folder: Path, space: Space) -> Path:
+def file_of(folder: Path, is_team: bool) -> Path:
     """A project is in at most one space of each kind."""
-    return folder / f"space-{space.kind}.json"
+    return folder / ("space-team.json" if is_team else "space-personal.json")
 
 
 def read(path: Path) -> Membership:
     try:
         return msgspec.json.decode(decode_file(path.read_bytes()), type=Membership)
     except (OSError, msgspec.DecodeError):
-        raise StoreError(f"cannot read {path}; run `sidecar sync join` again with an invite") from None
+        raise StoreError(
+            f"cannot read {path}; run `sidecar sync join` again with an invite, or `sidecar sync leave`"
+        ) from None
 
 
 def save(folder: Path, membership: Membership) -> None:
-    write_atomically(file_of(folder, membership.space), msgspec.json.format(msgspec.json.encode(membership)))
+    write_atomically(
+        file_of(folder, membership.space.is_team), msgspec.json.format(msgspec.json.encode(membership))
+    )

@@ -15,7 +15,8 @@ from sidecar.model.times import to_microseconds
 
 # Edits to different parts both stand. Devices must agree on these, so a change here is a new format.
 _PARTS = {
-    "words": ("title", "text", "kind", "source", "origin"),
+    "words": ("title", "text", "source", "origin"),
+    "kind": ("kind",),
     "files": ("files",),
     "tags": ("tags",),
     "needs": ("needs",),
@@ -24,7 +25,7 @@ _PARTS = {
     "grounds": ("grounds", "confidence", "commits", "sources", "ref", "time", "created"),
     "updated": ("updated",),
 }
-WORTH_A_REVIEW = ("title", "text", "kind", "files", "tags")
+WORTH_A_REVIEW = ("title", "text", "kind", "files", "tags", "needs")
 """An edit to one of these is kept if it loses."""
 
 
@@ -43,19 +44,29 @@ class Edition(Struct, frozen=True):
         return self.pedigree.is_there and self.pedigree.stamps.keys() == _PARTS.keys()
 
 
-def edited(earlier: Pedigree | None, memory: Memory, pen: str) -> Pedigree:
-    """With a stamp on each part that is not as it was."""
+def edited(earlier: Pedigree | None, memory: Memory, pen: str, worded: int | None = None) -> Pedigree:
+    """With a stamp on each part that is not as it was. `worded` is when its text last changed."""
     earlier = earlier or Pedigree(life=0)
     changed = changed_parts(earlier, memory)
     if changed.keys() <= {"updated"}:  # Fading moves it, and is this device's affair.
         return earlier
-    clock = max(to_microseconds(memory.updated), *earlier.seen.values(), 0) + 1
-    return Pedigree(
+    past = max(earlier.seen.values(), default=0)
+    clock = max(to_microseconds(memory.updated), past) + 1
+    stamps = {part: Stamp(clock, pen, value) for part, value in changed.items()}
+    if worded is not None and "words" in stamps:  # Or a later pin would make an earlier edit win.
+        stamps["words"] = replace(stamps["words"], clock=min(clock, max(worded, past) + 1))
+    return replace(
+        earlier,
         life=earlier.life | 1,
-        stamps=earlier.stamps | {part: Stamp(clock, pen, value) for part, value in changed.items()},
+        stamps=earlier.stamps | stamps,
         seen=earlier.seen | {pen: clock},
-        is_common=earlier.is_common or memory.kind is not Kind.SESSION,
+        # What came through a file or another tool is either private, or in each member's clone.
+        is_common=earlier.is_common or not (memory.kind is Kind.SESSION or memory.origin),
     )
+
+
+def cleared(pedigree: Pedigree) -> Pedigree:
+    return replace(pedigree, cleared=max(pedigree.cleared, *pedigree.seen.values(), 0) + 1)
 
 
 def changed_parts(earlier: Pedigree | None, memory: Memory) -> dict[str, int]:
@@ -71,13 +82,8 @@ def retracted(earlier: Pedigree) -> Pedigree:
     return replace(earlier, life=earlier.life + earlier.is_there, stamps={})
 
 
-def forgotten(
-    earlier: Pedigree | None, tombstones: Iterable[tuple[str, int]], *, is_pruned: bool
-) -> Pedigree:
-    is_common = earlier is not None and earlier.is_common
-    return Pedigree(
-        life=FORGOTTEN, is_common=is_common, tombstones=tuple(sorted(tombstones)), is_pruned=is_pruned
-    )
+def forgotten(earlier: Pedigree | None, *, is_pruned: bool) -> Pedigree:
+    return Pedigree(life=FORGOTTEN, is_common=earlier is not None and earlier.is_common, is_pruned=is_pruned)
 
 
 def merge(ours: Edition, theirs: Edition) -> tuple[Edition, list[Edition]]:
@@ -85,15 +91,16 @@ def merge(ours: Edition, theirs: Edition) -> tuple[Edition, list[Edition]]:
     both = ours.pedigree, theirs.pedigree
     life, is_common = max(one.life for one in both), any(one.is_common for one in both)
     if life == FORGOTTEN:
-        tombstones = {tombstone for one in both for tombstone in one.tombstones}
         is_pruned = all(one.is_pruned for one in both if one.is_forgotten)
-        return Edition(replace(forgotten(None, tombstones, is_pruned=is_pruned), is_common=is_common)), []
+        return Edition(Pedigree(life=life, is_common=is_common, is_pruned=is_pruned)), []
     seen = {pen: max(one.seen.get(pen, 0) for one in both) for one in both for pen in one.seen}
-    pedigree = Pedigree(life=life, seen=seen, is_common=is_common)
+    pedigree = Pedigree(life=life, seen=seen, is_common=is_common, cleared=max(one.cleared for one in both))
     if ours.memory and theirs.memory and ours.pedigree.life == theirs.pedigree.life:
         stamps = {part: max(one.stamps[part] for one in both) for part in _PARTS}
         won = [part for part in _PARTS if stamps[part] != ours.pedigree.stamps[part]]
         memory = _with_links(_with_parts(ours.memory, theirs.memory, won), theirs.memory, "updated" in won)
+        if theirs.memory.author is None and stamps["words"] == theirs.pedigree.stamps["words"]:
+            memory = replace(memory, author=None)  # One's own words, which came by way of the team first.
         merged = Edition(replace(pedigree, stamps=stamps), memory)
     else:
         later = max(ours, theirs, key=lambda edition: edition.pedigree.life)
