@@ -173,18 +173,20 @@ def leave(team: bool | None, erase: bool, project: str | None, as_json: bool) ->
         if space.unsent and not erase:
             output.notices([f"Changes to {plural(space.unsent, 'memory')} had not been sent."])
     if not left.spaces:
-        output.say("This project is in no such space.")
+        output.say("There was no such space to leave.")
 
 
 def _as_url(given: str) -> str:
     path = given.strip()
     if path.lower().startswith("file://~"):
         path = path[len("file://") :]
-    is_url = re.match(r"[a-z][a-z0-9+.-]+:", path, re.IGNORECASE) or not path
+    is_url = re.match(r"[a-z][a-z0-9+.-]+:|[^/\\]+@[^/\\]+:", path, re.IGNORECASE) or not path
     return path if is_url else Path(os.path.abspath(os.path.expanduser(path))).as_uri()
 
 
 def _access(url: str, where: dict[str, str]) -> Access:
+    if any(where.values()) and not is_bucket(url):
+        raise click.UsageError("--endpoint, --region and --profile are for an s3:// URL.")
     return find_access(os.environ, **where) if is_bucket(url) else Access()
 
 
@@ -199,7 +201,7 @@ def _report(synced: SyncStatus, as_json: bool) -> None:
 
 def _print_moved(space: SpaceStatus) -> None:
     if not space.error or space.received:
-        moved = f"sent {plural(space.sent, 'memory')}, received {space.received:,}"
+        moved = f"sent {plural(space.sent, 'change')}, received {space.received:,}"
         output.say(f"{_kind(space).capitalize()} space at {space.url}: {moved}.")
     output.notices(space.notices)
 
@@ -218,7 +220,7 @@ def _describe(space: SpaceStatus) -> list[tuple[str, str]]:
         ("Others", "\n".join(devices) or "none yet"),
         ("Last sync", age(space.last_synced, utc_now()) if space.last_synced else "never"),
         ("Unsent", plural(space.unsent, "memory") if space.unsent else "nothing"),
-        ("Remote", f"{plural(space.objects, 'object')}, {space.bytes / 1e6:.1f} MB"),
+        ("Remote", f"{plural(space.objects, 'object')}, {space.bytes / 1e3:,.0f} kB"),
     ]
 
 

@@ -8,8 +8,10 @@ from sidecar.model.requests import Request
 
 
 class Access(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """How this device reaches an object store. With neither a key nor a profile, requests are unsigned."""
+    """How this device reaches a remote. With neither a key nor a profile, requests are unsigned."""
 
+    mount: str = ""
+    """Where a folder's file system is mounted."""
     endpoint: str = ""
     region: str = ""
     key_id: str = ""
@@ -71,9 +73,9 @@ class SpaceStatus(Struct, frozen=True, kw_only=True):
     """Objects that cannot be read."""
     sent: int = 0
     received: int = 0
-    """Memories, by the sync that this answers."""
+    """Memories made, changed or erased, by the sync that this answers."""
     notices: list[str] = []
-    """What was met and dealt with since the daemon started."""
+    """What was met and dealt with. Each is told once."""
 
 
 class SyncStatus(Struct, frozen=True, kw_only=True):

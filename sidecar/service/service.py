@@ -244,6 +244,7 @@ class Service:
         """Before an exit: what was just said should be in the brief that hooks read meanwhile."""
         await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
         await to_thread.run_sync(self._upkeep.refresh_snapshots)
+        await self.spaces.wind_down()
 
     async def pause(self, caller: Caller, request: requests.Request) -> results.Paused:
         return await self._set_paused(True)

@@ -121,7 +121,7 @@ class Fleet:
         return first, *others
 
     def objects(self):
-        return sorted((self.remote / read_invite(self.invite).id).iterdir())
+        return sorted((self.remote / read_invite(self.invite).id).glob("*"))
 
     def opened(self):
         return opened(self.invite, self.remote)

@@ -19,6 +19,10 @@ pytestmark = pytest.mark.anyio
 STEPS = 70
 
 
+def names_in(folder):
+    return {path.name for path in folder.glob("*")}
+
+
 class World:
     def __init__(self, fleet, seed):
         self.fleet, self.chance = fleet, random.Random(seed)
@@ -48,7 +52,7 @@ class World:
         there, here = self.folders[source], self.folders[target]
         here.mkdir(parents=True, exist_ok=True)
         for device in (source, target):
-            self.known[device] |= set(os.listdir(self.folders[device]))
+            self.known[device] |= names_in(self.folders[device])
         for name in sorted(self.known[source]):
             old, new, luck = here / name, there / name, self.chance.random()
             is_longer = new.exists() and old.exists() and new.stat().st_size > old.stat().st_size
@@ -95,7 +99,7 @@ class World:
         elif action == "clock":
             device.clock.advance(chance.uniform(-1, 1) * 86_400)
         elif action == "empty":
-            for path in self.folders[device].iterdir():
+            for path in self.folders[device].glob("*"):
                 path.unlink()
         else:
             assert (await device.try_to_sync()).error is None
@@ -106,7 +110,7 @@ class World:
     async def heal(self):
         devices = self.fleet.devices
         for _ in range(12):
-            before = [sorted(os.listdir(folder)) for folder in self.folders.values()]
+            before = [names_in(folder) for folder in self.folders.values()]
             moved = 0
             for device in devices:
                 for other in devices * 2:

@@ -73,6 +73,7 @@ def test_settings_that_give_no_key_say_why_and_quote_nothing(aws):
     ("url", "access", "why"),
     [
         ("s3://id:secret@bucket/x", {}, "without credentials"),
+        ("s3://bucket/../x", {}, "cannot have"),
         ("s3://", {}, "s3://BUCKET"),
         ("s3://bucket", {"endpoint": "localhost:9000"}, "endpoint must be"),
         ("s3://bucket", {"endpoint": "http://127.0.0.1:99999"}, "endpoint must be"),

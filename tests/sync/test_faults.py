@@ -56,7 +56,13 @@ def resealed(fleet, path, change):
 def test_an_invite_reads_as_people_paste_it_and_is_never_stored():
     space = new_space("file:///srv/share", is_team=False)
     invite = write_invite(space)
-    for pasted in (f"\ufeff{invite}\r\n", f'"{invite}"', f"`{invite}`.", f"{invite[:70]}\n  {invite[70:]}"):
+    for pasted in (
+        f"\ufeff{invite}\r\n",
+        f'"{invite}"',
+        f"`{invite}`.",
+        f"sidecar sync join {invite}",
+        f"{invite[:70]}\n  {invite[70:]}",
+    ):
         assert read_invite(pasted) == space
     for wrong, why in {
         invite[:-9]: "cut short",
@@ -91,10 +97,12 @@ async def test_a_join_that_cannot_work_changes_nothing(fleet):
 
     other = Repo.init(fleet.folder / "other repository")
     other.commit("Something else")
-    with pytest.raises(InvalidInput, match="not a clone"):
+    with pytest.raises(InvalidInput, match="does not look like"):
         await laptop.join(fleet.invite, project=str(other.path))
     assert fleet.objects() == before and (await laptop.ask("status")).spaces == []
     await laptop.join(fleet.invite, project=str(other.path), force=True)
+    with pytest.raises(InvalidInput, match="another project here"):
+        await laptop.join(fleet.invite)
     with pytest.raises(InvalidInput, match="is synced"):
         await laptop.curate("link_project", other=str(other.path))
 
@@ -151,6 +159,9 @@ async def test_a_remote_that_is_down_full_or_emptied_loses_nothing(fleet, monkey
     assert not [notice for notice in (await desk.recall("typst")).notices if "problem" in notice]
 
     (fleet.folder / "away").rename(fleet.remote)
+    with monkeypatch.context() as patched:
+        patched.setattr(os.path, "ismount", lambda _: False)
+        assert "nothing is mounted at" in (await desk.try_to_sync()).error
     before, real = fleet.objects(), os.fsync
 
     def fsync(file):
@@ -165,6 +176,7 @@ async def test_a_remote_that_is_down_full_or_emptied_loses_nothing(fleet, monkey
 
     shutil.rmtree(before[0].parent)
     assert "emptied" in (await desk.sync()).notices[0] and (await desk.status()).problems == []
+    assert (await desk.sync()).notices == []
     new = await fleet.add("new")
     await new.join(fleet.invite)
     await level(laptop)
@@ -244,7 +256,8 @@ async def test_a_snapshot_is_not_taken_for_the_spare_copy_while_what_it_replaces
         await sent(fleet, two, os.urandom(8).hex())
     await two.load([{"text": f"Order {number} was shipped", "ref": str(number)} for number in range(10)])
     await level(two, one)
-    await one.forget((await one.memories(limit=1))[0].id, erase=True)
+    await one.update((await one.memories(limit=1))[0].id, tags=["late"])
+    await one.curate("consolidate")  # Which clears the remote of earlier versions.
     late = []
     with monkeypatch.context() as patched:
         patched.setattr(Folder, "delete", lambda *arguments: late.append(arguments))
@@ -253,7 +266,7 @@ async def test_a_snapshot_is_not_taken_for_the_spare_copy_while_what_it_replaces
     Folder.delete(*late[0])
     new = await fleet.add("new")
     await new.join(fleet.invite)
-    assert len(await new.everything()) == 12
+    assert len(await new.everything()) == 13
 
 
 async def test_a_team_record_cannot_pass_for_the_users_own(fleet):

@@ -182,6 +182,10 @@ async def test_changes_travel_unasked_and_count_as_pending_until_then(fleet, mon
     with anyio.fail_after(PATIENCE_S):
         while await laptop.found("typst") != [name]:
             await anyio.sleep(0.05)
+    monkeypatch.setattr(schedule.Schedule, "is_due", lambda *_, **__: False)
+    await desk.record("Staging is wiped weekly")
+    await desk.service.wind_down()
+    assert "Staging" in fleet.opened()
 
 
 def test_retries_come_ever_later_up_to_a_limit_and_a_success_starts_afresh():

@@ -12,7 +12,7 @@ if TYPE_CHECKING:
     from sidecar.client.hooks.step import Answer, Step
 
 _RULES_SHOWN = 3
-_BREAKS = "This command breaks a rule that the user stated:"
+_BREAKS = "This command breaks a standing rule:"
 _REPEAT = "It was turned back this once. If it is meant all the same, running it again goes through."
 
 

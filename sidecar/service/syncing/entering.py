@@ -17,7 +17,7 @@ from sidecar.model.sync import Access, Init, Join
 from sidecar.sync.spaces import bundles
 from sidecar.sync.spaces.invites import Space, new_space, read_invite
 from sidecar.sync.spaces.memberships import Membership
-from sidecar.sync.spaces.remotes import DRAFT, Remote, folder_of, is_bucket
+from sidecar.sync.spaces.remotes import DRAFT, Remote, folder_of, is_bucket, mount_of
 
 _ROOT_CHARS = 12
 _OBJECTS_TRIED = 5
@@ -64,7 +64,7 @@ def join(checkout: Checkout, request: Join, present: Present, connect: Opener) -
 def _membership(
     space: Space, request: Init | Join, earlier: Membership | None, checkout: Checkout
 ) -> Membership:
-    access = request.access if is_bucket(space.url) else Access()
+    access = request.access if is_bucket(space.url) else Access(mount=mount_of(folder_of(space.url)))
     space = replace(space, endpoint=access.endpoint or space.endpoint, region=access.region or space.region)
     name = checked_author(request.name) or (earlier.name if earlier else _usual_name(space, checkout))
     return Membership(
@@ -93,11 +93,12 @@ def _check_repository(space: Space, checkout: Checkout) -> None:
     """Either hint will do: a fork has another remote, and a shallow clone another first commit."""
     seen = observe(checkout, None)
     is_same = (space.root and (seen.root or "").startswith(space.root)) or seen.remote == space.repository
-    if (space.root or space.repository) and not is_same:
-        which = space.repository or f"the repository whose first commit is {space.root}"
+    if (space.root or space.repository or seen.root or seen.remote) and not is_same:
+        first = f"the repository whose first commit is {space.root}"
+        which = space.repository or (first if space.root else "a folder with no commit or remote")
         raise InvalidInput(
-            f"this invite is for {which}, and {checkout.root} is not a clone of it. "
-            "Join from one, or add --force to share memories between the two"
+            f"this invite is for {which}, and {checkout.root} does not look like that. "
+            "Join from the same project, or add --force if this is it"
         )
 
 

@@ -99,12 +99,13 @@ class Link:
         self._synced = self._around.now()
 
     def status(self) -> SpaceStatus:
-        space = self.membership.space
+        space, notices, self._notices = self.membership.space, list(self._notices), {}
         with self._opening() as workspace:
             exchanges = self._exchanges(workspace)
             held = [one for exchange in exchanges for one in exchange.lane.holdings.bundles().values()]
             progress = exchanges[0].progress
             others = (peer for stream, peer in progress.peers.items() if stream != progress.stream)
+            last_sent = {peer.name: peer.time for peer in sorted(others, key=lambda peer: peer.time)}
             return SpaceStatus(
                 id=space.id,
                 url=space.url,
@@ -112,15 +113,12 @@ class Link:
                 name=self.membership.name,
                 last_synced=self._synced or progress.synced,
                 unsent=sum(one.count_unsent() for one in exchanges if isinstance(one.lane, MemoryLane)),
-                devices=[
-                    Device(name=peer.name, last_sent=peer.time)
-                    for peer in sorted(others, key=lambda peer: peer.time, reverse=True)
-                ],
+                devices=[Device(name=name, last_sent=time) for name, time in sorted(last_sent.items())],
                 objects=len(held),
                 bytes=sum(one.bytes for one in held),
                 error=self.error,
                 problems=self.problems,
-                notices=list(self._notices),
+                notices=notices,
             )
 
     def drop(self) -> None:

@@ -30,6 +30,7 @@ from sidecar.sync.spaces.invites import write_invite
 from sidecar.sync.spaces.memberships import Membership
 
 _BRIEF_WAIT_S = 10.0
+_LAST_WAIT_S = 2.0
 _T = TypeVar("_T")
 _R = TypeVar("_R", Init, Join)
 _log = logging.getLogger(__name__)
@@ -106,10 +107,11 @@ class Spaces:
 
     async def catch_up(self, workspace: Workspace) -> None:
         """Sync now, waiting a few seconds at most."""
-        if self._interval_s:
-            with anyio.move_on_after(_BRIEF_WAIT_S):
-                for done in [self._start(tie) for tie in self._ties_of(workspace)]:
-                    await done.wait()
+        await self._hurry(self._ties_of(workspace), _BRIEF_WAIT_S)
+
+    async def wind_down(self) -> None:
+        """Before an exit, or the last changes would wait for the next start."""
+        await self._hurry([tie for tie in self._ties.values() if tie.link.is_behind], _LAST_WAIT_S)
 
     async def send_erasure(self, workspace: Workspace) -> list[str]:
         """Says how far it got."""
@@ -223,6 +225,9 @@ class Spaces:
                 tie.link.membership.space.is_team: tie.link.membership for tie in self._ties_of(workspace)
             }
             membership = await self._run(partial(enter, checkout, request, present.get, connect))
+            for link in (tie.link for tie in self._ties.values() if tie.link.project_id != project.id):
+                if link.membership.space.id == membership.space.id:
+                    raise InvalidInput("another project here is in this space; see `sidecar projects link`")
             # Before anything is sealed with the key, or a crash could strand that.
             await self._run(partial(memberships.save, project.bank.folder, membership))
             path = self._file_of(project.id, membership)
@@ -270,6 +275,11 @@ class Spaces:
             finally:
                 tie.is_working = False
         return moved
+
+    async def _hurry(self, ties: Sequence[_Tie], wait_s: float) -> None:
+        with anyio.move_on_after(wait_s):
+            for done in [self._start(tie) for tie in ties if self._interval_s]:
+                await done.wait()
 
     def _start(self, tie: _Tie) -> anyio.Event:
         async def sync() -> None:

@@ -32,6 +32,7 @@ _CLIENT: "ClientConfig" = {
 # Few, since the whole sync is tried again later.
 _RETRY: "RetryConfig" = {"max_retries": 2, "retry_timeout": timedelta(seconds=15)}
 _DENIED = "check the credentials, and repeat `sidecar sync init` or `join` to store new ones"
+_NO_KEY = "no credentials were found; set AWS_ACCESS_KEY_ID and AWS_SECRET_ACCESS_KEY, or give --profile"
 _ADVICE = {
     "NoSuchBucket": "make the bucket first",
     "AccessDenied": _DENIED,
@@ -50,7 +51,10 @@ class Bucket:
             )
         self._where = f"{url} at {access.endpoint}" if access.endpoint else url
         prefix = "/".join(filter(None, [*(match["prefix"] or "").split("/"), space_id]))
+        if {".", ".."} & set(prefix.split("/")):
+            raise InvalidInput("the prefix in an s3:// URL cannot have . or .. in it", "url")
         config = _config(with_key(access))
+        self._is_unsigned = "skip_signature" in config
         with self._translated("use"):
             self._store = S3Store(
                 match["bucket"], prefix=prefix, config=config, client_options=_CLIENT, retry_config=_RETRY
@@ -80,7 +84,9 @@ class Bucket:
         try:
             yield
         except (BaseError, OSError, ValueError) as error:
-            raise RemoteError(f"cannot {verb} {self._where}: {_cause(str(error))}") from None
+            raise RemoteError(
+                f"cannot {verb} {self._where}: {_cause(str(error), self._is_unsigned)}"
+            ) from None
 
 
 def _config(access: Access) -> "S3Config":
@@ -107,10 +113,10 @@ def _held(tag: str | None, size: int) -> Held:
     return Held((tag or "").strip('"'), size)
 
 
-def _cause(error: str) -> str:
+def _cause(error: str, is_unsigned: bool) -> str:
     """The library's own message runs to pages, and can quote the request."""
     if code := re.search(r"<Code>(\w{1,60})</Code>", error):
-        advice = _ADVICE.get(code[1])
+        advice = _NO_KEY if is_unsigned and code[1] == "AccessDenied" else _ADVICE.get(code[1])
         return f"it answered {code[1]}" + (f"; {advice}" if advice else "")
     if status := re.search(r"status code: (\d{3}[\w ]{0,40})", error):
         return f"it answered {status[1]}"
@@ -120,4 +126,6 @@ def _cause(error: str) -> str:
         r'message: "([^"]{1,80})"|(timed ?out|dns error|certificate)', error, re.IGNORECASE
     ):
         return f"it cannot be reached ({system[1] or system[2]})"
+    if "error sending request" in error:
+        return "it cannot be reached; check the endpoint, and whether it is http or https"
     return error.partition("\n")[0][:200]

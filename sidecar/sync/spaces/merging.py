@@ -139,7 +139,7 @@ def _lost(edition: Edition, rival: Pedigree, merged: Edition) -> Edition | None:
     if not unseen:
         return None
     stamp = max(unseen.values())
-    name = derived_memory_id(f"lost edit {own.id} {stamp.pen} {stamp.clock}")
+    name = derived_memory_id(f"lost edit {own.id} {[unseen[part].hash for part in sorted(unseen)]}")
     if stands is None:  # There is nothing to hold it against, so it stands by itself.
         copy = replace(own, id=name)
     else:

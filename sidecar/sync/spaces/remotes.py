@@ -36,7 +36,7 @@ def open_remote(url: str, space_id: str, access: Access) -> Remote:
         from sidecar.sync.spaces.buckets import Bucket  # With 16 MB of library.
 
         return Bucket(url, space_id, access)
-    return Folder(folder_of(url), space_id)
+    return Folder(folder_of(url), space_id, access.mount)
 
 
 def is_bucket(url: str) -> bool:
@@ -50,19 +50,29 @@ def folder_of(url: str) -> Path:
     raise InvalidInput("the URL must be s3://BUCKET/PREFIX, or file:// and a folder's full path", "url")
 
 
+def mount_of(folder: Path) -> str:
+    real = folder.resolve()
+    return str(next(filter(os.path.ismount, (real, *real.parents)), ""))
+
+
 class Folder:
     """The root is never made here: if it is missing, a share is more likely unmounted than emptied."""
 
-    def __init__(self, root: Path, space_id: str) -> None:
+    def __init__(self, root: Path, space_id: str, mount: str) -> None:
         self._root = root
+        self._mount = mount
         self._folder = root / space_id
 
     def list(self) -> dict[str, Held]:
         listing = {}
         with self._translated("read"):
-            if not self._root.is_dir():
+            is_there = self._root.is_dir()  # First, since looking is what mounts some shares.
+            if self._mount and not os.path.ismount(self._mount):
+                advice = "If the folder has moved, repeat `sidecar sync init` or `join`"
+                raise RemoteError(f"nothing is mounted at {self._mount}. {advice}")
+            if not is_there:
                 raise RemoteError(
-                    f"the folder {self._root} is not there. Mount it or, if it is gone for good, make it anew"
+                    f"the folder {self._root} is not there; check its path, mount it, or make it again"
                 )
             with suppress(FileNotFoundError), os.scandir(self._folder) as entries:
                 for entry in entries:
@@ -101,6 +111,8 @@ class Folder:
         with self._translated("delete from"):
             for name in names:
                 (self._folder / name).unlink(missing_ok=True)
+        with suppress(OSError):  # Unless it is empty.
+            self._folder.rmdir()
 
     @contextmanager
     def _translated(self, verb: str) -> Iterator[None]:
