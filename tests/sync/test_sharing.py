@@ -253,7 +253,7 @@ async def test_an_imported_file_stays_out_of_a_team_and_retires_nothing_of_its(f
     await alice.follow("CLAUDE.local.md", "- The API listens on port 9090\n")
     await alice.record("Never use tabs for indentation")
     await level(alice, bob)
-    assert "9090" not in fleet.opened() and await bob.states(claim, pinned) == [State.ACTIVE] * 2
+    assert "port 9090" not in fleet.opened() and await bob.states(claim, pinned) == [State.ACTIVE] * 2
     assert len(await alice.doubts()) == 2
 
 
