@@ -61,7 +61,7 @@ class Worker(Talk):
         return (await self.answer("before_tool", **edit, **fields)).refusal
 
     def after_a_call(self, **options):
-        return self.api.service.herald.add_to_call(self.caller, None, "", **{"is_brief": False} | options)
+        return self.api.service.notifier.add_to_call(self.caller, None, "", **{"is_brief": False} | options)
 
 
 async def test_a_lease_covers_what_is_beneath_it_and_ends_by_release_expiry_or_the_sessions_end(api):
@@ -86,7 +86,7 @@ async def test_a_lease_covers_what_is_beneath_it_and_ends_by_release_expiry_or_t
     assert await user.held() == ["src/billing.py"]
     await two.step("end")
     assert await user.held() == []
-    assert not api.service._venues.is_any_leased
+    assert not api.service._boards.is_any_leased
 
     await one.do("lease", files=["a.py", "docs/b.md", "docs/c.md", "lib"])
     assert len((await one.do("release", files="docs")).leases) == 2
@@ -289,4 +289,4 @@ async def test_they_outlast_a_restart_and_go_with_what_is_forgotten(session, hom
     async with session(now=Clock()) as api:
         assert (await Worker(api, "two").do("lease", files="a.py")).ok
         await api.curate("remove_project", other=api.caller.folder)
-        assert not file.parent.exists() and not api.service._venues.is_any_leased
+        assert not file.parent.exists() and not api.service._boards.is_any_leased

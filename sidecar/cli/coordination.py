@@ -18,7 +18,7 @@ from sidecar.model.coordination import (
 from sidecar.model.ids import new_global_id
 from sidecar.model.requests import decode
 from sidecar.model.times import age, utc_now
-from sidecar.recall.bulletin import target_of, time_left
+from sidecar.recall.coordination import target_of, time_left
 
 _F = TypeVar("_F", bound=Callable[..., Any])
 

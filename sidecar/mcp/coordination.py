@@ -10,7 +10,7 @@ from sidecar.model.coordination import USER, Board, Coordinate, Coordinated, Key
 from sidecar.model.requests import Caller
 from sidecar.model.text import plural, shorten
 from sidecar.model.times import age
-from sidecar.recall.bulletin import lease_section, signal_line, signal_section, time_left
+from sidecar.recall.coordination import lease_section, signal_line, signal_section, time_left
 from sidecar.recall.render import escape, full_text
 from sidecar.service.service import Service
 

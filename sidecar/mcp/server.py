@@ -84,7 +84,7 @@ class _Handlers:
             text = await tool.call(self._service, caller, request)
             if not isinstance(request, Coordinate):
                 is_brief = isinstance(request, Context)
-                text = self._service.herald.add_to_call(caller, request.project, text, is_brief=is_brief)
+                text = self._service.notifier.add_to_call(caller, request.project, text, is_brief=is_brief)
         except Exception as error:
             text, failed = explain(error, params.name)[1], True
         # Text only: given structured content too, several hosts show the model that instead.

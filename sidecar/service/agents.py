@@ -30,8 +30,8 @@ from sidecar.recall.instructions import known_to, nothing_known
 from sidecar.recall.render import memory_line
 from sidecar.service import prompting, reading
 from sidecar.service.audience import Audience, Listener
+from sidecar.service.coordinating.notifier import Notifier
 from sidecar.service.embedder import Embedder
-from sidecar.service.herald import Herald
 from sidecar.service.inbox import Inbox, decode_step
 from sidecar.service.prompting import Telling
 from sidecar.service.scribe import Scribe, name_in
@@ -52,7 +52,7 @@ class Agents:
         workspaces: Workspaces,
         embedder: Embedder,
         settings: SettingsFile,
-        herald: Herald,
+        notifier: Notifier,
         now: Callable[[], datetime],
     ) -> None:
         self._home = home
@@ -62,7 +62,7 @@ class Agents:
         self._workspaces = workspaces
         self._embedder = embedder
         self._settings = settings
-        self._herald = herald
+        self._notifier = notifier
         self._now = now
         self._threads = anyio.CapacityLimiter(4)
 
@@ -71,10 +71,10 @@ class Agents:
         if self._audience.is_twin(step):
             return Answer()
         visit = (
-            None if step.agent == TERMINAL else self._herald.receive(replace(_caller(step), pid=pid), step)
+            None if step.agent == TERMINAL else self._notifier.receive(replace(_caller(step), pid=pid), step)
         )
         if visit and visit.unwarned and step.can_refuse and self._settings.current.guard.mode == "refuse":
-            return Answer(refusal=self._herald.refusal(visit))
+            return Answer(refusal=self._notifier.refusal(visit))
         is_captured = step.type is not StepType.BEFORE_TOOL and self._settings.captures_agents(_place(step))
         # A prompt waits its turn, or what it states could come straight back as relevant to it.
         if is_captured and step.type is not StepType.PROMPT:
@@ -86,7 +86,7 @@ class Agents:
         if is_captured and step.type is StepType.PROMPT:
             await self.inbox.put(request.step, step)
         if visit and _is_listening(step) and _time_left(step) > 0:
-            return replace(answer, context=self._herald.add_to_hook(visit, step, answer.context))
+            return replace(answer, context=self._notifier.add_to_hook(visit, step, answer.context))
         return answer
 
     async def capture(self, request: requests.Capture, folder: str) -> Captured:

@@ -18,11 +18,11 @@ from sidecar.model.requests import Caller
 from sidecar.model.steps import Step
 from sidecar.service import changes, estate, forgetting, packs, review, tidying
 from sidecar.service.agents import Agents
+from sidecar.service.coordinating.boards import Boards
 from sidecar.service.curator import Curator
 from sidecar.service.forgetting import Erasure
 from sidecar.service.projects import Projects, locate
 from sidecar.service.syncing.spaces import Spaces
-from sidecar.service.venues import Venues
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
 
@@ -39,7 +39,7 @@ class Curation:
         workspaces: Workspaces,
         projects: Projects,
         agents: Agents,
-        venues: Venues,
+        boards: Boards,
         curator: Curator,
         spaces: Spaces,
         level_copies: Callable[[Workspace], Awaitable[None]],
@@ -49,7 +49,7 @@ class Curation:
         self._workspaces = workspaces
         self._projects = projects
         self._agents = agents
-        self._venues = venues
+        self._boards = boards
         self._curator = curator
         self._spaces = spaces
         self._level_copies = level_copies
@@ -148,7 +148,7 @@ class Curation:
             erasure = await self._run(plan, workspace)
             await inbox.discard(partial(self._is_doomed, workspace, erasure))
             if workspace.project:
-                await self._venues.of(workspace.project.id).erase(erasure.phrases, erasure.is_whole_project)
+                await self._boards.of(workspace.project.id).erase(erasure.phrases, erasure.is_whole_project)
             erase = partial(forgetting.erase, workspace, erasure, caller.source, self._agents.scribe)
             forgotten = await self._run(erase, self._projects, self._now())
             await self._level_copies(workspace)

@@ -14,9 +14,9 @@ from sidecar.client.hooks.agents import NAMES
 from sidecar.model import insights, requests, results
 from sidecar.model.requests import Caller
 from sidecar.service import browsing, estate, timelines, trends
+from sidecar.service.coordinating.boards import Boards
 from sidecar.service.news import Follower
 from sidecar.service.projects import Projects, locate
-from sidecar.service.venues import Venues
 from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Reading, Workspaces
 
@@ -34,7 +34,7 @@ class Insights:
         workspaces: Workspaces,
         projects: Projects,
         sharing_problems: Callable[[Workspace], list[str]],
-        venues: Venues,
+        boards: Boards,
         now: Callable[[], datetime],
     ) -> None:
         self._home = home
@@ -42,7 +42,7 @@ class Insights:
         self._workspaces = workspaces
         self._projects = projects
         self._sharing_problems = sharing_problems
-        self._venues = venues
+        self._boards = boards
         self._now = now
         self._threads = anyio.CapacityLimiter(2)  # Its own, so that no agent waits for a page.
         self._probing = anyio.CapacityLimiter(1)
@@ -98,8 +98,8 @@ class Insights:
                 self._workspaces.follow(workspace)
                 if follower.is_behind(workspace):
                     news = await to_thread.run_sync(follower.catch_up, workspace, limiter=self._threads)
-            venue = workspace.project and self._venues.swept(self._venues.of(workspace.project.id))
-            version = venue.version if venue else 0
+            board = workspace.project and self._boards.swept(self._boards.of(workspace.project.id))
+            version = board.version if board else 0
             news = replace(news, board=not is_first and version != board_version)
             if news.total or news.board or is_first:
                 yield news

@@ -30,12 +30,13 @@ from sidecar.model.times import utc_now
 from sidecar.recall import pages
 from sidecar.service import checks, forgetting, graphs, importing, packing, reading, review, writing
 from sidecar.service.agents import Agents
-from sidecar.service.coordination import Coordination
+from sidecar.service.coordinating.boards import Boards
+from sidecar.service.coordinating.coordination import Coordination
+from sidecar.service.coordinating.notifier import Notifier
 from sidecar.service.curation import Curation
 from sidecar.service.curator import Curator
 from sidecar.service.editors import Editors
 from sidecar.service.embedder import Embedder
-from sidecar.service.herald import Herald
 from sidecar.service.insights import Insights
 from sidecar.service.mirrors import Mirrors
 from sidecar.service.projects import Projects, locate, working_folder
@@ -46,7 +47,6 @@ from sidecar.service.surveys import Surveys
 from sidecar.service.syncing.link import Surroundings
 from sidecar.service.syncing.spaces import Spaces
 from sidecar.service.upkeep import Upkeep
-from sidecar.service.venues import Venues
 from sidecar.service.views import Views
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
@@ -100,10 +100,10 @@ class Service:
             self._problems,
             now,
         )
-        self._venues = Venues(tasks, projects, now)
-        self.herald = Herald(self._venues, now)
-        self.coordination = Coordination(self._workspaces, self._venues, now)
-        self._agents = Agents(home, self._workspaces, self._embedder, self._settings, self.herald, now)
+        self._boards = Boards(tasks, projects, now)
+        self.notifier = Notifier(self._boards, now)
+        self.coordination = Coordination(self._workspaces, self._boards, now)
+        self._agents = Agents(home, self._workspaces, self._embedder, self._settings, self.notifier, now)
         self._replaying = Replaying(
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
@@ -115,14 +115,14 @@ class Service:
             self._workspaces,
             projects,
             self._agents,
-            self._venues,
+            self._boards,
             curator,
             self.spaces,
             self._level_copies,
             now,
         )
         self.insights = Insights(
-            home, self._reading, self._workspaces, projects, self._sharing_problems, self._venues, now
+            home, self._reading, self._workspaces, projects, self._sharing_problems, self._boards, now
         )
         self.views = Views(self._home)
         self.views.clear()
@@ -137,7 +137,7 @@ class Service:
     def is_busy(self) -> bool:
         model = self._embedder.status
         # Without the daemon, no hook tells of a lease.
-        is_working = self._upkeep.is_busy or self.spaces.is_busy or self._venues.is_any_leased
+        is_working = self._upkeep.is_busy or self.spaces.is_busy or self._boards.is_any_leased
         return is_working or model.is_switching or model.state is ModelState.DOWNLOADING
 
     @property

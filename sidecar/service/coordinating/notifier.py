@@ -15,11 +15,11 @@ from sidecar.model.coordination import Coordinate
 from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import Caller, decode
 from sidecar.model.steps import Step, StepType
-from sidecar.recall.bulletin import lease_section, signal_section
-from sidecar.service.leases import Hold, covers
+from sidecar.recall.coordination import lease_section, signal_section
+from sidecar.service.coordinating.boards import Boards, LiveBoard
+from sidecar.service.coordinating.leases import Hold, covers
+from sidecar.service.coordinating.members import Member
 from sidecar.service.projects import locate
-from sidecar.service.roster import Member
-from sidecar.service.venues import Venue, Venues
 
 _LEASES_SHOWN = 5
 _BRIEFED_AT = (StepType.START, StepType.SUBAGENT_START, StepType.COMPACT)
@@ -32,45 +32,45 @@ _REPEAT = (
 
 
 class Visit(Struct, frozen=True):
-    """An agent's hook or call at a venue where something is going on."""
+    """An agent's hook or call at a board where something is going on."""
 
-    venue: Venue
+    board: LiveBoard
     member: Member
     unwarned: list[Hold] = []
     """Others' leases on the files that it writes, of which it has not been told."""
     listener: str = ""
 
 
-class Herald:
-    def __init__(self, venues: Venues, now: Callable[[], datetime]) -> None:
-        self._venues = venues
+class Notifier:
+    def __init__(self, boards: Boards, now: Callable[[], datetime]) -> None:
+        self._boards = boards
         self._now = now
 
     def receive(self, caller: Caller, step: Step) -> Visit | None:
         """Each step of an agent comes here first."""
-        if (found := self._venue_of(caller, None)) is None:
+        if (found := self._board_of(caller, None)) is None:
             return None
-        (venue, checkout), now = found, self._now()
-        was_quiet = venue.is_quiet
-        if not (was_quiet and venue.roster.in_session(step.conversation)):
-            venue.sweep(now)
-        member = venue.roster.of_hook(step.agent, step.conversation, caller.pid, now)
-        venue.greet(member, checkout, now)
+        (board, checkout), now = found, self._now()
+        was_quiet = board.is_quiet
+        if not (was_quiet and board.members.in_session(step.conversation)):
+            board.sweep(now)
+        member = board.members.of_hook(step.agent, step.conversation, caller.pid, now)
+        board.note_seen(member, checkout, now)
         if step.call is not None:
             with suppress(InvalidInput):  # The call itself will say so.
-                venue.roster.announce(decode(step.call, Coordinate), step.agent, member, now)
+                board.members.announce(decode(step.call, Coordinate), step.agent, member, now)
         if step.type is StepType.END and not step.subagent:
-            venue.see_off([member])
+            board.dismiss([member])
         if was_quiet:
             return None
-        files = [venue.path_of(checkout, step.folder, file) for file in step.files if step.writes]
-        touched = venue.leases.where(lambda lease: any(covers(lease.file, file) for file in files))
+        files = [board.path_of(checkout, step.folder, file) for file in step.files if step.writes]
+        touched = board.leases.where(lambda lease: any(covers(lease.file, file) for file in files))
         own = [hold.lease for hold in touched if hold.lease.holder in member.names]
-        venue.leases.keep_up(own.__contains__, now)
-        self._venues.save_soon(venue)
+        board.leases.keep_up(own.__contains__, now)
+        self._boards.save_soon(board)
         listener = f"{member.name} {step.subagent}"
         unwarned = [hold for hold in touched if hold.lease not in own and listener not in hold.warned]
-        return Visit(venue, member, unwarned, listener)
+        return Visit(board, member, unwarned, listener)
 
     def refusal(self, visit: Visit) -> str:
         """The reason for turning an edit back, which is given once for each lease."""
@@ -92,44 +92,44 @@ class Herald:
 
     def add_to_call(self, caller: Caller, project: str | None, result: str, *, is_brief: bool) -> str:
         """For any tool but the one that coordinates."""
-        if (found := self._venue_of(caller, project)) is None:
+        if (found := self._board_of(caller, project)) is None:
             return result
-        (venue, checkout), now = found, self._now()
-        if not venue.is_quiet:
-            self._venues.swept(venue)
-        if (member := venue.roster.of_connection(caller, None, now)) is None:
+        (board, checkout), now = found, self._now()
+        if not board.is_quiet:
+            self._boards.swept(board)
+        if (member := board.members.of_connection(caller, None, now)) is None:
             return result
-        venue.greet(member, checkout, now)
-        if venue.is_quiet:
+        board.note_seen(member, checkout, now)
+        if board.is_quiet:
             return result
-        visit = Visit(venue, member)
+        visit = Visit(board, member)
         lines = self._with_signals(visit, self._others_leases(visit) if is_brief else [])
         return f"{result}\n{wrap(lines)}" if lines else result
 
-    def _venue_of(self, caller: Caller, project: str | None) -> tuple[Venue, Checkout] | None:
+    def _board_of(self, caller: Caller, project: str | None) -> tuple[LiveBoard, Checkout] | None:
         with suppress(InvalidInput):  # Whatever else answers it says so.
-            if (checkout := locate(caller, project)) and (venue := self._venues.at(checkout)):
-                return venue, checkout
+            if (checkout := locate(caller, project)) and (board := self._boards.at(checkout)):
+                return board, checkout
         return None
 
     def _warning(self, visit: Visit) -> list[str]:
         return lease_section(_IN_THE_WAY, [hold.lease for hold in visit.unwarned], _LEASES_SHOWN, self._now())
 
     def _note_warned(self, visit: Visit) -> None:
-        visit.venue.leases.note_warned(visit.unwarned, visit.listener)
-        self._venues.save_soon(visit.venue)
+        visit.board.leases.note_warned(visit.unwarned, visit.listener)
+        self._boards.save_soon(visit.board)
 
     def _others_leases(self, visit: Visit) -> list[str]:
-        holds = visit.venue.leases.where(lambda lease: lease.holder not in visit.member.names)
+        holds = visit.board.leases.where(lambda lease: lease.holder not in visit.member.names)
         return lease_section(_OTHERS, [hold.lease for hold in holds], _LEASES_SHOWN, self._now())
 
     def _with_signals(self, visit: Visit, lines: list[str]) -> list[str]:
-        waiting = visit.venue.mailbox.waiting_for(visit.member, visit.member.name)
+        waiting = visit.board.signals.waiting_for(visit.member, visit.member.name)
         count = 0
         while count < len(waiting) and _fits(signal_section(waiting[: count + 1], self._now()) + lines):
             count += 1
-        visit.venue.mailbox.note_heard(waiting[:count], visit.member.name)
-        self._venues.save_soon(visit.venue)
+        visit.board.signals.note_heard(waiting[:count], visit.member.name)
+        self._boards.save_soon(visit.board)
         return signal_section(waiting[:count], self._now()) + lines
 
 

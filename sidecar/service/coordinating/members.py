@@ -18,7 +18,7 @@ from sidecar.model.errors import Conflict, InvalidInput
 from sidecar.model.ids import derived_memory_id
 from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
-from sidecar.service.processes import Process, ancestors_of, find_process, host_of, is_running
+from sidecar.service.coordinating.processes import Process, ancestors_of, find_process, host_of, is_running
 
 _NAME = re.compile(r"\w[\w.-]{0,39}")
 _MAX_NAME_CHARS = 200  # As it is given.
@@ -55,24 +55,24 @@ class _Announcement(Struct, frozen=True):
     time: datetime
 
 
-class Roster:
+class Members:
     def __init__(self, members: list[Member]) -> None:
-        self.members = members
+        self.all = members
         self.version = 0
         self._announcements: deque[_Announcement] = deque(maxlen=_MAX_MEMBERS)
 
     def named(self, name: str) -> Member | None:
-        return next((member for member in self.members if name in member.names), None)
+        return next((member for member in self.all if name in member.names), None)
 
     def in_session(self, session: str) -> Member | None:
-        return next((member for member in self.members if member.session == session), None)
+        return next((member for member in self.all if member.session == session), None)
 
     def of_hook(self, agent: str, session: str, pid: int | None, now: datetime) -> Member:
         if member := self.in_session(session):
             return member
         hook = find_process(pid)
         host = hook and host_of(hook)
-        unhooked = [member for member in self.members if host and member.host == host and not member.session]
+        unhooked = [member for member in self.all if host and member.host == host and not member.session]
         member = unhooked[0] if len(unhooked) == 1 else self._admit(self._name_for(agent, session), now)
         member.session, member.host = session, host
         self.version += 1
@@ -90,7 +90,7 @@ class Roster:
         session = caller.session or self._announcer_of(call, caller.agent, connection, host, now)
         if not (session or connection):
             return None
-        connected = [member for member in self.members if connection and member.connection == connection]
+        connected = [member for member in self.all if connection and member.connection == connection]
         unhooked = next((member for member in connected if not member.session), None)
         if session:
             found = self.in_session(session) or unhooked
@@ -133,7 +133,7 @@ class Roster:
     def departed(self, holders: Iterable[str], now: datetime) -> list[Member]:
         """Those whose process has ended and, unless they hold something, the long silent and the surplus."""
         holding = set(holders)
-        by_recency = sorted(self.members, key=lambda member: member.seen, reverse=True)
+        by_recency = sorted(self.all, key=lambda member: member.seen, reverse=True)
         return [
             member
             for place, member in enumerate(by_recency)
@@ -146,11 +146,11 @@ class Roster:
 
     def dismiss(self, members: Iterable[Member]) -> None:
         for member in members:
-            self.members.remove(member)
+            self.all.remove(member)
             self.version += 1
 
     def _admit(self, name: str, now: datetime) -> Member:
-        self.members.append(member := Member(names=[name], seen=now))
+        self.all.append(member := Member(names=[name], seen=now))
         self.version += 1
         return member
 
@@ -160,7 +160,7 @@ class Roster:
         return self._name_for(agent, f"{seed}+") if self.named(name) else name
 
     def _hooked_in(self, host: Process | None) -> list[Member]:
-        return [member for member in self.members if host and member.host == host and member.session]
+        return [member for member in self.all if host and member.host == host and member.session]
 
     def _in_whose_shell(self, pid: int | None) -> Member | None:
         command = find_process(pid)

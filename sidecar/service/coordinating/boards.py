@@ -1,4 +1,4 @@
-"""Where a project's agents meet: its roster, leases and signals, in RAM and in one file beside its store.
+"""Where a project's agents meet: its members, leases and signals, in RAM and in one file beside its store.
 
 They are of this machine alone, so they stay out of the store, and thereby of exports, the mirror and sync.
 """
@@ -23,10 +23,10 @@ from sidecar.model.coordination import Signal
 from sidecar.model.errors import StoreError
 from sidecar.model.memory import MAX_NAME_CHARS
 from sidecar.model.text import valid_unicode
-from sidecar.service.leases import Hold, Leases
-from sidecar.service.mailbox import Mailbox
+from sidecar.service.coordinating.leases import Hold, Leases
+from sidecar.service.coordinating.members import Member, Members
+from sidecar.service.coordinating.signals import Signals
 from sidecar.service.projects import Projects
-from sidecar.service.roster import Member, Roster
 from sidecar.store.files import write_atomically
 
 _FILE = "coordination.json"
@@ -39,7 +39,7 @@ class _Saved(Struct):
     signals: list[Signal] = []
 
 
-class Venue:
+class LiveBoard:
     """Only the event loop may call it, so whatever is done between two awaits is one atomic step."""
 
     def __init__(self, project_id: str, projects: Projects) -> None:
@@ -47,19 +47,19 @@ class Venue:
         self._projects = projects
         self._path = projects.registry.folder_of(project_id) / _FILE
         saved = _read(self._path)
-        self.roster = Roster(saved.members)
+        self.members = Members(saved.members)
         self.leases = Leases(saved.holds)
-        self.mailbox = Mailbox(saved.signals)
+        self.signals = Signals(saved.signals)
         self._saved_version = self.version
         self._saving = anyio.Lock()
 
     @property
     def version(self) -> int:
-        return self.roster.version + self.leases.version + self.mailbox.version
+        return self.members.version + self.leases.version + self.signals.version
 
     @property
     def is_quiet(self) -> bool:
-        return not (self.leases.holds or self.mailbox.signals)
+        return not (self.leases.holds or self.signals.by_id)
 
     @property
     def is_saved(self) -> bool:
@@ -72,17 +72,17 @@ class Venue:
     def sweep(self, now: datetime) -> None:
         """Clear away what is over. Whoever looks does this first, so that an idle daemon need not."""
         self.leases.release(lambda lease: lease.expires <= now)
-        self.mailbox.drop(lambda signal: signal.expires <= now)
+        self.signals.drop(lambda signal: signal.expires <= now)
         if project := next((one for one in self._projects.now_open() if one.id == self._id), None):
             catalog = project.bank.store.catalog
             self.leases.release(lambda lease: bool(lease.task and not is_open(lease.task, catalog)))
-        self.see_off(self.roster.departed((hold.lease.holder for hold in self.leases.holds), now))
+        self.dismiss(self.members.departed((hold.lease.holder for hold in self.leases.holds), now))
 
-    def see_off(self, members: list[Member]) -> None:
+    def dismiss(self, members: list[Member]) -> None:
         self.leases.release(lambda lease: any(lease.holder in member.names for member in members))
-        self.roster.dismiss(members)
+        self.members.dismiss(members)
 
-    def greet(self, member: Member, checkout: Checkout, now: datetime) -> None:
+    def note_seen(self, member: Member, checkout: Checkout, now: datetime) -> None:
         """An agent that does anything is still at work on its tasks."""
         member.seen, member.folder = now, valid_unicode(str(checkout.root))
         if member.session or member.connection:
@@ -107,7 +107,7 @@ class Venue:
 
         if self.is_quiet and not self._path.exists():
             return
-        self.mailbox.drop(lambda signal: is_doomed(signal.text))
+        self.signals.drop(lambda signal: is_doomed(signal.text))
         for hold in self.leases.where(lambda lease: is_doomed(lease.reason)):
             hold.lease = replace(hold.lease, reason="")
             self.leases.version += 1
@@ -117,55 +117,55 @@ class Venue:
         """On return all that has changed is on disk. Those who wait here together share one write."""
         async with self._saving:
             if not (self.is_saved or self.is_removed):
-                version, signals = self.version, list(self.mailbox.signals.values())
-                content = msgspec.json.encode(_Saved(self.roster.members, self.leases.holds, signals))
+                version, signals = self.version, list(self.signals.by_id.values())
+                content = msgspec.json.encode(_Saved(self.members.all, self.leases.holds, signals))
                 await to_thread.run_sync(write_atomically, self._path, content)
                 self._saved_version = version
 
 
-class Venues:
+class Boards:
     def __init__(self, tasks: TaskGroup, projects: Projects, now: Callable[[], datetime]) -> None:
         self._tasks = tasks
         self._projects = projects
         self._now = now
-        self._venues: dict[str, Venue] = {}
+        self._boards: dict[str, LiveBoard] = {}
 
     @property
     def is_any_leased(self) -> bool:
         holds = (
-            hold for venue in self._venues.values() if not venue.is_removed for hold in venue.leases.holds
+            hold for board in self._boards.values() if not board.is_removed for hold in board.leases.holds
         )
         return any(hold.lease.expires > self._now() for hold in holds)
 
-    def of(self, project_id: str) -> Venue:
-        if project_id not in self._venues:
-            self._venues = {name: venue for name, venue in self._venues.items() if not venue.is_removed}
-            self._venues[project_id] = Venue(project_id, self._projects)
-        return self._venues[project_id]
+    def of(self, project_id: str) -> LiveBoard:
+        if project_id not in self._boards:
+            self._boards = {name: board for name, board in self._boards.items() if not board.is_removed}
+            self._boards[project_id] = LiveBoard(project_id, self._projects)
+        return self._boards[project_id]
 
-    def at(self, checkout: Checkout) -> Venue | None:
+    def at(self, checkout: Checkout) -> LiveBoard | None:
         """Opens no store and runs no git, so a project that has never been used has none."""
         project_id = self._projects.identify_unchanged(checkout)
         return self.of(project_id) if project_id else None
 
-    def swept(self, venue: Venue) -> Venue:
+    def swept(self, board: LiveBoard) -> LiveBoard:
         """For those who only look. What has expired leaves the disk too."""
-        was_quiet = venue.is_quiet
-        venue.sweep(self._now())
+        was_quiet = board.is_quiet
+        board.sweep(self._now())
         if not was_quiet:
-            self.save_soon(venue)
-        return venue
+            self.save_soon(board)
+        return board
 
-    def save_soon(self, venue: Venue) -> None:
+    def save_soon(self, board: LiveBoard) -> None:
         """For those who must not wait for the disk. After a crash, an agent may be told a thing twice."""
-        if not venue.is_saved:
-            self._tasks.start_soon(_save_or_log, venue)
+        if not board.is_saved:
+            self._tasks.start_soon(_save_or_log, board)
 
 
-async def _save_or_log(venue: Venue) -> None:
+async def _save_or_log(board: LiveBoard) -> None:
     with anyio.CancelScope(shield=True):
         try:
-            await venue.save()
+            await board.save()
         except StoreError as error:
             _log.error("%s", error)
 

@@ -1,4 +1,4 @@
-"""What each action does at a venue. Nothing here waits, so each is atomic."""
+"""What each action does at a board. Nothing here waits, so each is atomic."""
 
 from collections.abc import Callable, Sequence
 from datetime import datetime
@@ -23,21 +23,21 @@ from sidecar.model.coordination import (
 from sidecar.model.errors import InvalidInput, NotFound
 from sidecar.model.memory import Memory
 from sidecar.model.text import plural, shorten, storable
-from sidecar.recall.bulletin import target_of
-from sidecar.service.leases import covers
-from sidecar.service.planning import Plan
-from sidecar.service.roster import Member, checked_name
-from sidecar.service.venues import Venue
+from sidecar.recall.coordination import target_of
+from sidecar.service.coordinating.boards import LiveBoard
+from sidecar.service.coordinating.leases import covers
+from sidecar.service.coordinating.members import Member, checked_name
+from sidecar.service.coordinating.planning import Plan
 from sidecar.store.catalog import Catalog
 
 _LIST_WIDTH = 400
 
 
-class Turn(Struct, frozen=True, kw_only=True):
+class Action(Struct, frozen=True, kw_only=True):
     """One request, and who makes it."""
 
     request: KeyedCoordinate
-    venue: Venue
+    board: LiveBoard
     checkout: Checkout
     member: Member
     name: str
@@ -45,7 +45,7 @@ class Turn(Struct, frozen=True, kw_only=True):
 
     def lease(self) -> Coordinated:
         """Without files, it renews all that the caller holds."""
-        leases, files = self.venue.leases, self._files()
+        leases, files = self.board.leases, self._files()
         if not files:
             own = leases.where(self._is_own)
             return self._done([leases.renew(hold, self.request.minutes, self.now) for hold in own])
@@ -71,12 +71,12 @@ class Turn(Struct, frozen=True, kw_only=True):
 
         if self.request.force:
             return self._done(self._seize(is_meant))
-        released = self.venue.leases.release(
+        released = self.board.leases.release(
             lambda lease: is_meant(lease) and lease.holder in self.member.names
         )
         if not released and (in_the_way := self._held_by_others(is_named)):
             return self._refused(in_the_way)
-        around = self.venue.leases.where(lambda lease: any(covers(lease.file, file) for file in files))
+        around = self.board.leases.where(lambda lease: any(covers(lease.file, file) for file in files))
         notices = [f"A lease on a folder stays: {target_of(hold.lease)}." for hold in around[:1]]
         return replace(self._done(released), notices=notices)
 
@@ -86,15 +86,15 @@ class Turn(Struct, frozen=True, kw_only=True):
             raise InvalidInput("a signal needs `text`", "text")
         if to == self.name:
             raise InvalidInput(f"{to} is your own name; signal another agent, or all", "to")
-        others = [member for member in self.venue.roster.members if member is not self.member]
-        if to not in (EVERYONE, USER) and not self.venue.roster.named(to):
+        others = [member for member in self.board.members.all if member is not self.member]
+        if to not in (EVERYONE, USER) and not self.board.members.named(to):
             names = dict.fromkeys([EVERYONE, USER, *(name for member in others for name in member.names)])
             raise NotFound(f"no agent here is named {to!r}; use one of: {_listed(list(names))}")
-        sent = self.venue.mailbox.send(self.name, to, text, self.request.minutes, self.request.key, self.now)
+        sent = self.board.signals.send(self.name, to, text, self.request.minutes, self.request.key, self.now)
         return Coordinated(name=self.name, sent=sent)
 
     def claim_next(self, plan: Plan, catalog: Catalog) -> Coordinated:
-        claims = {hold.lease.task: hold for hold in self.venue.leases.holds}
+        claims = {hold.lease.task: hold for hold in self.board.leases.holds}
         repeated = (
             task
             for task in plan.tasks
@@ -120,12 +120,12 @@ class Turn(Struct, frozen=True, kw_only=True):
             return self._unready(plan, f"{task.id} is not open.")
         if awaited := plan.awaited[task.id]:
             return self._unready(plan, f"{task.id} waits for {_listed(awaited)}.")
-        self.venue.leases.release(lambda lease: lease.task == task.id and lease.holder != self.name)
+        self.board.leases.release(lambda lease: lease.task == task.id and lease.holder != self.name)
         return self._claimed(task, plan)
 
     def refusal_to_close(self, task: Memory) -> Coordinated | None:
         """The person may close any task."""
-        claims = self.venue.leases.where(lambda lease: lease.task == task.id)
+        claims = self.board.leases.where(lambda lease: lease.task == task.id)
         in_the_way = [hold.lease for hold in claims if hold.lease.holder not in self.member.names]
         return self._refused(in_the_way) if in_the_way and self.name != USER else None
 
@@ -136,17 +136,17 @@ class Turn(Struct, frozen=True, kw_only=True):
 
     def _claimed(self, task: Memory, plan: Plan) -> Coordinated:
         taken = self._take([replace(self._new_lease(), task=task.id)])
-        held = self.venue.leases.where(lambda lease: lease.holder == self.name)
+        held = self.board.leases.where(lambda lease: lease.holder == self.name)
         others = [hold.lease.task for hold in held if hold.lease.task and hold.lease.task != task.id]
         notices = [f"You also hold {plural(len(others), 'task')}: {_listed(others)}."] if others else []
         return replace(self._done(taken), task=task, open_tasks=len(plan.tasks), notices=notices)
 
     def _seize(self, matches: Callable[[Lease], bool]) -> list[Lease]:
         """Their holders are told."""
-        seized = self.venue.leases.release(matches)
+        seized = self.board.leases.release(matches)
         for holder in {lease.holder for lease in seized}.difference(self.member.names):
             lost = _listed([target_of(lease) for lease in seized if lease.holder == holder])
-            self.venue.mailbox.send(
+            self.board.signals.send(
                 self.name, holder, f"I released your lease on {lost}.", None, "", self.now
             )
         return seized
@@ -158,7 +158,7 @@ class Turn(Struct, frozen=True, kw_only=True):
         """A member's other names may be subagents', who keep out each other but not the member."""
         return [
             hold.lease
-            for hold in self.venue.leases.where(matches)
+            for hold in self.board.leases.where(matches)
             if not self._is_own(hold.lease) and hold.lease.holder != self.member.name
         ]
 
@@ -166,14 +166,14 @@ class Turn(Struct, frozen=True, kw_only=True):
         return Lease(holder=self.name, reason=self._note(), taken=self.now, expires=self.now)
 
     def _take(self, wanted: Sequence[Lease]) -> list[Lease]:
-        return self.venue.leases.take(wanted, self.request.minutes, self.request.key)
+        return self.board.leases.take(wanted, self.request.minutes, self.request.key)
 
     def _files(self) -> list[str]:
         paths = {}
         for file in self.request.files:
             if "*" in file or not file.strip():
                 raise InvalidInput(f"{file[:100]!r} is not a path; name a file, or a whole folder", "files")
-            if (path := self.venue.path_of(self.checkout, self.checkout.root, file.strip())) is None:
+            if (path := self.board.path_of(self.checkout, self.checkout.root, file.strip())) is None:
                 raise InvalidInput(
                     f"{file[:100]!r} is not in this project; give a path from its top", "files"
                 )
@@ -201,16 +201,16 @@ class Turn(Struct, frozen=True, kw_only=True):
         )
 
 
-def board_of(venue: Venue, plan: Plan) -> Board:
-    holders = {hold.lease.task: hold.lease.holder for hold in venue.leases.holds}
+def board_of(board: LiveBoard, plan: Plan) -> Board:
+    holders = {hold.lease.task: hold.lease.holder for hold in board.leases.holds}
     return Board(
         agents=[
             Agent(name=member.name, aliases=member.names[1:], folder=member.folder, seen=member.seen)
-            for member in venue.roster.members
+            for member in board.members.all
             if member.name != USER
         ],
-        leases=[hold.lease for hold in venue.leases.holds],
-        signals=list(venue.mailbox.signals.values()),
+        leases=[hold.lease for hold in board.leases.holds],
+        signals=list(board.signals.by_id.values()),
         tasks=[
             Task(
                 id=task.id,

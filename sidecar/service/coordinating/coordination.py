@@ -15,10 +15,11 @@ from sidecar.model.coordination import Board, Coordinate, Coordinated, KeyedCoor
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Memory, State
 from sidecar.model.requests import Caller
-from sidecar.service import planning, writing
-from sidecar.service.planning import Plan
-from sidecar.service.turns import Turn, board_of
-from sidecar.service.venues import Venues
+from sidecar.service import writing
+from sidecar.service.coordinating import planning
+from sidecar.service.coordinating.actions import Action, board_of
+from sidecar.service.coordinating.boards import Boards
+from sidecar.service.coordinating.planning import Plan
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
 from sidecar.store.memories import Store
@@ -40,9 +41,9 @@ _Ts = TypeVarTuple("_Ts")
 
 
 class Coordination:
-    def __init__(self, workspaces: Workspaces, venues: Venues, now: Callable[[], datetime]) -> None:
+    def __init__(self, workspaces: Workspaces, boards: Boards, now: Callable[[], datetime]) -> None:
         self._workspaces = workspaces
-        self._venues = venues
+        self._boards = boards
         self._now = now
         self._plans: WeakKeyDictionary[Store, Plan] = WeakKeyDictionary()
         self._planning: WeakKeyDictionary[Store, anyio.Lock] = WeakKeyDictionary()
@@ -56,7 +57,7 @@ class Coordination:
             if workspace.project is None:
                 return Board(agents=[], leases=[], signals=[], tasks=[], problems=[])
             plan = await self._plan_of(workspace.project.bank.store)
-            return board_of(self._venues.swept(self._venues.of(workspace.project.id)), plan)
+            return board_of(self._boards.swept(self._boards.of(workspace.project.id)), plan)
 
     async def coordinate(self, caller: Caller, request: KeyedCoordinate) -> Coordinated:
         _check_arguments(request)
@@ -70,52 +71,52 @@ class Coordination:
             needs_plan = request.action in ("status", "claim", "close") or task is not None
             plan = await self._plan_of(store) if needs_plan else Plan()
 
-            venue, now = self._venues.of(workspace.project.id), self._now()
-            venue.sweep(now)
+            board, now = self._boards.of(workspace.project.id), self._now()
+            board.sweep(now)
             call = msgspec.convert(request, Coordinate, from_attributes=True)
-            member, name = venue.roster.of_request(caller, call, now)
-            venue.greet(member, workspace.checkout, now)
-            turn = Turn(
-                request=request, venue=venue, checkout=workspace.checkout, member=member, name=name, now=now
+            member, name = board.members.of_request(caller, call, now)
+            board.note_seen(member, workspace.checkout, now)
+            action = Action(
+                request=request, board=board, checkout=workspace.checkout, member=member, name=name, now=now
             )
             match request.action:
                 case "status":
-                    done = Coordinated(name=name, board=board_of(venue, plan))
+                    done = Coordinated(name=name, board=board_of(board, plan))
                 case "lease" | "claim" if task:
-                    done = turn.claim(task, plan, store.catalog)
+                    done = action.claim(task, plan, store.catalog)
                 case "claim":
-                    done = turn.claim_next(plan, store.catalog)
+                    done = action.claim_next(plan, store.catalog)
                 case "lease":
-                    done = turn.lease()
+                    done = action.lease()
                 case "release":
-                    done = turn.release(task)
+                    done = action.release(task)
                 case "signal":
-                    done = turn.signal()
+                    done = action.signal()
                 case "add":
                     added = await self._run(planning.add_task, workspace, request, caller.source, now)
                     done = Coordinated(name=name, task=added)
                 case "close":
                     assert task is not None
-                    done = turn.refusal_to_close(task) or await self._close(
-                        caller, workspace, turn, task, plan
+                    done = action.refusal_to_close(task) or await self._close(
+                        caller, workspace, action, task, plan
                     )
-            await venue.save()
+            await board.save()
 
             # Only now, or a failure to save would lose them.
-            signals = venue.mailbox.waiting_for(member, name)[:_SIGNALS_AT_ONCE]
-            venue.mailbox.note_heard(signals, name)
-            self._venues.save_soon(venue)
+            signals = board.signals.waiting_for(member, name)[:_SIGNALS_AT_ONCE]
+            board.signals.note_heard(signals, name)
+            self._boards.save_soon(board)
             return replace(done, signals=signals)
 
     async def _close(
-        self, caller: Caller, workspace: Workspace, turn: Turn, task: Memory, before: Plan
+        self, caller: Caller, workspace: Workspace, action: Action, task: Memory, before: Plan
     ) -> Coordinated:
         bank, _ = workspace.require(task.id)
         update = requests.Update(id=task.id, state=State.CLOSED)
-        await self._run(writing.update, workspace, update, caller.source, turn.now)
-        turn.venue.sweep(turn.now)
+        await self._run(writing.update, workspace, update, caller.source, action.now)
+        action.board.sweep(action.now)
         after = await self._plan_of(bank.store)
-        return turn.closed(await self._run(workspace.stored, bank, task.id), before, after)
+        return action.closed(await self._run(workspace.stored, bank, task.id), before, after)
 
     async def _plan_of(self, store: Store) -> Plan:
         """No older than this call. Agents that ask together share one reading."""
