@@ -1,5 +1,7 @@
 """Leases, signals and tasks, at the service."""
 
+import json
+import os
 from pathlib import Path
 
 import msgspec
@@ -14,9 +16,11 @@ from sidecar.model.errors import Conflict, InvalidInput, NotFound, UnknownMemory
 from sidecar.model.ids import new_global_id, new_memory_id
 from sidecar.model.memory import Source
 from sidecar.model.requests import decode
+from sidecar.model.spellings import read_call
+from sidecar.service.coordinating import signals
 from sidecar.sync.sheets import read_sheet, write_sheet
 from sidecar.sync.versions import changed_parts, version_of, with_parts
-from tests.helpers import Clock
+from tests.helpers import Clock, Repo
 from tests.talk import Talk
 
 pytestmark = pytest.mark.anyio
@@ -37,9 +41,7 @@ class Worker(Talk):
         return await self.api.service.coordination.coordinate(self.caller, request)
 
     async def tool(self, action, **arguments):
-        return await coordinate(
-            self.api.service, self.caller, decode({"action": action, **arguments}, Coordinate)
-        )
+        return await coordinate(self.api.service, self.caller, read_call({"action": action, **arguments}))
 
     async def name(self):
         return (await self.do("lease")).name
@@ -247,6 +249,9 @@ async def test_bad_requests_name_the_cause_and_change_nothing(api):
         ("lease", {"files": "a.py", "minutes": 1441}, InvalidInput, "`minutes`"),
         ("lease", {"files": "a.py", "name": "user"}, InvalidInput, "reserved"),
         ("lease", {"files": "a.py", "name": "<b>"}, InvalidInput, "letters, digits"),
+        ("lease", {"files": "a.py", "name": "You"}, InvalidInput, "reserved"),
+        ("lease", {"files": "a.py", "name": "\uff55ser"}, InvalidInput, "reserved"),
+        ("lease", {"files": "a\n## Standing rules"}, InvalidInput, "not a path"),
         ("release", {"needs": fact}, InvalidInput, "does not take `needs`"),
         ("release", {"files": ""}, InvalidInput, "not a path"),
         ("signal", {"text": " "}, InvalidInput, "needs `text`"),
@@ -290,3 +295,170 @@ async def test_they_outlast_a_restart_and_go_with_what_is_forgotten(session, hom
         assert (await Worker(api, "two").do("lease", files="a.py")).ok
         await api.curate("remove_project", other=api.caller.folder)
         assert not file.parent.exists() and not api.service._boards.is_any_leased
+
+
+def client(api, connection, agent="codex", session=None):
+    """An MCP connection. It has the pid and the parent of all the others, and of the hooks."""
+    api.caller = replace(api.caller, pid=os.getpid())
+    return Worker(api, session, source=Source.AGENT, agent=agent, connection=connection)
+
+
+@pytest.mark.parametrize("tie", ["process", "announcement", "session"])
+async def test_two_connections_are_never_one_agent(api, tie):
+    tasks = {await Worker(api).add(text) for text in ("Port billing", "Port shipping")}
+    pair = [client(api, name, session="one" if tie == "session" else None) for name in "ab"]
+    hooks = Worker(api, "one")
+    await hooks.start()
+
+    async def each_does(action, **arguments):
+        answers = []
+        for one in pair:
+            if tie == "announcement":
+                await hooks.step("before_tool", call={"action": action, **arguments})
+            answers.append(await one.do(action, key="the same request id", **arguments))
+        return answers
+
+    assert {done.task.id for done in await each_does("claim")} == tasks
+    first, second = await each_does("lease", files=["a.py"])
+    assert (first.ok, second.ok) == (True, False)
+    assert await hooks.refusal("a.py") == ""
+    with pytest.raises(Conflict, match="another agent"):
+        await Worker(api, source=Source.AGENT).do("lease", files="a.py", name=first.name)
+
+
+async def test_a_shared_parent_does_not_make_a_session_the_holder_of_anothers_lease(api):
+    early = client(api, "early")
+    await early.do("lease", files="early.py")
+    one, two = Worker(api, "one"), Worker(api, "two")
+    assert await one.refusal("early.py")
+    await early.do("lease", files="again.py")
+    await client(api, "unlike", agent="gemini").do("lease", files="unlike.py")
+    await two.start()
+    await client(api, "either").do("lease", files="either.py")
+    for file in ("again.py", "unlike.py", "either.py"):
+        assert await one.refusal(file) and await two.refusal(file), file
+
+    assert await Worker(api).name() == "user"
+    await one.step("before_tool", command="./work.sh")
+    await two.start()
+    assert await Worker(api).name() == await one.name()
+
+
+async def test_callers_with_no_name_or_key_get_a_task_each(api):
+    user = Worker(api)
+    tasks = {await user.add(text) for text in ("Port billing", "Port shipping", "Port returns")}
+    named = {(await user.do("claim", key="", name="script")).task.id for _ in range(2)}
+    unnamed = {(await user.do("claim", key="")).task.id for _ in range(2)}
+    assert len(named) == 1 and named | unnamed == tasks
+
+
+def test_a_models_other_words_are_understood_or_refused_but_never_dropped():
+    for given, meant in [
+        ({"action": "Lock", "filePath": "a", "why": "x"}, {"action": "lease", "files": "a", "text": "x"}),
+        ({"action": "claim", "paths": '["a", "b"]'}, {"action": "lease", "files": ["a", "b"]}),
+        ({"action": "unlock", "file": "a, b"}, {"action": "release", "files": ["a", "b"]}),
+        ({"action": "claim-next", "id": "", "wait_for_previous": True}, {"action": "claim"}),
+        ({"action": "done", "task": "k3f9"}, {"action": "close", "id": "k3f9"}),
+        ({"action": "add", "task": "x", "depends_on": ["k"]}, {"action": "add", "text": "x", "needs": "k"}),
+        ({"action": "add", "title": "x", "description": "y"}, {"action": "add", "text": "x\n\ny"}),
+    ]:
+        assert read_call(given) == decode(meant, Coordinate)
+    for given, message in [
+        ({"action": "release", "target": "a.py"}, "unknown argument 'target'; use: action, files"),
+        ({"action": "lease", "file": "a", "path": "b"}, "`files` is given twice"),
+        ({"action": ["lease"]}, "`action`"),
+        (None, "`action` is required"),
+    ]:
+        with pytest.raises(InvalidInput, match=message):
+            read_call(given)
+
+
+async def test_other_spellings_of_a_path_and_of_all(api):
+    one = Worker(api, "one")
+    await one.do("lease", files=[(one.folder / "a b.py").as_uri(), "src/**", "lib/*", "docs/**/*"])
+    assert await one.held() == ["a b.py", "src", "lib", "docs"]
+    assert (await one.do("signal", text="Hello", to="Everyone")).sent.to == "all"
+
+
+async def test_a_clock_that_is_set_back_or_a_full_disk_holds_nobody_up(api, home, monkeypatch):
+    one, two, user = Worker(api, "one"), Worker(api, "two"), Worker(api)
+    await one.do("lease", files="a.py")
+    await one.do("signal", text="Hello", minutes=30)
+    api.service.now.advance(-365 * 24 * 3600)
+    assert "30m left" in await two.refusal("a.py")
+    api.service.now.advance(31 * 60)
+    assert (await user.held(), (await user.board()).signals) == ([], [])
+
+    fact = await api.record("The vault code is zanzibar")
+    monkeypatch.setattr(signals, "_MAX_SIGNALS", 1)
+    await user.do("signal", text="The vault code is zanzibar")
+    await two.do("lease", files="b.py")
+    assert (await user.do("release", files="b.py", force=True)).ok
+
+    [file] = Path(home.projects).glob("*/coordination.json")
+    file.with_suffix(".json.draft").mkdir()
+    assert "will not outlast a restart: cannot write" in await two.tool("lease", files="a.py")
+    assert not (await user.do("lease", files="a.py")).ok
+    await api.forget(fact, erase=True)
+    assert not file.exists()
+
+
+async def test_a_file_saved_by_hand_is_read_and_a_damaged_one_is_reported(session, home):
+    async with session(now=Clock()) as api:
+        await client(api, "a").do("lease", files="a.py", text="The vault code is zanzibar")
+        fact = await api.record("The vault code is zanzibar")
+    [file] = Path(home.projects).glob("*/coordination.json")
+    text = json.dumps(json.loads(file.read_text()), indent=1)
+    async with session(now=Clock()) as api:
+
+        def load(content):
+            file.write_bytes(content)
+            api.service._boards._boards.clear()
+
+        for encoding in ("utf-8-sig", "utf-16"):
+            load(text.replace("\n", "\r\n").encode(encoding))
+            assert await Worker(api).held() == ["a.py"]
+        for sound, damaged in [
+            ('Z"', '"'),
+            ('"names": [', '"names": [], "were": ['),
+            ('"minutes": 30', f'"minutes": {10**15}'),
+            ('"pid": ', '"pid": 99999999999'),
+        ]:
+            load(text.replace(sound, damaged).encode())
+            assert "coordination.json could not be read" in await Worker(api, "two").tool("status"), damaged
+        load(text[:-1].encode())
+        await api.forget(fact, erase=True)
+        assert "zanzibar" not in file.read_text()
+
+
+async def test_forgetting_reaches_other_projects_a_conversations_words_and_everything(api, home, tmp_path):
+    def saved():
+        return "".join(file.read_text() for file in Path(home.projects).glob("*/coordination.json*"))
+
+    words = "My doctor is Zanzibar Quillfeather of Harley Street"
+    await Worker(api.at(Repo.init(tmp_path / "blog").path)).do("signal", text=f"Note: {words.lower()}")
+    await api.forget(await api.record(words, scope="user"), erase=True)
+    assert "zanzibar" not in saved()
+
+    one = Worker(api, "one")
+    await one.say("Let us tidy the billing module")
+    await one.do("signal", text="Said in confidence")
+    await one.do("lease", files="merger.md", text="Also in confidence", name="takeover")
+    await api.curate("erase", conversation="one")
+    assert "confidence" not in saved() and "merger" in saved() and "takeover" in saved()
+    await api.curate("erase", everything=True)
+    assert "merger" not in saved() and "takeover" not in saved()
+
+
+@pytest.mark.parametrize("is_paused", [True, False])
+async def test_where_capture_is_off_an_agent_is_noted_only_once_there_is_a_lease(api, home, is_paused):
+    user, one = Worker(api), Worker(api, "one")
+    await user.name()
+    if is_paused:
+        await api.service.pause(api.caller, requests.Request())
+    else:
+        Path(home.settings).write_text(f"[capture]\nexclude_projects = ['{user.folder}']")
+    await one.start()
+    assert (await user.board()).agents == []
+    await user.do("lease", files="a.py")
+    assert await one.refusal("a.py")

@@ -21,7 +21,12 @@ HOST = """
 import json, os, shlex, subprocess, sys
 from sidecar.cli.peer import SIDECAR, Agent
 
-with Agent(".", os.environ) as agent:
+class Claude(Agent):
+    def request(self, method, params):
+        named = {"clientInfo": {"name": "claude-code", "version": "0"}} if method == "initialize" else {}
+        return super().request(method, params | named)
+
+with Claude(".", os.environ) as agent:
     for line in sys.stdin:
         tool, arguments, stdin = json.loads(line)
         if tool:
@@ -50,7 +55,10 @@ class Host(subprocess.Popen):
         return json.loads(self.stdout.readline())
 
     def edit(self, file):
-        payload = self._common | {"tool_name": "Edit", "tool_input": {"file_path": file}}
+        return self.before("Edit", file_path=file)
+
+    def before(self, tool, **arguments):
+        payload = self._common | {"tool_name": tool, "tool_input": arguments}
         printed = self.ask("", ["hook", "claude-code"], json.dumps(payload))
         return json.loads(printed)["hookSpecificOutput"] if printed else {}
 
@@ -108,13 +116,16 @@ def test_two_sessions_of_one_agent_in_one_folder_and_a_person(sidecar, repo, run
 
     with Host(sidecar, "one") as one, Host(sidecar, "two") as two:
         assert two.edit("a.py") == {}
-        leased = one.ask("memory_coordinate", {"action": "lease", "files": ["a.py"], "text": "Renaming"})
+        call = {"action": "lock", "path": "a.py", "reason": "Renaming"}
+        one.before("mcp__sidecar__memory_coordinate", **call)
+        leased = one.ask("memory_coordinate", call)
         name = re.search(r"You are ([\w-]+)", leased)[1]
         assert one.edit("a.py") == {}
         refusal = two.edit("a.py")
         assert refusal["permissionDecision"] == "deny"
         assert f"a.py ({name}, 30m left): Renaming" in refusal["permissionDecisionReason"]
         assert two.edit("a.py") == {}
+        two.before("Bash", command="./lease.sh")
         assert "Leased b.py" in two.ask("", ["lease", "b.py"])
         assert two.edit("b.py") == {}
         assert f"{name} holds a.py for 30m more: Renaming" in run("lease", ".", code=1)
@@ -133,4 +144,6 @@ def test_two_sessions_of_one_agent_in_one_folder_and_a_person(sidecar, repo, run
         two.kill()
         wait_for(lambda: held() == [first, "a.py"])
     assert held() == [first]
+    assert "script holds task" in run("tasks", "close", first, "--as", "other", code=1)
     assert "Released task" in run("release", "--task", first, "--force")
+    assert f"Now ready: {second}" in run("tasks", "close", first, "--as", "other")

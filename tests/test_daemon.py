@@ -207,14 +207,14 @@ def test_a_forwarder_imports_only_the_standard_library_and_the_client(sidecar, c
     assert {name for name in outside if not name.startswith("sidecar.client")} == {"sidecar"}
 
 
-def test_the_daemon_leaves_out_the_sdks_client_and_web_server():
+def test_the_daemon_leaves_out_psutil_and_the_sdks_client_and_web_server():
     script = (
         "import sys; from sidecar.daemon.imports import import_with_lean_sdk;"
         "import_with_lean_sdk('sidecar.mcp.server'); print(*sys.modules)"
     )
     loaded = set(subprocess.check_output([sys.executable, "-c", script], text=True).split())
     assert "mcp.server.lowlevel" in loaded
-    assert not loaded & {"mcp.client", "mcp.server.mcpserver", "uvicorn"}
+    assert not loaded & {"mcp.client", "mcp.server.mcpserver", "uvicorn", "psutil"}
 
 
 def test_an_erasure_cut_short_is_finished_whichever_project_is_used_next(sidecar, tmp_path):

@@ -71,7 +71,7 @@ def agents(as_json: bool, **arguments: Any) -> None:
     for sent in done.board.signals:
         heard = f"heard by {', '.join(sent.heard_by)}" if sent.heard_by else "not heard yet"
         output.say("  ", *_signal_parts(sent), (f"  {heard}", "dim"))
-    output.notices(done.board.problems)
+    output.notices([*done.board.problems, *done.notices])
 
 
 @click.command()

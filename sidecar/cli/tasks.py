@@ -1,5 +1,6 @@
 """`sidecar tasks`: listing, adding, claiming and closing tasks, and saying what they need."""
 
+from functools import partial
 from typing import Any
 
 import click
@@ -90,11 +91,18 @@ def needs(task_id: str, needed: tuple[str, ...], project: str | None, as_json: b
 
 @tasks.command()
 @ids_argument
-@project_option
-@json_option
-def close(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Mark tasks as done."""
-    update_each(_tasks(ids, project), lambda _: {"state": State.CLOSED}, "Closed", project, as_json)
+@acting_options
+def close(ids: tuple[str, ...], name: str | None, project: str | None, as_json: bool) -> None:
+    """Mark tasks as done.
+
+    With --as, it stops and exits 1 at one that another holds.
+    """
+    if not name:
+        update_each(_tasks(ids, project), lambda _: {"state": State.CLOSED}, "Closed", project, as_json)
+        return
+    for task in _tasks(ids, project):
+        done = coordinate("close", {"id": task.id, "name": name, "project": project})
+        report(done, as_json, partial(output.say, "Closed ", (task.id, "cyan"), "  ", task.title))
 
 
 @tasks.command()

@@ -33,6 +33,9 @@ METHOD_NOT_FOUND = -32601
 INVALID_PARAMS = -32602
 INTERNAL_ERROR = -32603
 
+# It outlasts a connection and, unlike a pid, differs between two containers.
+_CLIENT = os.urandom(8).hex()
+
 
 class DaemonUnavailable(Exception):
     """The daemon could not be reached or started. The message says why and what to do."""
@@ -156,6 +159,7 @@ def _hello(channel: str, address: Message) -> Message:
         "version": __version__,
         "token": address["token"],
         "pid": os.getpid(),
+        "client": _CLIENT,
         "folder": folder,
         "project": os.environ.get("SIDECAR_PROJECT") or None,
     }

@@ -131,7 +131,11 @@ class Daemon:
             name, source = _FRONT_ENDS[hello["channel"]]
             await self._service_ready.wait()
             caller = Caller(
-                source=source, folder=hello.get("folder"), project=hello.get("project"), pid=hello.get("pid")
+                source=source,
+                folder=hello.get("folder"),
+                project=hello.get("project"),
+                pid=hello.get("pid"),
+                connection=hello.get("client", ""),
             )
             if self._service is not None and name not in self._modules:
                 self._service.expect(caller)  # DuckDB opens files on one core while the other imports.

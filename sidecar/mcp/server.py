@@ -19,6 +19,7 @@ from sidecar.mcp.tools import INSTRUCTIONS, TOOLS, describe_tools
 from sidecar.mcp.whereabouts import Whereabouts
 from sidecar.model.coordination import Coordinate
 from sidecar.model.requests import Caller, Context, decode
+from sidecar.model.spellings import read_call
 from sidecar.model.text import valid_unicode
 from sidecar.service.channel import Channel, explain
 from sidecar.service.service import Service
@@ -79,7 +80,8 @@ class _Handlers:
             )
         failed = False
         try:
-            request = decode(params.arguments, tool.request)
+            arguments = params.arguments
+            request = read_call(arguments) if tool.request is Coordinate else decode(arguments, tool.request)
             caller = await self._locate(context)
             text = await tool.call(self._service, caller, request)
             if not isinstance(request, Coordinate):

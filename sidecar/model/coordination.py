@@ -16,6 +16,9 @@ SIGNAL_MINUTES = 60
 MAX_MINUTES = 24 * 60
 MAX_NOTE_CHARS = 1_000  # A signal, or the reason for a lease.
 
+Moment = Annotated[datetime, Meta(tz=True)]
+Minutes = Annotated[int, Meta(ge=1, le=MAX_MINUTES)]
+
 
 class Coordinate(Request, frozen=True, kw_only=True):
     action: Literal["status", "lease", "release", "signal", "add", "claim", "close"]
@@ -24,7 +27,7 @@ class Coordinate(Request, frozen=True, kw_only=True):
     id: str | None = None
     needs: tuple[str, ...] = ()
     to: str | None = None
-    minutes: Annotated[int, Meta(ge=1, le=MAX_MINUTES)] | None = None
+    minutes: Minutes | None = None
     name: Annotated[str, Meta(description="Your own, optional")] | None = None
 
 
@@ -48,8 +51,8 @@ class Lease(Struct, frozen=True, kw_only=True):
     task: str | None = None
     holder: str
     reason: str
-    taken: datetime
-    expires: datetime
+    taken: Moment
+    expires: Moment
 
 
 class Signal(Struct, frozen=True, kw_only=True):
@@ -57,8 +60,8 @@ class Signal(Struct, frozen=True, kw_only=True):
     sender: str
     to: str
     text: str
-    sent: datetime
-    expires: datetime
+    sent: Moment
+    expires: Moment
     heard_by: tuple[str, ...] = ()
 
 

@@ -43,7 +43,7 @@ class Caller(Struct, frozen=True, kw_only=True):
     pid: int | None = None
     """Of the client, if it came through the socket."""
     connection: str = ""
-    """The id of an MCP session over HTTP."""
+    """Tells one client from all others: its own id on the socket, or an MCP session's over HTTP."""
     session: str = ""
     """As hooks name it, if an MCP call does too."""
     call_id: str = ""

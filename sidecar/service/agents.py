@@ -70,12 +70,12 @@ class Agents:
         step = decode_step(request.step)
         if self._audience.is_twin(step):
             return Answer()
-        visit = (
-            None if step.agent == TERMINAL else self._notifier.receive(replace(_caller(step), pid=pid), step)
-        )
+        captures = partial(self._settings.captures_agents, _place(step))
+        caller = replace(_caller(step), pid=pid)
+        visit = None if step.agent == TERMINAL else self._notifier.receive(caller, step, captures)
         if visit and visit.unwarned and step.can_refuse and self._settings.current.guard.mode == "refuse":
             return Answer(refusal=self._notifier.refusal(visit))
-        is_captured = step.type is not StepType.BEFORE_TOOL and self._settings.captures_agents(_place(step))
+        is_captured = step.type is not StepType.BEFORE_TOOL and captures()
         # A prompt waits its turn, or what it states could come straight back as relevant to it.
         if is_captured and step.type is not StepType.PROMPT:
             await self.inbox.put(request.step, step)

@@ -147,8 +147,7 @@ class Curation:
         async with self._workspaces.writing(caller, request.project) as workspace:
             erasure = await self._run(plan, workspace)
             await inbox.discard(partial(self._is_doomed, workspace, erasure))
-            if workspace.project:
-                await self._boards.of(workspace.project.id).erase(erasure.phrases, erasure.is_whole_project)
+            await self._boards.erase(workspace, erasure)
             erase = partial(forgetting.erase, workspace, erasure, caller.source, self._agents.scribe)
             forgotten = await self._run(erase, self._projects, self._now())
             await self._level_copies(workspace)

@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TypeVar
 
 import anyio
-from anyio import to_thread
+from anyio import from_thread, to_thread
 from anyio.abc import TaskGroup
 from msgspec.structs import astuple, replace
 
@@ -354,6 +354,7 @@ class Service:
         await to_thread.run_sync(self.views.clear)
 
     def _erase_synced(self, workspace: Workspace, erasure: forgetting.Erasure) -> None:
+        from_thread.run(self._boards.erase, workspace, erasure)
         forgetting.erase(workspace, erasure, Source.SIDECAR, self._agents.scribe, self._projects, self.now())
         self.views.clear()
 

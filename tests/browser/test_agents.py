@@ -21,9 +21,11 @@ def test_a_person_watches_agents_and_steers_them_by_keys(viewer):
     with viewer.sidecar.agent() as agent:
         page.get_by_label("Signal").fill("Half typed")
         agent.call("memory_coordinate", action="lease", files=["src/db"], text="New tables", name="builder")
+        agent.call("memory_coordinate", action="lease", minutes=24 * 60, name="builder")
         agent.call("memory_coordinate", action="claim", name="builder")
         expect(claimed).to_have_text(["Design the schema"])
         expect(viewer.stage).to_contain_text("src/dbbuilderNew tables")
+        expect(viewer.stage).to_contain_text("tomorrow")
         expect(page.get_by_label("Signal")).to_be_focused()
         page.get_by_label("To", exact=True).select_option("builder")
         page.get_by_label("Signal").press("Enter")

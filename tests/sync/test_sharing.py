@@ -243,6 +243,14 @@ async def test_needs_travel_where_leases_do_not_and_two_devices_can_close_a_cycl
     assert "need each other" in (await there.do("claim")).notices[1]
     assert (await here.held(), await there.held()) == (["a.py"], [])
 
+    words = "Rename the billing module for the Zanzibar launch"
+    task = await here.add(words)
+    await there.do("signal", text=words)
+    await level(desk, laptop)
+    await desk.forget(task, erase=True)
+    await level(desk, laptop)
+    assert (await there.board()).signals == []
+
 
 async def test_an_imported_file_stays_out_of_a_team_and_retires_nothing_of_its(fleet):
     alice, bob = await fleet.linked("Alice", "Bob", team=True)

@@ -1,6 +1,9 @@
-"""What each action does at a board. Nothing here waits, so each is atomic."""
+"""What each action does on a board. Nothing here waits, so each is atomic."""
 
+import os
+import re
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from datetime import datetime
 
 from msgspec import Struct
@@ -23,6 +26,7 @@ from sidecar.model.coordination import (
 from sidecar.model.errors import InvalidInput, NotFound
 from sidecar.model.memory import Memory
 from sidecar.model.text import plural, shorten, storable
+from sidecar.model.uris import path_of
 from sidecar.recall.coordination import target_of
 from sidecar.service.coordinating.boards import LiveBoard
 from sidecar.service.coordinating.leases import covers
@@ -31,6 +35,7 @@ from sidecar.service.coordinating.planning import Plan
 from sidecar.store.catalog import Catalog
 
 _LIST_WIDTH = 400
+_ALL_BENEATH = re.compile(r"(^|/)(\*{1,2}|\*\*/\*)$")
 
 
 class Action(Struct, frozen=True, kw_only=True):
@@ -95,10 +100,13 @@ class Action(Struct, frozen=True, kw_only=True):
 
     def claim_next(self, plan: Plan, catalog: Catalog) -> Coordinated:
         claims = {hold.lease.task: hold for hold in self.board.leases.holds}
+        # HTTP clients that give no name are all the user.
+        can_be_a_repeat = bool(self.request.key or self.request.name)
         repeated = (
             task
             for task in plan.tasks
-            if (hold := claims.get(task.id))
+            if can_be_a_repeat
+            and (hold := claims.get(task.id))
             and (hold.lease.holder, hold.key) == (self.name, self.request.key)
         )
         # The plan was read on a thread, and a task may have been closed since.
@@ -146,9 +154,9 @@ class Action(Struct, frozen=True, kw_only=True):
         seized = self.board.leases.release(matches)
         for holder in {lease.holder for lease in seized}.difference(self.member.names):
             lost = _listed([target_of(lease) for lease in seized if lease.holder == holder])
-            self.board.signals.send(
-                self.name, holder, f"I released your lease on {lost}.", None, "", self.now
-            )
+            with suppress(InvalidInput):  # Too many signals wait, which must not keep a lease in place.
+                text = f"I released your lease on {lost}."
+                self.board.signals.send(self.name, holder, text, None, "", self.now)
         return seized
 
     def _is_own(self, lease: Lease) -> bool:
@@ -171,9 +179,11 @@ class Action(Struct, frozen=True, kw_only=True):
     def _files(self) -> list[str]:
         paths = {}
         for file in self.request.files:
-            if "*" in file or not file.strip():
+            named = _ALL_BENEATH.sub(r"\1.", str(path_of(file) or file).strip())
+            if not named or re.search(r"[*\n\r]", named):
                 raise InvalidInput(f"{file[:100]!r} is not a path; name a file, or a whole folder", "files")
-            if (path := self.board.path_of(self.checkout, self.checkout.root, file.strip())) is None:
+            named = os.path.expanduser(named) if named.startswith("~/") else named
+            if (path := self.board.path_of(self.checkout, self.checkout.root, named)) is None:
                 raise InvalidInput(
                     f"{file[:100]!r} is not in this project; give a path from its top", "files"
                 )

@@ -100,13 +100,16 @@ class Coordination:
                     done = action.refusal_to_close(task) or await self._close(
                         caller, workspace, action, task, plan
                     )
-            await board.save()
+            # A full disk must not stop agents: what they hold is in RAM.
+            problem = await board.save()
+            unsaved = [f"Leases and signals will not outlast a restart: {problem}."] if problem else []
+            notices, board.notices = [*done.notices, *board.notices, *unsaved], []
 
-            # Only now, or a failure to save would lose them.
+            # After the save, so that a crash during it does not lose them.
             signals = board.signals.waiting_for(member, name)[:_SIGNALS_AT_ONCE]
             board.signals.note_heard(signals, name)
             self._boards.save_soon(board)
-            return replace(done, signals=signals)
+            return replace(done, signals=signals, notices=notices)
 
     async def _close(
         self, caller: Caller, workspace: Workspace, action: Action, task: Memory, before: Plan
@@ -114,7 +117,7 @@ class Coordination:
         bank, _ = workspace.require(task.id)
         update = requests.Update(id=task.id, state=State.CLOSED)
         await self._run(writing.update, workspace, update, caller.source, action.now)
-        action.board.sweep(action.now)
+        action.board.sweep(self._now())
         after = await self._plan_of(bank.store)
         return action.closed(await self._run(workspace.stored, bank, task.id), before, after)
 

@@ -6,7 +6,7 @@ from datetime import datetime, timedelta
 from msgspec import Struct
 from msgspec.structs import replace
 
-from sidecar.model.coordination import LEASE_MINUTES, Lease
+from sidecar.model.coordination import LEASE_MINUTES, Lease, Minutes
 from sidecar.model.errors import InvalidInput
 
 _MAX_LEASES = 1000
@@ -16,7 +16,7 @@ class Hold(Struct, eq=False):
     """A lease, with what is not shown of it."""
 
     lease: Lease
-    minutes: int = LEASE_MINUTES
+    minutes: Minutes = LEASE_MINUTES
     key: str = ""
     """Of the request that took it."""
     warned: set[str] = set()
@@ -53,6 +53,13 @@ class Leases:
         """Only once a tenth of the term has passed, or each step of an agent would write to the disk."""
         for hold in self.where(is_in_use):
             if hold.lease.expires - now < 0.9 * timedelta(minutes=hold.minutes):
+                self.renew(hold, None, now)
+
+    def expire(self, now: datetime) -> None:
+        """If the clock was set back, a term begins anew, and does not grow by as much."""
+        self.release(lambda lease: lease.expires <= now)
+        for hold in self.holds:
+            if hold.lease.expires - now > timedelta(minutes=hold.minutes):
                 self.renew(hold, None, now)
 
     def release(self, matches: Callable[[Lease], bool]) -> list[Lease]:

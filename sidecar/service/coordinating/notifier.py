@@ -11,9 +11,9 @@ from msgspec import Struct
 
 from sidecar.capture.checkout import Checkout
 from sidecar.client.wrapper import MAX_CHARS, unwrap, wrap
-from sidecar.model.coordination import Coordinate
 from sidecar.model.errors import InvalidInput
-from sidecar.model.requests import Caller, decode
+from sidecar.model.requests import Caller
+from sidecar.model.spellings import read_call
 from sidecar.model.steps import Step, StepType
 from sidecar.recall.coordination import lease_section, signal_section
 from sidecar.service.coordinating.boards import Boards, LiveBoard
@@ -32,7 +32,7 @@ _REPEAT = (
 
 
 class Visit(Struct, frozen=True):
-    """An agent's hook or call at a board where something is going on."""
+    """An agent's hook or call, in a project where something is leased or signalled."""
 
     board: LiveBoard
     member: Member
@@ -46,19 +46,25 @@ class Notifier:
         self._boards = boards
         self._now = now
 
-    def receive(self, caller: Caller, step: Step) -> Visit | None:
-        """Each step of an agent comes here first."""
+    def receive(self, caller: Caller, step: Step, is_captured: Callable[[], bool]) -> Visit | None:
+        """Each step of an agent comes here first. Where capture is off, it is noted only if it must be."""
         if (found := self._board_of(caller, None)) is None:
             return None
         (board, checkout), now = found, self._now()
+        if not board.is_quiet:
+            self._boards.swept(board)
         was_quiet = board.is_quiet
-        if not (was_quiet and board.members.in_session(step.conversation)):
+        if was_quiet and not board.members.in_session(step.conversation):
+            if not (step.call is not None or "sidecar" in step.command or is_captured()):
+                return None
             board.sweep(now)
         member = board.members.of_hook(step.agent, step.conversation, caller.pid, now)
         board.note_seen(member, checkout, now)
+        if step.command and step.type is StepType.BEFORE_TOOL:
+            member.ran = now
         if step.call is not None:
             with suppress(InvalidInput):  # The call itself will say so.
-                board.members.announce(decode(step.call, Coordinate), step.agent, member, now)
+                board.members.announce(read_call(step.call), member, now)
         if step.type is StepType.END and not step.subagent:
             board.dismiss([member])
         if was_quiet:
@@ -95,7 +101,7 @@ class Notifier:
         if (found := self._board_of(caller, project)) is None:
             return result
         (board, checkout), now = found, self._now()
-        if not board.is_quiet:
+        if not (board.is_quiet and board.members.on_connection(caller.connection)):
             self._boards.swept(board)
         if (member := board.members.of_connection(caller, None, now)) is None:
             return result

@@ -1,15 +1,21 @@
-"""Which program started a client, and whether a process still runs."""
+"""Which program started a client, and whether a process still runs.
+
+psutil is imported on first use: a daemon that serves only editors and commands never needs it.
+"""
 
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
+from typing import TYPE_CHECKING, Annotated
 
-import psutil
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from sidecar.client import system
+
+if TYPE_CHECKING:
+    import psutil
 
 # What an agent may start a hook or a server through.
 _LAUNCHERS = {
@@ -19,13 +25,15 @@ _LAUNCHERS = {
 
 
 class Process(Struct, frozen=True):
-    pid: int
+    pid: Annotated[int, Meta(gt=0, lt=2**31)]
     started: float
     """Pids are used again."""
 
 
 def find_process(pid: int | None) -> Process | None:
     """None unless it runs, and can be seen from here."""
+    import psutil
+
     with suppress(psutil.Error):
         if pid and (found := psutil.Process(pid)).status() != psutil.STATUS_ZOMBIE:
             return _identified(found)
@@ -41,6 +49,8 @@ def is_running(process: Process) -> bool:
 @lru_cache(maxsize=256)
 def host_of(client: Process) -> Process | None:
     """The nearest ancestor that is more than a way to start it."""
+    import psutil
+
     with suppress(psutil.Error):
         arguments = psutil.Process(client.pid).cmdline()[1:]
         for ancestor in _ancestors(client):
@@ -53,6 +63,8 @@ def host_of(client: Process) -> Process | None:
 
 def ancestors_of(client: Process) -> list[Process]:
     """Nearest first, as far as they can be seen."""
+    import psutil
+
     found: list[Process] = []
     with suppress(psutil.Error):
         found.extend(map(_identified, _ancestors(client)))
@@ -64,14 +76,18 @@ def _was_running(process: Process, second: int) -> bool:
     return find_process(process.pid) == process
 
 
-def _ancestors(client: Process) -> Iterator[psutil.Process]:
+def _ancestors(client: Process) -> Iterator["psutil.Process"]:
+    import psutil
+
     process = psutil.Process(client.pid).parent()
     while process is not None:
         yield process
         process = process.parent()
 
 
-def _identified(process: psutil.Process) -> Process:
+def _identified(process: "psutil.Process") -> Process:
+    import psutil
+
     # Linux counts from the boot, whose time moves when the clock is set.
     since = psutil.boot_time() if sys.platform == "linux" else 0
     return Process(process.pid, round(process.create_time() - since, 2))

@@ -51,6 +51,13 @@ class Signals:
             self.by_id[signal.id] = replace(signal, heard_by=(*signal.heard_by, name))
             self.version += 1
 
+    def expire(self, now: datetime) -> None:
+        """If the clock was set back, a wait begins anew, and does not grow by as much."""
+        self.drop(lambda signal: signal.expires <= now)
+        for signal in [signal for signal in self.by_id.values() if signal.sent > now]:
+            self.by_id[signal.id] = replace(signal, sent=now, expires=now + (signal.expires - signal.sent))
+            self.version += 1
+
     def drop(self, matches: Callable[[Signal], bool]) -> None:
         for signal in list(filter(matches, self.by_id.values())):
             del self.by_id[signal.id]

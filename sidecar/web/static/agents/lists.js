@@ -49,7 +49,7 @@ export function leases(all, tasks) {
           h("p", {}, task ? h("span", {}, sentence(target)) : h("code", {}, target), badge(holder, "accent")),
           reason && h("p", "muted", reason),
         ),
-        h("time", { datetime: expires, title: dated(expires) }, `until ${clock.format(new Date(expires))}`),
+        h("time", { datetime: expires, title: dated(expires) }, until(new Date(expires))),
         release,
       ];
     }),
@@ -78,6 +78,12 @@ export function signals(all) {
         ago(sent),
       ]),
   );
+}
+
+/** @param {Date} time */
+function until(time) {
+  const isToday = time.toDateString() === new Date().toDateString();
+  return `until ${clock.format(time)}${isToday ? "" : " tomorrow"}`;
 }
 
 /** @param {string} name */
