@@ -33,7 +33,8 @@ _NEIGHBOURS = 10
 _MAX_IMPORTED = 500
 _MAX_QUEUED = 3
 _SAME_SUBJECT = 0.6
-_FOLDED = "says the same as {}"
+FOLDED = "says the same as"
+"""With the heir's id, it ends the reason of a fold. A copy of the memory in another store needs it too."""
 _APART = Judgement(Verdict.APART)
 
 
@@ -142,7 +143,7 @@ def is_folded_into(memory: Memory, heir: Memory) -> bool:
 def was_ever_folded_into(store: Store, memory: Memory, heir: Memory) -> bool:
     """Though the heir may have been reworded since."""
     reasons = (record.reason for record in store.audit.of_memory(memory.id))
-    return _FOLDED.format(heir.id) in reasons or is_folded_into(memory, heir)
+    return any(reason.endswith(f"{FOLDED} {heir.id}") for reason in reasons) or is_folded_into(memory, heir)
 
 
 def outweighs(one: Memory, other: Memory) -> bool:
@@ -274,6 +275,6 @@ def _fold(bank: Bank, earlier: Memory, later: Memory, now: datetime) -> Memory:
             heir = replace(heir, grounds=later.grounds, updated=now)
     heir = replace(heir, pinned=True, updated=now) if folded.pinned and not heir.pinned else heir
     changed = [superseded(folded, kept, now), *([] if heir is kept else [heir])]
-    bank.write(changed, Source.SIDECAR, _FOLDED.format(kept.id))
+    bank.write(changed, Source.SIDECAR, f"{FOLDED} {kept.id}")
     bank.store.uses.add([kept.id], now)
     return heir

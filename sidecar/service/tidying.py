@@ -23,7 +23,7 @@ from sidecar.model.times import parse_since
 from sidecar.service import reading
 from sidecar.service.bank import Bank
 from sidecar.service.forgetting import versions_apart
-from sidecar.service.reconciling import inheriting, superseded
+from sidecar.service.reconciling import FOLDED, inheriting, superseded
 from sidecar.service.workspace import Workspace
 from sidecar.store.pedigrees import Pedigrees
 
@@ -74,12 +74,10 @@ def move(workspace: Workspace, request: requests.Move, actor: Source, now: datet
         for memory in [*versions_apart(bank.store, memories), *memories]:
             grounds = None if request.scope is Scope.USER else memory.grounds
             moved = replace(memory, scope=request.scope, grounds=grounds, updated=now)
+            reason = f"{MOVED} from the {bank.store.scope} scope"
+            reason += "" if memory.id in ids else f"; {FOLDED} {memory.successor}"
             # In this order, so that a crash leaves two and not none.
-            target.write(
-                [replace(moved, id=_id_in(target, memory.id))],
-                actor,
-                f"{MOVED} from the {bank.store.scope} scope",
-            )
+            target.write([replace(moved, id=_id_in(target, memory.id))], actor, reason)
             bank.store.retract(memory.id, actor, scrub=True, reason=f"{MOVED} to the {request.scope} scope")
     return Fetched(memories=target.store.get(_id_in(target, name) for name in ids), missing=[])
 

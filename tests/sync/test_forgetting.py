@@ -83,6 +83,16 @@ async def test_a_quotation_that_arrives_after_the_forgetting_leaves_no_earlier_v
     assert "Zanzibar" not in everything_stored(desk.home) + fleet.opened()
 
 
+async def test_a_restatement_goes_with_its_reworded_heir_on_a_device_that_never_saw_them_alike(fleet):
+    desk, laptop = await fleet.linked("desk", "laptop", team=True)
+    name = await desk.record(LAUNCH)
+    assert await desk.record(f"{LAUNCH.lower()}!") == name
+    await desk.update(name, text="Marketing has its own word for it")
+    await level(desk, laptop)
+    await laptop.forget(name, erase=True)
+    assert await laptop.texts() == []
+
+
 async def test_forgetting_catches_a_memory_that_was_moved_meanwhile(fleet):
     desk, laptop = await fleet.linked("desk", "laptop")
     name = await desk.record(LAUNCH)

@@ -17,6 +17,7 @@ from sidecar.model.pedigree import Int64, Pedigree
 from sidecar.model.requests import Entry
 from sidecar.model.text import storable
 from sidecar.service.bank import Bank
+from sidecar.service.reconciling import FOLDED
 from sidecar.service.syncing.editions import editions_of
 from sidecar.store.database import Cursor
 from sidecar.store.holdings import Holdings
@@ -185,4 +186,6 @@ def _for_a_team(memory: Memory, author: str) -> Memory:
 
 def _as_a_first(cause: Cause) -> Cause:
     """The reason for its last change there is not why it came to be here, and would mislead an undo."""
-    return cause if cause.reason.startswith((SYNCED, _LOST)) else replace(cause, reason=SYNCED)
+    if cause.reason.startswith((SYNCED, _LOST)):
+        return cause
+    return replace(cause, reason=f"{SYNCED}; {cause.reason}" if FOLDED in cause.reason else SYNCED)
