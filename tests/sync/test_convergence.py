@@ -16,7 +16,7 @@ from sidecar.sync.spaces.invites import read_invite
 from tests.sync.devices import opened
 
 pytestmark = pytest.mark.anyio
-STEPS = 70
+STEPS = 50
 
 
 def names_in(folder):

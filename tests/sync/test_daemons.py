@@ -15,7 +15,7 @@ from sidecar.sync.spaces.invites import read_invite
 from tests.helpers import wait_for
 
 SETTINGS = "[sync]\ninterval_seconds = 0\n[model]\nenabled = false\n"
-MEMORIES = 2500
+MEMORIES = 2100  # More than one object holds.
 S3_IS_NEEDED = "SIDECAR_TESTS_NEED_S3" in os.environ
 
 

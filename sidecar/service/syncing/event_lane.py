@@ -12,10 +12,8 @@ from sidecar.store import shared_events
 from sidecar.store.holdings import Holdings
 from sidecar.store.memories import Store
 from sidecar.store.shared_events import ERASED, STATES_OF_EVENTS, THERE
-from sidecar.sync.spaces.bundles import Record, TooNew, read_body
+from sidecar.sync.spaces.bundles import EVENT_LANE, Record, TooNew, read_body
 from sidecar.sync.spaces.invites import Space
-
-LETTER = "e"
 
 
 class _Body(Struct, frozen=True, forbid_unknown_fields=True):
@@ -26,8 +24,8 @@ class _Body(Struct, frozen=True, forbid_unknown_fields=True):
 
 class EventLane:
     def __init__(self, store: Store, space: Space) -> None:
-        self.letter = LETTER
-        self.holdings = Holdings(store.database, f"{space.id} {LETTER}", STATES_OF_EVENTS)
+        self.letter = EVENT_LANE
+        self.holdings = Holdings(store.database, f"{space.id} {EVENT_LANE}", STATES_OF_EVENTS)
         self._store = store
 
     @property

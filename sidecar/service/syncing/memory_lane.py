@@ -24,12 +24,11 @@ from sidecar.store.holdings import Holdings
 from sidecar.store.pedigrees import Pedigrees, states_of_memories
 from sidecar.store.priority import giving_way
 from sidecar.store.tombstones import Tombstone
-from sidecar.sync.spaces.bundles import Record, TooNew, Unreadable, read_body
+from sidecar.sync.spaces.bundles import PROJECT_LANE, USER_LANE, Record, TooNew, Unreadable, read_body
 from sidecar.sync.spaces.exchange import RECORDS_PER_BUNDLE
 from sidecar.sync.spaces.memberships import Membership
 from sidecar.sync.spaces.merging import Edition, merge
 
-LETTERS = {Scope.PROJECT: "p", Scope.USER: "u"}
 _LOST = "this edit lost to one made on another device"
 _BY_HAND = (Source.USER, Source.AGENT)
 _MOST_TOMBSTONES = 1000
@@ -58,7 +57,7 @@ class _Arrival(Struct, frozen=True):
 class MemoryLane:
     def __init__(self, bank: Bank, membership: Membership, pen: str, now: datetime) -> None:
         self.bank = bank
-        self.letter = LETTERS[bank.store.scope]
+        self.letter = USER_LANE if bank.store.scope is Scope.USER else PROJECT_LANE
         self._is_team = membership.space.is_team
         states = states_of_memories(is_team=self._is_team)
         self.holdings = Holdings(bank.store.database, f"{membership.space.id} {self.letter}", states)

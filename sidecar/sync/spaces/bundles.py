@@ -20,6 +20,7 @@ from sidecar.sync.spaces.invites import Space
 MAX_BYTES = 64 * 2**20
 """Sealed or unpacked. One that is written here has at most a tenth of it."""
 FORMAT = 1
+PROJECT_LANE, USER_LANE, EVENT_LANE = "p", "u", "e"
 _MAGIC = b"SCAR"
 _HEAD_BYTES = len(_MAGIC) + 1
 _NONCE_BYTES = 12
