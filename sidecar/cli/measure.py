@@ -1,7 +1,6 @@
 """Timing sidecar as it is met: through real `sidecar mcp`, `sidecar hook` and `sidecar lsp` processes."""
 
 import math
-import re
 import time
 from collections.abc import Callable, Sequence
 from pathlib import Path
@@ -12,6 +11,7 @@ from msgspec import Struct
 from sidecar.cli.editortimes import time_editor, write_sources
 from sidecar.cli.hooktimes import HookTimer
 from sidecar.cli.peer import Agent
+from sidecar.client import system
 from sidecar.cli.sandbox import Sandbox
 from sidecar.cli.stopwatch import Latency, Stopwatch
 from sidecar.cli.workload import Workload
@@ -93,9 +93,8 @@ def resident_mb(pid: int) -> float:
 
 
 def peak_resident_mb(pid: int) -> float | None:
-    status = Path(f"/proc/{pid}/status")
-    peak = re.search(r"VmHWM:\s*(\d+) kB", status.read_text()) if status.exists() else None
-    return round(int(peak[1]) * 1024 / _MB, 1) if peak else None
+    peak = system.peak_resident_bytes(pid)
+    return round(peak / _MB, 1) if peak else None
 
 
 def _rounds(queries: int) -> int:

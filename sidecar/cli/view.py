@@ -1,13 +1,13 @@
 """`sidecar view`: the viewer, and with it the HTTP API."""
 
 import os
-import sys
 import webbrowser
 
 import click
 
 from sidecar.cli import output
 from sidecar.cli.session import call, json_option, project_option
+from sidecar.client import system
 from sidecar.model.requests import Request
 from sidecar.model.results import Served
 
@@ -41,5 +41,4 @@ def view(no_open: bool, close: bool, project: str | None, as_json: bool) -> None
 
 def _has_screen() -> bool:
     """Without one, Python would start a text browser, which cannot show the page."""
-    is_desktop = sys.platform in ("darwin", "win32")
-    return is_desktop or any(map(os.environ.get, ("BROWSER", "DISPLAY", "WAYLAND_DISPLAY")))
+    return system.has_screen() or bool(os.environ.get("BROWSER"))

@@ -4,6 +4,8 @@ import os
 from collections.abc import Iterable
 from functools import cache
 
+from sidecar.client import system
+
 
 def find_root(folder: str) -> tuple[str, str | None]:
     """The top of the working tree and the folder that all its worktrees share. Outside git, the folder."""
@@ -89,4 +91,4 @@ def _read_path(pointer: str) -> str:
 
 
 def _spelled(folder: str) -> str:
-    return os.path.join(os.path.normcase(os.path.realpath(folder)), "")
+    return os.path.join(system.folded(os.path.realpath(folder)), "")

@@ -49,7 +49,7 @@ def run(arguments: Sequence[str]) -> NoReturn:
 
 def _run(command: str | Sequence[str], terminal: tuple[int, int] | None) -> tuple[int, str]:
     # Two streams that go to one place share a pipe, which keeps them in order.
-    is_one_stream = terminal or os.path.sameopenfile(1, 2)
+    is_one_stream = terminal or system.is_same_stream(1, 2)
     pipes = {1: terminal or os.pipe()} if is_one_stream else {1: os.pipe(), 2: os.pipe()}
     ends = [end for _, end in pipes.values()]
     process = _spawn(command, ends, has_terminal=terminal is not None)

@@ -9,6 +9,7 @@ from __future__ import annotations
 import json
 import os
 
+from sidecar.client import system
 from sidecar.client.home import Home
 from sidecar.client.hooks.words import own_words
 from sidecar.client.redaction import redact
@@ -56,7 +57,7 @@ def put(home: Home, step: Step) -> None:
     draft = os.path.join(home.spool, f"{name}.{os.getpid()}")
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(json.dumps(step).encode())
-    os.replace(draft, os.path.join(home.spool, name))
+    system.replace(draft, os.path.join(home.spool, name))
 
 
 def names(home: Home) -> list[str]:

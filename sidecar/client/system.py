@@ -1,4 +1,4 @@
-"""Everything that differs between operating systems."""
+"""Everything that differs between operating systems. No other module may ask which one this is."""
 
 from __future__ import annotations
 
@@ -16,9 +16,16 @@ if TYPE_CHECKING:
     from subprocess import Popen
     from typing import NoReturn
 
+PLATFORM: str = sys.platform
+"""For the table of where other tools keep their settings."""
 HAS_UNIX_SOCKETS = sys.platform != "win32"
+LOOP_HEARS_SIGNALS = sys.platform != "win32"
 # macOS allows 104 bytes and Linux 108, the terminator included.
 MAX_SOCKET_PATH_BYTES = 100
+# For the socket of a long home. Not $TMPDIR, which can be as long.
+SHORT_FOLDER = "/tmp"
+_OPEN_FILES = 4096
+_BUSY_FOR_S = 1.0
 
 
 class FileLock:
@@ -53,8 +60,9 @@ class FileLock:
 if sys.platform == "win32":
     import msvcrt
 
-    # DETACHED_PROCESS | CREATE_NEW_PROCESS_GROUP
-    DETACHED_PROCESS_FLAGS = 0x008 | 0x200
+    # CREATE_NO_WINDOW | CREATE_NEW_PROCESS_GROUP. With no console at all, each git would open a window.
+    DETACHED_PROCESS_FLAGS = 0x0800_0000 | 0x200
+    PLAIN_READ_FLAGS = os.O_RDONLY | os.O_BINARY
     TERMINATION_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGBREAK)
 
     def _try_lock(descriptor: int) -> bool:
@@ -79,6 +87,22 @@ if sys.platform == "win32":
         """There is no fork."""
         return False
 
+    def run_again(arguments: list[bytes]) -> None:
+        """`exec` would leave the caller waiting for nothing, and names are Unicode here as it is."""
+
+    def allow_more_files() -> None:
+        """There is no such limit."""
+
+    def is_same_stream(one: int, other: int) -> bool:
+        """All pipes and consoles have the inode 0."""
+        return bool(os.fstat(one).st_ino) and os.path.sameopenfile(one, other)
+
+    def is_link(status: os.stat_result) -> bool:
+        return stat.S_ISLNK(status.st_mode) or status.st_reparse_tag == stat.IO_REPARSE_TAG_MOUNT_POINT
+
+    def copy_owner(status: os.stat_result, path: str) -> None:
+        """A new file inherits its folder's access list."""
+
     @contextmanager
     def lending_terminal() -> Iterator[tuple[int, int] | None]:
         """There is none to be had, so a command writes to pipes."""
@@ -97,6 +121,13 @@ if sys.platform == "win32":
         """A process that has let go of its files is gone."""
         return False
 
+    def may_be_running(pid: int) -> bool:
+        """There is no quick way to tell."""
+        return True
+
+    def flush(descriptor: int) -> None:
+        os.fsync(descriptor)
+
     def flush_folder(folder: str) -> None:
         """NTFS journals a rename, and a folder cannot be opened to flush it."""
 
@@ -114,6 +145,7 @@ else:
     import fcntl
 
     DETACHED_PROCESS_FLAGS = 0
+    PLAIN_READ_FLAGS = os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK
     TERMINATION_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT)
 
     def _try_lock(descriptor: int) -> bool:
@@ -155,6 +187,30 @@ else:
             finally:
                 os._exit(0)
         return True
+
+    def run_again(arguments: list[bytes]) -> None:
+        """Put a new Python in this one's place, with the same streams."""
+        os.execv(sys.executable, [sys.executable, *arguments])
+
+    def allow_more_files() -> None:
+        """macOS starts a process with 256, which a few dozen projects and clients would use up."""
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        if 0 <= soft < _OPEN_FILES:
+            with suppress(OSError, ValueError):
+                wanted = _OPEN_FILES if hard < 0 else min(hard, _OPEN_FILES)
+                resource.setrlimit(resource.RLIMIT_NOFILE, (wanted, hard))
+
+    def is_same_stream(one: int, other: int) -> bool:
+        return os.path.sameopenfile(one, other)
+
+    def is_link(status: os.stat_result) -> bool:
+        return stat.S_ISLNK(status.st_mode)
+
+    def copy_owner(status: os.stat_result, path: str) -> None:
+        with suppress(PermissionError):
+            os.chown(path, status.st_uid, status.st_gid)
 
     @contextmanager
     def lending_terminal() -> Iterator[tuple[int, int] | None]:
@@ -207,6 +263,17 @@ else:
             return False
         return True
 
+    def may_be_running(pid: int) -> bool:
+        return is_listed(pid)
+
+    def flush(descriptor: int) -> None:
+        """Make what was written survive a power cut. On macOS, `fsync` leaves it in the drive's cache."""
+        if sys.platform == "darwin":
+            with suppress(OSError):  # Network file systems cannot.
+                fcntl.fcntl(descriptor, fcntl.F_FULLFSYNC)
+                return
+        os.fsync(descriptor)
+
     def flush_folder(folder: str) -> None:
         """Make a rename in the folder survive a power cut."""
         descriptor = os.open(folder, os.O_RDONLY)
@@ -229,6 +296,65 @@ else:
                 signal.signal(-code, signal.SIG_DFL)
             os.kill(os.getpid(), -code)
         os._exit(code if code >= 0 else 128 - code)
+
+
+def replace(draft: str | os.PathLike[str], path: str | os.PathLike[str]) -> None:
+    """Windows refuses while anyone has either file open, as a hook or a virus scanner does for a moment."""
+    deadline = time.monotonic() + (_BUSY_FOR_S if PLATFORM == "win32" else 0)
+    while True:
+        try:
+            return os.replace(draft, path)
+        except PermissionError:
+            if time.monotonic() >= deadline:
+                raise
+            time.sleep(0.01)
+
+
+def folded(path: str) -> str:
+    """The same for any two spellings that this system's usual disks take for one name."""
+    if PLATFORM != "darwin":
+        return os.path.normcase(path)
+    import unicodedata
+
+    return unicodedata.normalize("NFD", path).casefold()
+
+
+def path_in_uri(path: str) -> str:
+    """From the path of a `file:` URI, unquoted. On Windows that has a slash before the drive."""
+    return path[1:] if PLATFORM == "win32" and path[:1] == "/" and path[2:3] == ":" else path
+
+
+def shell_line(words: list[str]) -> str:
+    import shlex
+
+    if PLATFORM != "win32":
+        return shlex.join(words)
+    # Agents there use cmd or Git Bash, and both read this.
+    words = [word.replace("\\", "/") for word in words]
+    return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
+
+
+def command_in(line: str) -> str | list[str]:
+    """For `subprocess`, with no shell. On Windows each program splits its own line."""
+    import shlex
+
+    return line if PLATFORM == "win32" else shlex.split(line)
+
+
+def has_screen() -> bool:
+    return PLATFORM in ("darwin", "win32") or any(map(os.environ.get, ("DISPLAY", "WAYLAND_DISPLAY")))
+
+
+def start_times_count_from_boot() -> bool:
+    """Then a process's start time moves with the boot's when the clock is set."""
+    return PLATFORM == "linux"
+
+
+def peak_resident_bytes(pid: int) -> int | None:
+    """Only Linux tells."""
+    with suppress(OSError), open(f"/proc/{pid}/status", "rb") as status:
+        return next((int(line.split()[1]) * 1024 for line in status if line.startswith(b"VmHWM:")), None)
+    return None
 
 
 def die_with_parent() -> Callable[[], object] | None:

@@ -93,7 +93,8 @@ def dial(home: Home, channel: str, *, timeout_s: float = HELLO_TIMEOUT_S) -> Con
     except (OSError, ValueError, KeyError, TypeError) as error:
         if connection is not None:
             connection.close()
-        if isinstance(error, TimeoutError):
+        # A port that is left over may be a silent stranger's, and Windows takes two seconds to refuse.
+        if isinstance(error, TimeoutError) and not system.FileLock(home.daemon_lock).wait_until_free(0):
             raise DaemonUnavailable(
                 f"the daemon (pid {address.get('pid')}) does not answer; end it with `sidecar stop`"
             ) from None

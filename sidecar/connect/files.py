@@ -2,11 +2,10 @@
 
 import os
 import stat
-import sys
 import tempfile
-from contextlib import suppress
 from pathlib import Path
 
+from sidecar.client import system
 from sidecar.model.errors import InvalidInput
 
 
@@ -35,10 +34,10 @@ def write(path: Path, content: bytes | None) -> None:
             with open(descriptor, "wb") as file:
                 file.write(content)
                 file.flush()
-                os.fsync(descriptor)
+                system.flush(descriptor)
             if path.exists():
                 _copy_access(path.stat(), draft)
-            os.replace(draft, path)
+            system.replace(draft, path)
         finally:
             Path(draft).unlink(missing_ok=True)
     except OSError as error:
@@ -52,7 +51,5 @@ def require_writable(path: Path) -> None:
 
 
 def _copy_access(status: os.stat_result, draft: str) -> None:
-    if sys.platform != "win32":
-        with suppress(PermissionError):
-            os.chown(draft, status.st_uid, status.st_gid)
+    system.copy_owner(status, draft)
     os.chmod(draft, stat.S_IMODE(status.st_mode))

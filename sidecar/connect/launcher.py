@@ -10,6 +10,7 @@ from dataclasses import dataclass
 from pathlib import PureWindowsPath
 from typing import Self
 
+from sidecar.client import system
 from sidecar.client.home import Home
 
 
@@ -70,11 +71,7 @@ class Launcher:
 
     @property
     def hook_line(self) -> str:
-        if sys.platform == "win32":
-            # Agents there use cmd or Git Bash, and both read this.
-            words = [word.replace("\\", "/") for word in self.hook_words]
-            return " ".join(word if shlex.quote(word) == word else f'"{word}"' for word in words)
-        return shlex.join(self.hook_words)
+        return system.shell_line(self.hook_words)
 
 
 def default_home() -> Home:

@@ -1,11 +1,12 @@
 """The folders in which tools keep their settings, and the one in which sidecar's plugins come."""
 
 import os
-import sys
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Self
+
+from sidecar.client import system
 
 PLUGINS = Path(__file__).with_name("plugins")
 _IN_WHEEL = Path(__file__).with_name("editor-clients")
@@ -20,7 +21,7 @@ class Places:
 
     @classmethod
     def of_this_user(cls) -> Self:
-        return cls(Path.home(), os.environ, sys.platform)
+        return cls(Path.home(), os.environ, system.PLATFORM)
 
     def named(self, variable: str, default: Path) -> Path:
         value = self.environment.get(variable)

@@ -25,7 +25,8 @@ def main() -> None:
     if not system.FileLock(home.daemon_lock).acquire(1.0):
         announce()
         return
-    Path(home.pid).write_text(str(os.getpid()))
+    Path(home.pid).write_text(str(os.getpid()), "ascii")
+    system.allow_more_files()
     # DuckDB tries to import pandas for each bound value: slow if it is absent, 50 MB if it is not.
     sys.modules["pandas"] = None  # type: ignore[assignment]
     # Background threads give way to a waiting request after 1 ms, not the usual 5.

@@ -69,7 +69,7 @@ class Daemon:
             on_listening()
             tasks.start_soon(listener.serve, self._serve)
             tasks.start_soon(self._exit_when_idle)
-            if system.HAS_UNIX_SOCKETS:
+            if system.LOOP_HEARS_SIGNALS:
                 tasks.start_soon(self._exit_on_signal)
             module = await self._load("sidecar.service.service")
             await self._load(_FRONT_ENDS["rpc"][0])  # Hooks must not queue behind the MCP SDK.

@@ -36,8 +36,8 @@ async def listen(home: Home, *, loopback: bool) -> AsyncIterator[tuple[Listener[
     else:
         address["socket"] = os.path.join(home.run, _SOCKET)
         if len(os.fsencode(address["socket"])) > system.MAX_SOCKET_PATH_BYTES:
-            # Not $TMPDIR, which can be as long as the home.
-            address["socket"] = os.path.join(tempfile.mkdtemp(prefix=_SPARE_PREFIX, dir="/tmp"), _SOCKET)
+            spare = tempfile.mkdtemp(prefix=_SPARE_PREFIX, dir=system.SHORT_FOLDER)
+            address["socket"] = os.path.join(spare, _SOCKET)
         listener = await anyio.create_unix_listener(address["socket"], mode=0o600)
     try:
         write_atomically(Path(home.address), json.dumps(address).encode())
@@ -45,7 +45,8 @@ async def listen(home: Home, *, loopback: bool) -> AsyncIterator[tuple[Listener[
     finally:
         # If the home was deleted and made again, what is there now is another daemon's.
         if read_address(home) == address:
-            os.unlink(home.address)
+            with suppress(PermissionError):  # On Windows, while a client reads it.
+                os.unlink(home.address)
             Path(home.run, _SOCKET).unlink(missing_ok=True)
         _remove_spare_folder(address)
         with anyio.CancelScope(shield=True):

@@ -5,7 +5,6 @@ so that the daemon never holds `onnx` or the weights.
 """
 
 import json
-import os
 import shutil
 import sys
 from functools import reduce
@@ -16,7 +15,7 @@ import numpy as np
 from numpy.typing import NDArray
 from onnx import NodeProto, TensorProto, helper, numpy_helper, save_model
 
-from sidecar.client.system import FileLock
+from sidecar.client.system import FileLock, flush
 from sidecar.embed.files import BUILT_GRAPH, CONFIG, WEIGHTS, files_around
 
 _MAX_TOKENS = 512
@@ -45,7 +44,7 @@ def build(snapshot: Path, folder: Path) -> None:
         for path in draft.iterdir():
             shutil.copymode(draft / BUILT_GRAPH, path)  # `onnx` keeps its data from other users.
             with path.open("r+b") as file:
-                os.fsync(file.fileno())
+                flush(file.fileno())
         draft.rename(folder)
     finally:
         shutil.rmtree(draft, ignore_errors=True)

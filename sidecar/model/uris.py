@@ -1,8 +1,9 @@
 """`file:` URIs, in which editors and agents name their files."""
 
 from pathlib import Path
-from urllib.parse import urlsplit
-from urllib.request import url2pathname
+from urllib.parse import unquote, urlsplit
+
+from sidecar.client import system
 
 
 def path_of(uri: str) -> Path | None:
@@ -13,5 +14,5 @@ def path_of(uri: str) -> Path | None:
         return None
     if parts.scheme != "file" or parts.netloc not in ("", "localhost"):
         return None
-    path = Path(url2pathname(parts.path))
+    path = Path(system.path_in_uri(unquote(parts.path, errors="surrogateescape")))
     return path if path.is_absolute() and "\0" not in str(path) else None

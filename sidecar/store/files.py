@@ -1,9 +1,8 @@
 """Replacing files so that a crash leaves the old one or the new one, never half of either."""
 
-import os
 from pathlib import Path
 
-from sidecar.client.system import flush_folder
+from sidecar.client.system import flush, flush_folder, replace
 from sidecar.model.errors import StoreError
 
 
@@ -25,8 +24,8 @@ def swap_in(path: Path) -> None:
     """Put a finished draft in the file's place."""
     try:
         with draft_of(path).open("r+b") as draft:
-            os.fsync(draft.fileno())
-        draft_of(path).replace(path)
+            flush(draft.fileno())
+        replace(draft_of(path), path)
         flush_folder(str(path.parent))
     except OSError as error:
         raise StoreError(f"cannot replace {path}: {error.strerror}") from error

@@ -11,7 +11,7 @@ import duckdb
 import msgspec
 from msgspec import Struct
 
-from sidecar.client.system import flush_folder
+from sidecar.client.system import flush, flush_folder
 from sidecar.store.database import Cursor, Database, committing, insert
 
 
@@ -30,7 +30,7 @@ def append(database: Database, key: int, rows: Mapping[str, Sequence[object]]) -
             with path.open("ab") as file:
                 file.write(msgspec.json.encode(_Entry(key, rows)) + b"\n")
                 file.flush()
-                os.fsync(file.fileno())
+                flush(file.fileno())
             if is_new:
                 flush_folder(str(path.parent))
         except OSError as error:

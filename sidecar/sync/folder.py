@@ -8,6 +8,7 @@ from msgspec import Struct
 
 from sidecar.capture.checkout import is_catch_all
 from sidecar.capture.privacy import MIRROR
+from sidecar.client import system
 from sidecar.model.errors import InvalidInput
 
 MAX_FILES = 20_000
@@ -15,7 +16,6 @@ MAX_FILE_BYTES = 2**20
 _MAX_FOLDERS = 500
 _TOPS = ("memories", "knowledge", "tasks")
 _DRAFT = ".draft"
-_FLAGS = sum(getattr(os, name, 0) for name in ("O_NOFOLLOW", "O_NONBLOCK", "O_BINARY"))
 LINK = "is a link, and links are not followed"
 
 Stamp = tuple[int, int, int, int]
@@ -75,7 +75,7 @@ class Folder:
         try:
             with open(self._whole(_DRAFT), "xb") as draft:
                 draft.write(content)
-            os.replace(self._whole(_DRAFT), self._whole(path))
+            system.replace(self._whole(_DRAFT), self._whole(path))
         finally:
             self._discard_draft()
 
@@ -101,10 +101,7 @@ class Folder:
 
     def _check_folder(self, folder: str) -> None:
         status = os.lstat(self._whole(folder))
-        is_junction = getattr(status, "st_reparse_tag", 0) == getattr(
-            stat, "IO_REPARSE_TAG_MOUNT_POINT", None
-        )
-        if stat.S_ISLNK(status.st_mode) or is_junction:
+        if system.is_link(status):
             raise InvalidInput(LINK)
         if not stat.S_ISDIR(status.st_mode):
             raise InvalidInput("is not a folder")
@@ -132,7 +129,7 @@ def read_file(path: str | Path) -> bytes:
     mode = os.lstat(path).st_mode
     if not stat.S_ISREG(mode):
         raise InvalidInput(LINK if stat.S_ISLNK(mode) else "is not an ordinary file")
-    with open(os.open(path, os.O_RDONLY | _FLAGS), "rb") as file:
+    with open(os.open(path, system.PLAIN_READ_FLAGS), "rb") as file:
         check_size(os.fstat(file.fileno()).st_size)
         return file.read()
 

@@ -3,7 +3,6 @@
 psutil is imported on first use: a daemon that serves only editors and commands never needs it.
 """
 
-import sys
 import time
 from collections.abc import Iterator
 from contextlib import suppress
@@ -42,8 +41,7 @@ def find_process(pid: int | None) -> Process | None:
 
 def is_running(process: Process) -> bool:
     """Each request asks this of every agent, so a zombie or a reused pid is looked for once a second."""
-    may_run = sys.platform == "win32" or system.is_listed(process.pid)
-    return may_run and _was_running(process, int(time.monotonic()))
+    return system.may_be_running(process.pid) and _was_running(process, int(time.monotonic()))
 
 
 @lru_cache(maxsize=256)
@@ -88,6 +86,5 @@ def _ancestors(client: Process) -> Iterator["psutil.Process"]:
 def _identified(process: "psutil.Process") -> Process:
     import psutil
 
-    # Linux counts from the boot, whose time moves when the clock is set.
-    since = psutil.boot_time() if sys.platform == "linux" else 0
+    since = psutil.boot_time() if system.start_times_count_from_boot() else 0
     return Process(process.pid, round(process.create_time() - since, 2))

@@ -2,7 +2,6 @@
 
 import configparser
 import os
-import shlex
 import subprocess
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -11,6 +10,7 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
+from sidecar.client import system
 from sidecar.model.errors import InvalidInput, RemoteError
 from sidecar.model.sync import Access
 from sidecar.model.text import decode_file
@@ -93,7 +93,7 @@ def _read_profile(name: str, files: Sequence[str]) -> dict[str, str]:
 
 def _issued_by(command: str, profile: str) -> _Issued:
     try:
-        arguments = command if os.name == "nt" else shlex.split(command)
+        arguments = system.command_in(command)
         ran = subprocess.run(
             arguments, stdin=subprocess.DEVNULL, capture_output=True, timeout=_PROCESS_TIMEOUT_S, check=True
         )

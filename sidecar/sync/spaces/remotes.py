@@ -7,7 +7,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Protocol
 
-from sidecar.client.system import flush_folder
+from sidecar.client import system
 from sidecar.model.errors import InvalidInput, RemoteError
 from sidecar.model.sync import Access
 from sidecar.model.uris import path_of
@@ -98,13 +98,13 @@ class Folder:
                 with draft.open("wb") as file:
                     file.write(content)
                     file.flush()
-                    os.fsync(file.fileno())
+                    system.flush(file.fileno())
                 _try_mode(draft, mode & 0o666)
-                draft.replace(path)
+                system.replace(draft, path)
             finally:
                 draft.unlink(missing_ok=True)
             with suppress(OSError):  # Some network file systems cannot.
-                flush_folder(str(self._folder))
+                system.flush_folder(str(self._folder))
             return _held(path.stat())
 
     def delete(self, names: Sequence[str]) -> None:

@@ -7,6 +7,7 @@ import os
 from sidecar.client.hooks.agents import calls
 from sidecar.client.hooks.agents.fields import event_name, field, table, text, texts, workspace
 from sidecar.client.hooks.agents.steps import hearing, placed, refusable, saying
+from sidecar.client.system import folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -83,6 +84,6 @@ def _folder(payload: Payload) -> str:
     # On Windows a root is written as in a URL: /c:/work.
     roots = [root[1:] if root[2:3] == ":" else root for root in texts(field(payload, "workspace_roots"))]
     place = text(payload, "file_path") or text(table(field(payload, "tool_input")), "file_path")
-    place = os.path.normcase(os.path.join(place or text(payload, "cwd"), ""))
-    holding = [root for root in roots if place.startswith(os.path.normcase(os.path.join(root, "")))]
+    place = folded(os.path.join(place or text(payload, "cwd"), ""))
+    holding = [root for root in roots if place.startswith(folded(os.path.join(root, "")))]
     return workspace((holding or roots or [text(payload, "cwd")])[0], "CURSOR_PROJECT_DIR")
