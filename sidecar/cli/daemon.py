@@ -60,7 +60,7 @@ def status(wait: bool, project: str | None, as_json: bool) -> None:
         output.print_json(current)
         return
     output.table([output.styled((name, "dim")), output.styled(value)] for name, value in _describe(current))
-    output.notices(current.problems)
+    output.notices(current.problems + current.dropped)
 
 
 @click.command()

@@ -113,6 +113,8 @@ def _checks(project: str | None) -> Iterator[Check]:
         )
     if status.project is not None:
         yield Check(name="events", ok=True, detail=describe_capture(status.project))
+    for dropped in status.dropped:
+        yield Check(name="limits", ok=False, detail=dropped, essential=False)
     yield _check_spool(home)
 
 

@@ -18,6 +18,7 @@ from sidecar.capture.transcripts import find_transcripts, is_transcript
 from sidecar.cli import output, progress
 from sidecar.cli.session import call, json_option, project_option, read_status
 from sidecar.cli.transcripts import import_transcripts
+from sidecar.client.reading import read_at_most
 from sidecar.client.rpc import RequestFailed
 from sidecar.model import requests, results
 from sidecar.model.errors import InvalidInput, NoProject
@@ -141,8 +142,7 @@ class Importer:
                     f"{haul.origin}: {rows} of other projects left out ({others}); see --from-project."
                 )
         else:
-            with path.open("rb") as file:
-                self._add_lines(path.name, file.read(MAX_FILE_BYTES + 1))
+            self._add_lines(path.name, read_at_most(path, MAX_FILE_BYTES))
 
     def _add_lines(self, name: str, content: bytes) -> None:
         self._sources.append((name, read_entries(content), None))

@@ -8,6 +8,7 @@ import tomlkit
 from tomlkit.exceptions import TOMLKitError
 
 from sidecar.client.home import Home
+from sidecar.client.reading import read_at_most
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import decode_file
 from sidecar.store.files import write_atomically
@@ -20,7 +21,7 @@ def changing() -> Iterator[tomlkit.TOMLDocument]:
     home.create()
     path = Path(home.settings).resolve()
     try:
-        document = tomlkit.parse(decode_file(path.read_bytes()) if path.exists() else "")
+        document = tomlkit.parse(decode_file(read_at_most(path)) if path.exists() else "")
         before = document.unwrap()
         yield document
     except (TOMLKitError, InvalidInput, AttributeError, TypeError) as error:

@@ -4,6 +4,7 @@ import os
 import re
 import sys
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -17,7 +18,7 @@ from sidecar.model.sync import Access, Choice, Init, Invited, Join, Leave, Space
 from sidecar.model.text import plural
 from sidecar.model.times import age, utc_now
 from sidecar.sync.spaces.credentials import find_access
-from sidecar.sync.spaces.invites import read_invite
+from sidecar.sync.spaces.invites import MAX_INVITE_CHARS, read_invite
 from sidecar.sync.spaces.remotes import is_bucket
 
 _PATIENCE_S = 3600.0
@@ -101,7 +102,8 @@ def join(
     With - for INVITE, it is read from standard input and stays out of the shell's history.
     """
     if invite == "-":
-        invite = click.prompt("Invite", hide_input=True, err=True) if sys.stdin.isatty() else sys.stdin.read()
+        ask = partial(click.prompt, "Invite", hide_input=True, err=True)
+        invite = ask() if sys.stdin.isatty() else sys.stdin.read(MAX_INVITE_CHARS)
     space, url = read_invite(invite), url and _as_url(url)
     # What the invite says is about this very bucket, and the environment may be about another.
     where |= {name: where[name] or getattr(space, name) for name in ("endpoint", "region") if not url}

@@ -24,6 +24,8 @@ from sidecar.client.transport import INTERNAL_ERROR, Message, encode, error_repl
 
 _REQUEST_TIMEOUT_S = 50.0  # Most hosts give up at 60.
 _ATTEMPTS = 4
+_MAX_PENDING = 1000
+_MAX_UNREAD = 10_000
 _PAUSE_AFTER_FAILURE_S = 2.0
 _FLUSH_TIMEOUT_S = 5.0
 _REPLAY_ID = "sidecar-replay"
@@ -70,6 +72,7 @@ class Forwarder:
         self._channel = channel
         self._write = write
         self._calls: SimpleQueue[Callable[[], None]] = SimpleQueue()
+        self._room = threading.Semaphore(_MAX_UNREAD)
         self._lock = threading.Lock()
         self._replay = Replay()
         self._introduction = Introduction() if channel == "mcp" else None
@@ -119,6 +122,7 @@ class Forwarder:
             for message in messages:
                 if isinstance(message, dict) and message.get("method") == "exit" and self._channel == "lsp":
                     break
+                self._room.acquire()
                 self._calls.put(partial(self._from_client, message))
         finally:
             self._calls.put(self._client_done)
@@ -127,6 +131,7 @@ class Forwarder:
         self._client_is_done = True
 
     def _from_client(self, message: Message | framing.BadMessage) -> None:
+        self._room.release()
         if isinstance(message, framing.BadMessage):
             self._write(encode(message.reply))
             return
@@ -134,6 +139,9 @@ class Forwarder:
         if self._link is None and not _is_worth_a_daemon(method):
             if method is not None and request_id is not None:
                 self._write(encode(reply(request_id, {} if method == "ping" else None)))
+            return
+        if method is not None and request_id is not None and len(self._pending) >= _MAX_PENDING:
+            self._refuse(request_id, method, f"{_MAX_PENDING:,} requests are waiting, which is the limit")
             return
         if self._link is None and time.monotonic() >= self._retry_at:
             self._reconnect()
@@ -212,10 +220,13 @@ class Forwarder:
 
     def _fail(self, condition: Callable[[_Request], bool], reason: str) -> None:
         for request_id in [key for key, request in self._pending.items() if condition(request)]:
-            if self._pending.pop(request_id).is_passive:
-                self._write(encode(reply(request_id, None)))
-            else:
-                self._write(encode(error_reply(request_id, INTERNAL_ERROR, f"sidecar: {reason}")))
+            self._refuse(request_id, self._pending.pop(request_id).message["method"], reason)
+
+    def _refuse(self, request_id: object, method: str, reason: str) -> None:
+        if method in _PASSIVE:
+            self._write(encode(reply(request_id, None)))
+        else:
+            self._write(encode(error_reply(request_id, INTERNAL_ERROR, f"sidecar: {reason}")))
 
 
 def _is_worth_a_daemon(method: str | None) -> bool:

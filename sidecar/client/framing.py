@@ -26,10 +26,9 @@ def read_lines(stream: IO[bytes]) -> Iterator[Message | BadMessage]:
     """MCP: one message a line."""
     while line := stream.readline(MAX_MESSAGE_BYTES + 1):
         if len(line) > MAX_MESSAGE_BYTES:
-            refusal = _too_large(line)
+            yield _too_large(line)  # First, since the line may never end.
             while line and not line.endswith(b"\n"):
                 line = stream.readline(_CHUNK_BYTES)
-            yield refusal
         elif line.strip():
             yield parse(line)
 

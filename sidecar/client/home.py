@@ -26,6 +26,7 @@ class Home:
         self.spool = os.path.join(self.path, "spool")
         self.heard = os.path.join(self.run, "heard")
         self.marks = os.path.join(self.run, "marks")
+        self.dropped = os.path.join(self.run, "dropped")
         self.pid = os.path.join(self.run, "daemon.pid")
 
     @classmethod

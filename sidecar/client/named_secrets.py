@@ -51,7 +51,7 @@ _BARE_IN_ENVIRONMENT = re.compile(f"[^\\s\"'`{_CJK}]+")
 _JUDGED_CHARS = 100
 PLACEHOLDER = re.compile(
     r"\[(?:redacted|private)\]|\$[{(]"
-    r"|(?:\$(?:[A-Z_]+|[a-z_]+)|\{+[\w .|]*\}+|<[\w -]+>|%(?:\(\w+\))?s|%\w+%|[*x.…]+)\W*$"
+    r"|(?:\$(?:[A-Z_]+|[a-z_]+)|\{++[\w .|]*+\}++|<[\w -]+>|%(?:\(\w+\))?s|%\w+%|[*x.…]++)\W*$"
 )
 _PATH = re.compile(r"~?(?:/[a-z][\w.-]*){2,}/?")
 _EXPRESSION = re.compile(r"[&*!@(\[]*[A-Za-z_][\w.:?]*[(\[]|[A-Za-z_]+(?:(?:\.|::|\?\.)[A-Za-z_]\w*)+\W*$")

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 from functools import cache
 
 from sidecar.client import system
+from sidecar.client.reading import read_at_most
 
 
 def find_root(folder: str) -> tuple[str, str | None]:
@@ -86,8 +87,7 @@ def _git_folder(root: str) -> str | None:
 
 
 def _read_path(pointer: str) -> str:
-    with open(pointer, "rb") as file:
-        return os.fsdecode(file.read().removeprefix(b"gitdir:").strip())
+    return os.fsdecode(read_at_most(pointer).removeprefix(b"gitdir:").strip())
 
 
 def _spelled(folder: str) -> str:

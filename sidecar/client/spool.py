@@ -8,6 +8,9 @@ from __future__ import annotations
 
 import json
 import os
+import time
+from binascii import crc32
+from contextlib import suppress
 
 from sidecar.client import system
 from sidecar.client.home import Home
@@ -19,7 +22,17 @@ if TYPE_CHECKING:
     from sidecar.client.hooks.step import Step
 
 MAX_STEPS = 10_000
+MAX_STEPS_OF_A_FOLDER = 5_000
+MAX_BYTES = 200 * 2**20
+SMALL_STEP_BYTES = 16 * 2**10
+"""One of this size is taken however much the others weigh, which spares most hooks adding that up."""
 SUFFIX = ".json"
+_DROPS_TOLD_FOR_S = 86400
+
+
+class Full(OSError):
+    def __init__(self, limit: str) -> None:
+        super().__init__(0, f"the spool is full, at {limit}")
 
 
 def scrubbed(step: Step) -> Step:
@@ -45,18 +58,17 @@ def scrubbed(step: Step) -> Step:
 
 
 def name_of(step: Step) -> str:
-    return f"{int(step['time'] * 1e6):020}-{step['id']}{SUFFIX}"
+    return f"{int(step['time'] * 1e6):020}-{step['id']}{_ending_of(step)}"
 
 
 def put(home: Home, step: Step) -> None:
     """Write a scrubbed step. Putting it again leaves one."""
     home.create()
-    if len(os.listdir(home.spool)) >= MAX_STEPS:
-        raise OSError(0, f"the spool is full, at {MAX_STEPS:,} steps")
-    name = name_of(step)
+    name, content = name_of(step), json.dumps(step).encode()
+    _check_room(home, _ending_of(step), len(content))
     draft = os.path.join(home.spool, f"{name}.{os.getpid()}")
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
-        file.write(json.dumps(step).encode())
+        file.write(content)
     system.replace(draft, os.path.join(home.spool, name))
 
 
@@ -66,3 +78,37 @@ def names(home: Home) -> list[str]:
         return sorted(name for name in os.listdir(home.spool) if name.endswith(SUFFIX))
     except OSError:
         return []
+
+
+def count_dropped(home: Home) -> None:
+    """The count is the file's length, since hooks can append at once without a lock."""
+    with open(home.dropped, "ab" if dropped(home) else "wb") as file:
+        file.write(b".")
+
+
+def dropped(home: Home) -> int:
+    """How many steps found it full, until a day has passed without one."""
+    try:
+        status = os.stat(home.dropped)
+    except OSError:
+        return 0
+    return status.st_size if abs(time.time() - status.st_mtime) < _DROPS_TOLD_FOR_S else 0
+
+
+def _ending_of(step: Step) -> str:
+    """The same for all the steps of one folder."""
+    return f"-{crc32(ascii(step.get('folder')).encode()):08x}{SUFFIX}"
+
+
+def _check_room(home: Home, ending: str, size_bytes: int) -> None:
+    present = os.listdir(home.spool)
+    if len(present) >= MAX_STEPS:
+        raise Full(f"{MAX_STEPS:,} steps")
+    if sum(name.endswith(ending) for name in present) >= MAX_STEPS_OF_A_FOLDER:
+        raise Full(f"{MAX_STEPS_OF_A_FOLDER:,} steps from one folder")
+    if size_bytes > SMALL_STEP_BYTES:
+        for name in present:
+            with suppress(FileNotFoundError):
+                size_bytes += os.path.getsize(os.path.join(home.spool, name))
+        if size_bytes > MAX_BYTES:
+            raise Full(f"{MAX_BYTES >> 20} MB")

@@ -6,7 +6,10 @@ import tempfile
 from pathlib import Path
 
 from sidecar.client import system
+from sidecar.client.reading import read_at_most
 from sidecar.model.errors import InvalidInput
+
+MAX_BYTES = 200 * 2**20  # Some tools keep their history among their settings.
 
 
 def real(path: Path) -> Path:
@@ -15,7 +18,7 @@ def real(path: Path) -> Path:
 
 def read(path: Path) -> bytes | None:
     try:
-        return path.read_bytes()
+        return read_at_most(path, MAX_BYTES)
     except FileNotFoundError:
         return None
     except OSError as error:

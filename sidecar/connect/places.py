@@ -7,6 +7,8 @@ from pathlib import Path
 from typing import Self
 
 from sidecar.client import system
+from sidecar.client.reading import read_at_most
+from sidecar.connect.files import MAX_BYTES
 
 PLUGINS = Path(__file__).with_name("plugins")
 _IN_WHEEL = Path(__file__).with_name("editor-clients")
@@ -54,7 +56,7 @@ def in_use(*paths: Path) -> Path:
 
     def rank(path: Path) -> tuple[bool, bool, bool]:
         try:
-            return b'"sidecar"' in path.read_bytes(), True, True
+            return b'"sidecar"' in read_at_most(path, MAX_BYTES), True, True
         except OSError:
             return False, os.path.exists(path), os.path.isdir(path.parent)
 

@@ -15,7 +15,14 @@ from anyio.streams.buffered import BufferedByteReceiveStream
 
 from sidecar.client import system
 from sidecar.client.home import Home
-from sidecar.client.transport import MAX_LINE_BYTES, Message, read_address
+from sidecar.client.transport import (
+    INVALID_REQUEST,
+    MAX_LINE_BYTES,
+    Message,
+    encode,
+    error_reply,
+    read_address,
+)
 from sidecar.store.files import write_atomically
 
 _SOCKET = "daemon.sock"
@@ -69,7 +76,11 @@ class Lines:
     async def receive(self, max_bytes: int) -> bytes | None:
         try:
             return await self._buffered.receive_until(b"\n", max_bytes)
-        except (*_GONE, anyio.DelimiterNotFound):
+        except anyio.DelimiterNotFound:
+            problem = f"the message is over the limit of {max_bytes:,} bytes"
+            await self.send(encode(error_reply(None, INVALID_REQUEST, problem)))
+            return None
+        except _GONE:
             return None
 
     async def __aiter__(self) -> AsyncIterator[bytes]:

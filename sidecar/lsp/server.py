@@ -23,6 +23,8 @@ from sidecar.service.notices import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import Service
 
 _MAX_DOCUMENT_CHARS = 2_000_000
+_MAX_DOCUMENTS = 5_000
+_MAX_OPEN_CHARS = 100_000_000
 _Handler = Callable[[Service, Caller, Any], Awaitable[object]]
 REQUESTS: dict[str, tuple[type[requests.Request], _Handler]] = {
     "sidecar/recall": (requests.Recall, Service.recall),
@@ -56,6 +58,8 @@ class _Session:
         self._service = connection.service
         self._editor = connection.editor
         self._documents = connection.documents
+        self._watches: dict[Path | None, bool] = {}
+        """Each folder that is being looked at, and whether it is to be looked at again."""
 
     def register(self) -> None:
         on = self._connection.on
@@ -89,7 +93,7 @@ class _Session:
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
         uri, text = params.text_document.uri, params.text_document.text
-        if (path := path_of(uri)) is None:
+        if (path := path_of(uri)) is None or not (path in self._documents or self._has_room()):
             return
         if len(text) <= _MAX_DOCUMENT_CHARS:
             self._documents[path] = Document(uri, text, self._connection.encoding)
@@ -97,11 +101,17 @@ class _Session:
         # Another connection, such as a tap, may have reported the file's errors already.
         self._features.publish_hints(path)
 
+    def _has_room(self) -> bool:
+        chars = sum(len(document.source) for document in self._documents.values())
+        return len(self._documents) < _MAX_DOCUMENTS and chars < _MAX_OPEN_CHARS
+
     def _changed(self, params: types.DidChangeTextDocumentParams) -> None:
         if (path := path_of(params.text_document.uri)) and (document := self._documents.get(path)):
             for change in params.content_changes:
                 document.apply_change(change)
             self._editor.tell(Edited(path, document.source))
+            if len(document.source) > _MAX_DOCUMENT_CHARS:
+                del self._documents[path]
 
     def _saved(self, params: types.DidSaveTextDocumentParams) -> None:
         if path := path_of(params.text_document.uri):
@@ -140,11 +150,16 @@ class _Session:
         self._watch(self._editor.territory.folders or [None])
 
     def _watch(self, folders: Sequence[Path | None]) -> None:
-        async def watch(caller: Caller) -> None:
-            try:
-                await self._service.watch(caller)
-            except Exception as error:
-                explain(error, "watching a workspace")
+        async def watch(folder: Path | None) -> None:
+            while self._watches[folder]:
+                self._watches[folder] = False
+                try:
+                    await self._service.watch(self._connection.caller_in(folder))
+                except Exception as error:
+                    explain(error, "watching a workspace")
+            del self._watches[folder]
 
         for folder in folders:
-            self._tasks.start_soon(watch, self._connection.caller_in(folder))
+            if folder not in self._watches:
+                self._tasks.start_soon(watch, folder)
+            self._watches[folder] = True

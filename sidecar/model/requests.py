@@ -6,7 +6,7 @@ The descriptions are what an agent reads in `tools/list`, so they are short.
 import base64
 import re
 import zlib
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 from itertools import islice
 from typing import Annotated, Any, Literal, TypeVar, get_args
@@ -21,6 +21,7 @@ from sidecar.model.memory import MAX_NAME_CHARS, Kind, Scope, Source, State
 MAX_QUERY_CHARS = 20_000
 MAX_HITS = 100
 _ENTRIES_PER_PAGE = 500
+_MAX_PAGE_BYTES = 64 * 2**20
 _MAX_PROBLEM_CHARS = 200
 
 Keep = Literal["earlier", "later", "both"]
@@ -288,15 +289,26 @@ def import_of(entries: Mapping[int, Entry], project: str | None = None) -> Impor
     for scope in Scope:
         numbered = ((line, entry) for line, entry in entries.items() if entry.scope is scope)
         while page := dict(islice(numbered, _ENTRIES_PER_PAGE)):
-            packed = zlib.compress(msgspec.json.encode(page), level=1)
-            pages.setdefault(scope, []).append(base64.b64encode(packed).decode())
+            pages.setdefault(scope, []).extend(_packed(page))
     return Import(pages=pages, project=project)
+
+
+def _packed(page: dict[int, Entry]) -> Iterator[str]:
+    if len(encoded := msgspec.json.encode(page)) <= _MAX_PAGE_BYTES:
+        yield base64.b64encode(zlib.compress(encoded, level=1)).decode()
+    elif len(page) == 1:
+        raise InvalidInput(f"line {min(page)}: it is over the limit of {_MAX_PAGE_BYTES >> 20} MB")
+    else:
+        yield from (part for line, entry in page.items() for part in _packed({line: entry}))
 
 
 def read_page(page: str) -> dict[int, Entry]:
     try:
-        return msgspec.json.decode(zlib.decompress(base64.b64decode(page)), type=dict[int, Entry])
-    except (msgspec.DecodeError, zlib.error, ValueError) as error:
+        encoded = zlib.decompressobj().decompress(base64.b64decode(page), _MAX_PAGE_BYTES + 1)
+        if len(encoded) > _MAX_PAGE_BYTES:
+            raise InvalidInput(f"a page of the import is over the limit of {_MAX_PAGE_BYTES >> 20} MB")
+        return msgspec.json.decode(encoded, type=dict[int, Entry])
+    except (msgspec.DecodeError, zlib.error, ValueError, RecursionError) as error:
         raise InvalidInput(f"a page of the import is malformed: {error}") from None
 
 

@@ -300,6 +300,8 @@ class Status(Struct, frozen=True, kw_only=True):
     problems: list[str]
     in_doubt: int = 0
     """Pairs that wait for `sidecar review`."""
+    dropped: list[str] = []
+    """What came too fast to be kept, and how much of it."""
 
 
 class Check(Struct, frozen=True, kw_only=True):

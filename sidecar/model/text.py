@@ -2,12 +2,18 @@
 
 import json
 import re
+import tomllib
 from collections.abc import Callable
+from typing import Any
 
 from sidecar.model.errors import InvalidInput
 
 _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _FIRST_OF_THREE_BYTES = bytes(range(0xE0, 0xF0))
+_MAX_KEY_PARTS = 100
+_LONG_KEY = re.compile(
+    rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MAX_KEY_PARTS}}}""", re.ASCII
+)
 CONTROLS = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u2028\u2029\u202a-\u202e\u2066-\u2069]")
 
 
@@ -83,6 +89,16 @@ def map_strings(value: object, change: Callable[[str], str]) -> object:
 
 def storable(text: str) -> str:
     return valid_unicode(text).replace("\0", "")
+
+
+def read_toml(text: str) -> dict[str, Any]:
+    """Raises `ValueError`. Time and memory in `tomllib` grow with the square of a dotted key's parts."""
+    if _LONG_KEY.search(text):
+        raise ValueError(f"a name has more than {_MAX_KEY_PARTS} parts")
+    try:
+        return tomllib.loads(text)
+    except RecursionError:
+        raise ValueError("it is nested too deeply") from None
 
 
 def decode_file(content: bytes) -> str:

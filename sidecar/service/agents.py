@@ -18,6 +18,7 @@ from sidecar.client.home import Home
 from sidecar.client.hooks.delivery import complete
 from sidecar.client.hooks.step import GUEST, TERMINAL
 from sidecar.client.hooks.words import own_words
+from sidecar.client.places import find_root
 from sidecar.client.runs import job_of
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, SidecarError, StoreError
@@ -25,6 +26,7 @@ from sidecar.model.memory import MAX_TEXT_CHARS, Source
 from sidecar.model.requests import Caller
 from sidecar.model.results import Answer, Brief, Captured, Rule
 from sidecar.model.steps import Step, StepType
+from sidecar.model.text import storable
 from sidecar.recall.guard import rules_in
 from sidecar.recall.instructions import known_to, nothing_known
 from sidecar.recall.render import memory_line
@@ -36,6 +38,7 @@ from sidecar.service.inbox import Inbox, decode_step
 from sidecar.service.prompting import Telling
 from sidecar.service.scribe import Scribe, name_in
 from sidecar.service.settings import SettingsFile
+from sidecar.service.throttle import Stream, Throttle
 from sidecar.service.workspace import Workspace
 from sidecar.service.workspaces import Workspaces
 
@@ -53,6 +56,7 @@ class Agents:
         embedder: Embedder,
         settings: SettingsFile,
         notifier: Notifier,
+        throttle: Throttle,
         now: Callable[[], datetime],
     ) -> None:
         self._home = home
@@ -63,6 +67,7 @@ class Agents:
         self._embedder = embedder
         self._settings = settings
         self._notifier = notifier
+        self._throttle = throttle
         self._now = now
         self._threads = anyio.CapacityLimiter(4)
 
@@ -75,7 +80,7 @@ class Agents:
         visit = None if step.agent == TERMINAL else self._notifier.receive(caller, step, captures)
         if visit and visit.unwarned and step.can_refuse and self._settings.current.guard.mode == "refuse":
             return Answer(refusal=self._notifier.refusal(visit))
-        is_captured = step.type is not StepType.BEFORE_TOOL and captures()
+        is_captured = step.type is not StepType.BEFORE_TOOL and captures() and self._has_room_for(step)
         # A prompt waits its turn, or what it states could come straight back as relevant to it.
         if is_captured and step.type is not StepType.PROMPT:
             await self.inbox.put(request.step, step)
@@ -102,8 +107,9 @@ class Agents:
             step["time"] = self._now().timestamp()
             if not request.trusted:
                 step["subagent"] = GUEST
-            await self.inbox.put(step, decode_step(step))
-            accepted += not step["is_private"]
+            if self._has_room_for(decoded := decode_step(step)):
+                await self.inbox.put(step, decoded)
+                accepted += not decoded.is_private
         return Captured(conversation=prefix_of(request.conversation), accepted=accepted)
 
     def brief(self, workspace: Workspace, request: requests.NextBrief, folder: str) -> Brief:
@@ -175,6 +181,12 @@ class Agents:
         rules = rules_in([held.bank.store for held in workspace.held], workspace.standings)
         return [Rule(memory_line(memory, self._now()), bans) for memory, bans in rules]
 
+    def _has_room_for(self, step: Step) -> bool:
+        """A private step is never stored, and must be heard, or its edits could end up in a fix."""
+        stream = Stream.PROMPTS if step.is_users_prompt else Stream.STEPS
+        root = find_root(storable(step.folder))[0]
+        return step.is_private or self._throttle.admits(root, stream, _chars_in(step))
+
     def _admit(self, step: Step) -> bool:
         if self._audience.is_twin(step):
             return False
@@ -205,6 +217,11 @@ def _caller(step: Step) -> Caller:
 
 def _place(step: Step) -> Path:
     return Path(step.folder) / Path(step.project).expanduser()
+
+
+def _chars_in(step: Step) -> int:
+    edited = (text for edit in step.edits for text in (edit.old, edit.new))
+    return sum(map(len, (step.text, step.command, step.output, *step.files, *edited)))
 
 
 def _time_left(step: Step) -> float:

@@ -30,8 +30,10 @@ from sidecar.service.notices import Closed, Diagnosed, Edited, Notice, Opened, S
 from sidecar.service.projects import Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.territory import Territory
+from sidecar.service.throttle import Stream, Throttle
 
 _MAX_BACKLOG = 10_000
+_MAX_BACKLOG_CHARS = 100_000_000
 _DIAGNOSTICS_PER_EVENT = 20
 _MAX_MESSAGE_CHARS = 1000
 _DISK_POLL_S = 1.0
@@ -45,6 +47,7 @@ class Shared(Struct, frozen=True):
     keeper: FixKeeper
     hints: HintBoard
     activity: Activity
+    throttle: Throttle
     standings: Callable[[Checkout, str], Standings]
     now: Callable[[], datetime]
     on_save: Callable[[], None]
@@ -59,6 +62,7 @@ class EditorSession:
         self.pending = 0
         self._shared = shared
         self._backlog: list[tuple[Notice, datetime]] = []
+        self._backlog_chars = 0
         self._arrived = anyio.Event()
         self._urgent = anyio.Event()
         self._flushed = anyio.Event()
@@ -80,11 +84,16 @@ class EditorSession:
             case Edited(path) if self._backlog and isinstance(last := self._backlog[-1][0], Edited):
                 if last.path == path:
                     self._backlog.pop()
+                    self._backlog_chars -= _chars_in(last)
                     self.pending -= 1
-        if len(self._backlog) < _MAX_BACKLOG:
+        if len(self._backlog) < _MAX_BACKLOG and self._backlog_chars < _MAX_BACKLOG_CHARS:
             self._backlog.append((notice, self._shared.now()))
+            self._backlog_chars += _chars_in(notice)
             self.pending += 1
             self._arrived.set()
+        else:
+            folder = next(iter(self.territory.folders), "an editor with no folder")
+            self._shared.throttle.count_dropped(str(folder), Stream.EDITORS)
 
     async def run(self) -> None:
         while True:
@@ -107,7 +116,7 @@ class EditorSession:
     async def flush(self) -> None:
         """Return once everything told so far is stored."""
         async with self._flushing:
-            batch, self._backlog = self._backlog, []
+            batch, self._backlog, self._backlog_chars = self._backlog, [], 0
             if not batch and not self._tracker.is_waiting:
                 return
             with self._shared.failures.guarding((None, "editors")):
@@ -169,7 +178,9 @@ class EditorSession:
         paths = {found.path for found in findings}
         paths |= {path for found in findings if isinstance(found, Verdict) for path, _ in found.fix.sightings}
         files = self.territory.capturable(checkout, paths, shared.settings.current.capture.exclude)
-        findings = [found for found in findings if found.path in files]
+        findings = [
+            found for found in findings if found.path in files and self._has_room_for(checkout, found)
+        ]
         project_id = shared.projects.identify(checkout, create=True) if findings else None
         if project_id is None:
             return
@@ -182,6 +193,20 @@ class EditorSession:
             verdicts = [found for found in findings if isinstance(found, Verdict)]
             standings = shared.standings(checkout, project_id)
             shared.keeper.apply(project.bank, checkout, verdicts, files, standings, shared.now())
+
+    def _has_room_for(self, checkout: Checkout, found: Seen | Verdict) -> bool:
+        """A fix is always taken back."""
+        if isinstance(found, Verdict) and not found.holds:
+            return True
+        errors = found.event.diagnostics[:_DIAGNOSTICS_PER_EVENT] if isinstance(found, Seen) else ()
+        chars = sum(len(error.message) for error in errors)
+        return self._shared.throttle.admits(str(checkout.root), Stream.EDITORS, chars)
+
+
+def _chars_in(notice: Notice) -> int:
+    if isinstance(notice, Diagnosed):
+        return sum(len(error.message) for error in notice.errors)
+    return 0 if isinstance(notice, Closed) else len(notice.text or "")
 
 
 def _redacted(seen: Seen, file: str) -> Event:

@@ -15,11 +15,17 @@ from sidecar.service.keeper import FixKeeper
 from sidecar.service.projects import Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.surveys import Surveys
+from sidecar.service.throttle import Throttle
 
 
 class Editors:
     def __init__(
-        self, projects: Projects, settings: SettingsFile, surveys: Surveys, now: Callable[[], datetime]
+        self,
+        projects: Projects,
+        settings: SettingsFile,
+        surveys: Surveys,
+        throttle: Throttle,
+        now: Callable[[], datetime],
     ) -> None:
         self.hints = HintBoard(projects, surveys.latest)
         self.activity = Activity()
@@ -31,6 +37,7 @@ class Editors:
             keeper=FixKeeper(),
             hints=self.hints,
             activity=self.activity,
+            throttle=throttle,
             standings=surveys.latest,
             now=now,
             on_save=surveys.look_closely,

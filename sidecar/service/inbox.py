@@ -21,7 +21,7 @@ from sidecar.client import spool
 from sidecar.client.home import Home
 from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.steps import Step
-from sidecar.model.text import map_strings, storable
+from sidecar.model.text import map_strings, plural, storable
 from sidecar.service.failures import Failures
 from sidecar.service.ticks import next_tick
 
@@ -67,6 +67,11 @@ class Inbox:
     @property
     def pending(self) -> int:
         return len(spool.names(self._home))
+
+    @property
+    def problems(self) -> list[str]:
+        dropped = spool.dropped(self._home)
+        return [f"the spool was full, and sidecar dropped {plural(dropped, 'step')}"] if dropped else []
 
     async def put(self, told: dict[str, Any], step: Step) -> None:
         """On return the step is on disk. Its edits are held in RAM alone."""

@@ -46,6 +46,7 @@ from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
 from sidecar.service.syncing.link import Surroundings
 from sidecar.service.syncing.spaces import Spaces
+from sidecar.service.throttle import Throttle
 from sidecar.service.upkeep import Upkeep
 from sidecar.service.views import Views
 from sidecar.service.workspace import Workspace, no_project
@@ -87,7 +88,8 @@ class Service:
         self._upkeep = Upkeep(
             tasks, projects, self._embedder, self._settings, snapshots, curator, self._surveys, now
         )
-        self.editors = Editors(projects, self._settings, self._surveys, now)
+        self._throttle = Throttle(now)
+        self.editors = Editors(projects, self._settings, self._surveys, self._throttle, now)
         self._mirrors = Mirrors(tasks, self._home, projects, self._settings, now)
         self._mirrors.on_change = self.editors.memories_changed
         self._workspaces = Workspaces(
@@ -103,7 +105,9 @@ class Service:
         self._boards = Boards(tasks, projects, now)
         self.notifier = Notifier(self._boards, now)
         self.coordination = Coordination(self._workspaces, self._boards, now)
-        self._agents = Agents(home, self._workspaces, self._embedder, self._settings, self.notifier, now)
+        self._agents = Agents(
+            home, self._workspaces, self._embedder, self._settings, self.notifier, self._throttle, now
+        )
         self._replaying = Replaying(
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
@@ -437,5 +441,6 @@ class Service:
             version=__version__,
             home=str(self._home),
             problems=self._problems() + self._sharing_problems(workspace),
+            dropped=self._throttle.problems + self._agents.inbox.problems,
             in_doubt=sum(len(review.waiting_in(held.bank.store)) for held in workspace.held),
         )

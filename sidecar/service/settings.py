@@ -1,16 +1,16 @@
 """The settings file, read again whenever it changes, and the pause that overrides it."""
 
 import os
-import tomllib
 from pathlib import Path
 
 import msgspec
 
 from sidecar.client.home import Home
 from sidecar.client.places import is_excluded
+from sidecar.client.reading import read_at_most
 from sidecar.model.errors import InvalidInput
 from sidecar.model.settings import CaptureSettings, ModelSettings, Settings
-from sidecar.model.text import decode_file
+from sidecar.model.text import decode_file, read_toml
 from sidecar.store.files import write_atomically
 
 _UNSET = (None, Settings(), None)
@@ -70,9 +70,9 @@ class SettingsFile:
         version = (status.st_ino, status.st_mtime_ns, status.st_size)
         if version != self._read[0]:
             try:
-                table = tomllib.loads(decode_file(self.path.read_bytes()))
+                table = read_toml(decode_file(read_at_most(self.path)))
                 self._read = version, msgspec.convert(table, Settings, strict=False), None
-            except (OSError, InvalidInput, tomllib.TOMLDecodeError, msgspec.ValidationError) as error:
+            except (OSError, InvalidInput, ValueError, msgspec.ValidationError) as error:
                 cause = (
                     str(error).replace("`$.", "`").replace("Object contains unknown field", "no such setting")
                 )

@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import msgspec
 
+from sidecar.client.reading import read_at_most
 from sidecar.model.errors import InvalidInput, ModelUnavailable
 from sidecar.model.settings import LlmSettings
 from sidecar.model.text import decode_file
@@ -166,7 +167,7 @@ def _key(settings: LlmSettings) -> str:
             path = Path(settings.key_file).expanduser()
             if not path.is_absolute() or not path.is_file():
                 raise InvalidInput("`llm.key_file` must be the full path of a file that exists")
-            key = decode_file(path.read_bytes()).strip()
+            key = decode_file(read_at_most(path)).strip()
         except (OSError, RuntimeError):
             raise InvalidInput("`llm.key_file` cannot be read") from None
     if not all("!" <= char <= "~" for char in key):

@@ -105,7 +105,7 @@ def typed_lines(prompt: str) -> list[str]:
             quoting = "machine" if quoting == "awaited" else quoting
         elif quoting in ("awaited", "prose", "ruled") and not (quoting == "prose" and _RESUMES.match(line)):
             quoting = "prose" if quoting == "awaited" else quoting
-            if quoting == "prose" and re.fullmatch(r"\s*[\"“「].*[\"”」]\W*", line):
+            if quoting == "prose" and re.fullmatch(r"\s*[\"“「](?>.*[\"”」])\W*", line):
                 quoting = ""
         elif not (line[0].isspace() and follows_gap and quoting):
             kept, quoting = _up_to_quotation(line)

@@ -28,7 +28,9 @@ _INSTRUCTIONS = re.compile(
 )
 _RECORDS = re.compile(r"(?i)(?:^|/)(?:adrs?|(?:architecture-)?decisions?(?:-records)?)/(?:.+/)?[^/]+\.md$")
 _NO_RECORD = re.compile(r"(?i)readme|index|template|^0+-?\.md")
-_POINTER = re.compile(r"(?m)^\W*(?:\[[^\]]*\]\([^)]*\.md\)|\[\[[^\]]*\]\]|`?[\w./-]+\.md\b).*")
+_POINTER = re.compile(
+    r"(?m)^[^\w\n]{0,20}(?:\[[^\]\n]*\]\([^)\n]*\.md\)|\[\[[^\]\n]*\]\]|`?[\w./-]+\.md\b).*"
+)
 _CLAUDE_KINDS = {"user": Kind.PREFERENCE, "feedback": Kind.PREFERENCE, "reference": Kind.FACT}
 _DECIDED = ("decision", "decision outcome")
 _TITLE_WIDTH = 100
@@ -123,7 +125,7 @@ def _add_record(haul: Haul, page: Page, sections: list[tuple[str, str]]) -> None
     }
 
     def stated(name: str) -> str:
-        line = re.search(rf"(?im)^[\W_]*{name}[*_ ]*[:|][*_ ]*([^|\n]+)", page.body)
+        line = re.search(rf"(?im)^[\W_]{{0,20}}{name}[*_ ]*[:|][*_ ]*([^|\n]+)", page.body)
         return text_of(page.fields.get(name)) or parts.pop(name, ("", ""))[1] or (line[1] if line else "")
 
     status, time = re.sub("~~.*?~~", "", stated("status")).lower(), time_of(stated("date"))

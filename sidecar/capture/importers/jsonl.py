@@ -24,7 +24,7 @@ def read_entries(content: bytes) -> dict[int, Entry]:
     problems = []
     # Not `splitlines`, which also breaks at characters that are legal inside a JSON string.
     text = decode_file(content)
-    lines = re.split(r"\r*\n|\r", text) if "\r" in text else text.split("\n")
+    lines = re.split(r"(?<!\r)\r++\n|[\r\n]", text) if "\r" in text else text.split("\n")
     for number, line in enumerate(lines, start=1):
         # Files joined with `cat` have a byte order mark before each part.
         if line := line.strip().lstrip("\ufeff").rstrip("\x1a"):

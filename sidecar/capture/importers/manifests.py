@@ -2,7 +2,6 @@
 
 import json
 import re
-import tomllib
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
@@ -10,7 +9,7 @@ from typing import Any
 from sidecar.capture.importers.haul import Haul, Place, read_bytes, text_of
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Kind
-from sidecar.model.text import decode_file, shorten
+from sidecar.model.text import decode_file, read_toml, shorten
 
 _MAX_SCRIPTS = 25
 _SCRIPT_WIDTH = 160
@@ -25,7 +24,7 @@ _NODE_LOCKS = {
 _PYTHON_LOCKS = {"uv.lock": "uv", "poetry.lock": "poetry", "pdm.lock": "pdm", "Pipfile.lock": "pipenv"}
 _LIFECYCLE = re.compile(r"(?:pre|post)(?:install|pack|publish|version)|prepare|prepublishOnly")
 _TARGET = re.compile(
-    r"(?m)^(?:#+ *(?P<above>.*)\n)?@?(?P<name>[A-Za-z][\w-]*)(?: [^:=\n]*)?"
+    r"(?m)^(?:#++ *+(?P<above>.*)\n)?@?(?P<name>[A-Za-z][\w-]*)(?: [^:=\n]*)?"
     r":(?![:=])(?P<rest>.*)\n?(?P<body>[ \t].*)?"
 )
 
@@ -77,7 +76,7 @@ def _node(text: str, folder: Path) -> _Facts:
 
 
 def _python(text: str, folder: Path) -> _Facts:
-    tools = _table(tomllib.loads(text), "tool")
+    tools = _table(read_toml(text), "tool")
     manager = _locked(folder, _PYTHON_LOCKS) or next(
         (one for one in ("poetry", "pdm", "uv") if one in tools), ""
     )

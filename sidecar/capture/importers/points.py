@@ -11,6 +11,7 @@ from msgspec import Struct
 _SHELLS = ("bash", "sh", "shell", "zsh", "console", "powershell", "")
 _SHORT_WORDS = 3
 _MAX_BLOCK_CHARS = 3000
+_MAX_LINE_CHARS = 500
 # A heading that says only that rules follow adds nothing to each of them.
 _BARE_HEADING = re.compile(
     r"(?:\b(?:project|general|important|key|core|common|useful|other|misc\w*|additional|our|the|and|for|code|coding"
@@ -21,7 +22,8 @@ _BARE_HEADING = re.compile(
 _BOILERPLATE = re.compile(
     r"(?i)this (?:file|document) (?:provides|gives|contains|is for)\b.*\b(?:guidance|instructions|context)"
     r"|\W*(?:last (?:updated|modified|reviewed)|updated|version|authors?|copyright)\W+\S+(?: \S+){0,3}$"
-    r"|@\S+$|(?:\W*\[[^\]]*\]\([^)]*\)\W*)+$|!\[|you are an? (?:\w+ ){0,3}(?:expert|assistant|engineer)"
+    r"|@\S+$|(?>\W*?\[[^\]]*+\]\([^)]*+\))++\W*$|!\["
+    r"|you are an? (?:\w+ ){0,3}(?:expert|assistant|engineer)"
 )
 _EXAMPLE = re.compile(
     r"(?i)(?:^|: )\W*(?:good|bad|wrong|right|(?:in)?correct|before|after)(?: examples?)?\W*$"
@@ -65,7 +67,7 @@ def points_of(markdown: str) -> Iterator[Point]:
     for node, following in zip_longest(blocks, blocks[1:]):
         words, line = _source(node, lines), _line(node)
         if node.type == "heading":
-            heading = _inline(node).strip(":* ")
+            heading = _inline(node).strip(":* ")[:_MAX_LINE_CHARS]
             is_bare = titles == [node] == blocks[:1] or _BARE_HEADING.fullmatch(heading)
             headings = {tag: one for tag, one in headings.items() if tag < node.tag}
             headings[node.tag], lead = "" if is_bare else heading, ""
@@ -76,7 +78,7 @@ def points_of(markdown: str) -> Iterator[Point]:
             and is_followed
             and (words.rstrip("*").endswith((":", "：")) or _is_short(words))
         ):
-            lead = " ".join(words.replace("**", "").split()).rstrip(":：")
+            lead = " ".join(words.replace("**", "").split()).rstrip(":：")[:_MAX_BLOCK_CHARS]
             continue
         context, lead = ": ".join([*filter(None, headings.values()), *filter(None, [lead])][-2:]), ""
         if node.type == "fence":
@@ -85,10 +87,8 @@ def points_of(markdown: str) -> Iterator[Point]:
             len(node.children) > 1 and all(_is_short(_source(item, lines)) for item in node.children)
         ):
             items = ((_unbulleted(_source(item, lines)), _line(item)) for item in node.children)
-            yield from (
-                Point(item, context, at) for item, at in items if item and not _BOILERPLATE.match(item)
-            )
-        elif node.type not in ("html_block", "hr") and not _BOILERPLATE.match(" ".join(words.split())[:500]):
+            yield from (Point(item, context, at) for item, at in items if item and not _is_boilerplate(item))
+        elif node.type not in ("html_block", "hr") and not _is_boilerplate(" ".join(words.split())):
             words = " ".join(words.split()) if node.type == "paragraph" else words
             if context or not _is_short(words, 1):
                 yield Point(words, context, line)
@@ -97,7 +97,7 @@ def points_of(markdown: str) -> Iterator[Point]:
 def _commands(fence: SyntaxTreeNode, whole: str, context: str, line: int) -> Iterator[Point]:
     rows = [row.strip() for row in fence.content.replace("\\\n", " ").split("\n") if row.strip()]
     is_shell = fence.info.strip().lower() in _SHELLS and all(
-        row.startswith("#") or _COMMAND.fullmatch(row[:500]) for row in rows
+        row.startswith("#") or _COMMAND.fullmatch(row[:_MAX_LINE_CHARS]) for row in rows
     )
     is_script = any(map(_SETS_UP.match, rows[:-1]))
     if not is_shell or is_script or not any("#" in row for row in rows):
@@ -109,7 +109,7 @@ def _commands(fence: SyntaxTreeNode, whole: str, context: str, line: int) -> Ite
     for row in rows:
         if row.startswith("#"):
             comment = row.strip("#: ")
-        elif command := _COMMAND.fullmatch(row[:500]):
+        elif command := _COMMAND.fullmatch(row[:_MAX_LINE_CHARS]):
             purpose, comment = command[2] or comment, ""
             yield Point(f"{purpose}: `{command[1]}`" if purpose else f"`{command[1]}`", context, line, True)
 
@@ -137,6 +137,10 @@ def _unbulleted(item: str) -> str:
         r"\n(?=\s*(?:[-*+] |\d+[.)] |```|\n))", _BULLET.sub("", item, count=1), maxsplit=1
     )
     return "\n".join([" ".join(first.split()), *rest])
+
+
+def _is_boilerplate(words: str) -> bool:
+    return _BOILERPLATE.match(words[:_MAX_LINE_CHARS]) is not None
 
 
 def _is_short(words: str, most: int = _SHORT_WORDS) -> bool:

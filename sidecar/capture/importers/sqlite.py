@@ -3,7 +3,7 @@
 import shutil
 import sqlite3
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import closing
 from pathlib import Path
 
@@ -11,6 +11,8 @@ from sidecar.capture.importers.haul import Row
 from sidecar.model.errors import InvalidInput
 
 MAGIC = b"SQLite format 3\0"
+_MAX_BYTES = 2**30
+_BYTES_PER_VALUE = 50
 
 
 def read_tables(path: Path, tables: Sequence[str]) -> dict[str, list[Row]]:
@@ -30,10 +32,20 @@ def read_tables(path: Path, tables: Sequence[str]) -> dict[str, list[Row]]:
                     row[0]
                     for row in connection.execute("SELECT name FROM sqlite_master WHERE type = 'table'")
                 }
-                return {
-                    table: list(map(dict, connection.execute(f"SELECT * FROM {table}")))
-                    for table in tables
-                    if table in there
-                }
+                return dict(_read(connection, [table for table in tables if table in there]))
         except sqlite3.Error as error:
             raise InvalidInput(f"its database cannot be read: {error}") from None
+
+
+def _read(connection: sqlite3.Connection, tables: Sequence[str]) -> Iterator[tuple[str, list[Row]]]:
+    """What is read counts, and not the file, which is mostly indexes and can also compute its values."""
+    size_bytes = 0
+    for table in tables:
+        rows: list[Row] = []
+        for row in connection.execute(f"SELECT * FROM {table}"):
+            size_bytes += sum(len(value) for value in row if isinstance(value, str | bytes))
+            size_bytes += _BYTES_PER_VALUE * len(row)
+            if size_bytes > _MAX_BYTES:
+                raise InvalidInput(f"its rows are over the limit of {_MAX_BYTES >> 20:,} MB")
+            rows.append(dict(row))
+        yield table, rows

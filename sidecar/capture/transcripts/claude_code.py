@@ -18,7 +18,7 @@ _NEVER_RAN = re.compile(
     r"(?:Error: )?(?:The user doesn't want|Permission (?:to|for) |Claude requested permission|PreToolUse:"
     r"|This command requires approval|Hook PreToolUse|\[Request interrupted|<tool_use_error>|<sidecar-memory)"
 )
-_COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)</command-\1>", re.DOTALL)
+_COMMAND_PART = re.compile(r"<command-(name|args)>(.*?)(?:</command-\1>|\Z)", re.DOTALL)
 
 
 def usual_files() -> Iterator[Path]:

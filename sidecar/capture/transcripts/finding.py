@@ -3,15 +3,16 @@
 import os
 import re
 from contextlib import suppress
-from itertools import islice
 from pathlib import Path
 
 from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
 from sidecar.capture.transcripts import claude_code, codex, gemini
 from sidecar.capture.transcripts.records import Header, Reader, Records
+from sidecar.client.reading import read_at_most
 
 _READERS: tuple[Reader, ...] = (claude_code, codex, gemini)
-_OPENING_RECORDS = 200
+_OPENING_LINES = 200
+_OPENING_CHARS = 64 * 2**20
 # Where agents make worktrees, which are mostly gone by the time that a transcript is read.
 _WORKTREE = re.compile(r".*?[/\\](?:\.claude[/\\]|\.gemini[/\\]|\.)worktrees[/\\][^/\\]+")
 
@@ -38,7 +39,7 @@ def find_transcripts(root: Path) -> list[Path]:
 
 
 def recognise(path: Path) -> tuple[Reader, Header] | None:
-    for record in islice(Records(path), _OPENING_RECORDS):
+    for record in Records(path).opening(_OPENING_LINES, _OPENING_CHARS):
         for reader in _READERS:
             if header := reader.header_in(record, path):
                 return reader, header
@@ -62,4 +63,4 @@ def top_of(folder: str, checkout: Checkout) -> Path | None:
 def _worktrees_of(git_folder: Path) -> list[Path]:
     """Git lists one that was deleted, until it is pruned."""
     pointers = git_folder.glob("worktrees/*/gitdir")
-    return [(each.parent / os.fsdecode(each.read_bytes()).strip()).resolve().parent for each in pointers]
+    return [(each.parent / os.fsdecode(read_at_most(each)).strip()).resolve().parent for each in pointers]

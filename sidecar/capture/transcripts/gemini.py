@@ -10,6 +10,7 @@ from sidecar.client.hooks.agents import gemini
 from sidecar.client.hooks.agents.fields import prose, table, tables, text
 from sidecar.client.hooks.agents.steps import saying
 from sidecar.client.hooks.step import Payload, Step
+from sidecar.client.reading import read_at_most
 
 AGENT = "gemini"
 
@@ -105,8 +106,8 @@ def _folder_of(path: Path) -> str:
     """The transcript lies in `tmp/NAME/chats`, and the name stands for a folder."""
     project = path.absolute().parent.parent
     with suppress(OSError):
-        return os.fsdecode((project / ".project_root").read_bytes()).strip()
+        return os.fsdecode(read_at_most(project / ".project_root")).strip()
     with suppress(OSError):
-        names = table(table((project.parent.parent / "projects.json").read_bytes()).get("projects"))
+        names = table(table(read_at_most(project.parent.parent / "projects.json")).get("projects"))
         return next((folder for folder, name in names.items() if name == project.name), "")
     return ""

@@ -2,9 +2,11 @@
 
 import io
 import json
+import math
 import time
 from collections.abc import Iterator
 from datetime import UTC, datetime
+from itertools import islice
 from pathlib import Path
 from typing import Protocol
 
@@ -60,16 +62,20 @@ class Records:
                 if opts_out(line[:_SEARCHED_CHARS]):
                     self.opt_outs.append(time_of(last))
 
-    def _lines(self) -> Iterator[str]:
+    def opening(self, most_lines: int, most_chars: int) -> Iterator[Payload]:
+        """Those at the start. The rest is not read, since it may be no transcript at all."""
+        return filter(None, map(table, islice(self._lines(most_chars), most_lines)))
+
+    def _lines(self, most_chars: float = math.inf) -> Iterator[str]:
         with self._path.open("rb") as file:
             encoding = json.detect_encoding(file.peek(4)[:4])
             lines = io.TextIOWrapper(file, encoding, errors="replace")
-            while line := (rest := lines.readline(_MAX_LINE_CHARS)):
-                while len(rest) == _MAX_LINE_CHARS and not rest.endswith("\n"):
-                    rest = lines.readline(_MAX_LINE_CHARS)
+            starts_line = True
+            while most_chars > 0 and (piece := lines.readline(_MAX_LINE_CHARS)):
                 # A crash can leave a run of zeros, and joining files leaves a byte order mark.
-                if line := line.strip("\0\ufeff\x1a \t\n"):
+                if starts_line and (line := piece.strip("\0\ufeff\x1a \t\n")):
                     yield line
+                starts_line, most_chars = piece.endswith("\n"), most_chars - len(piece)
 
 
 def time_of(record: Payload, key: str = "timestamp") -> float:

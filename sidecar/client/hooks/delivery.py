@@ -20,6 +20,7 @@ if TYPE_CHECKING:
 _MAX_TEXT_CHARS = 100_000
 _MAX_OUTPUT_CHARS = 30_000
 _MAX_COMMAND_CHARS = 20_000
+_MAX_NAME_CHARS = 1_000
 _MAX_FILES = 200
 _MAX_EDITS = 50
 
@@ -49,11 +50,14 @@ def complete(home: Home, step: Step, deadline: float) -> None:
     step["folder"] = os.path.abspath(step.get("folder") or ".")
     if project := os.environ.get("SIDECAR_PROJECT"):
         step["project"] = project
+    for name in ("session", "subagent", "tool"):
+        if name in step:
+            step[name] = step[name][:_MAX_NAME_CHARS]
     step["is_private"] = is_private(home, step)
     if "command" in step:
         step["command"] = step["command"][:_MAX_COMMAND_CHARS]
     if "files" in step:
-        step["files"] = step["files"][:_MAX_FILES]
+        step["files"] = [file for file in step["files"][:_MAX_FILES] if len(file) <= _MAX_NAME_CHARS]
     cut_to_size(step)
 
 

@@ -9,6 +9,7 @@ import time
 from sidecar.client import places
 from sidecar.client.ages import age_of
 from sidecar.client.home import HINTS, SNAPSHOT, Home
+from sidecar.client.reading import read_at_most
 from sidecar.client.wrapper import DEFAULT_TOKENS, MAX_TOKENS, RULES, lay_out
 
 TYPE_CHECKING = False
@@ -43,7 +44,11 @@ def answer_alone(home: Home, step: Step, *, should_start: bool) -> Answer:
             from sidecar.client import spool
 
             step["clone"] = places.clone_of(*places.find_root(folder))
-            spool.put(home, spool.scrubbed(step))
+            try:
+                spool.put(home, spool.scrubbed(step))
+            except spool.Full as full:  # Only a daemon empties it, so one must still be started.
+                answer["problem"] = str(full.strerror)
+                spool.count_dropped(home)
         if should_start:
             from sidecar.client.autostart import start_unwaited
 
@@ -148,10 +153,9 @@ def _read_settings(home: Home) -> Table | None:
     import tomllib
 
     try:
-        with open(home.settings, "rb") as file:
-            content = file.read()
+        content = read_at_most(home.settings)
         return tomllib.loads(content.decode(json.detect_encoding(content)))
-    except (OSError, ValueError):
+    except (OSError, ValueError, RecursionError):
         return None
 
 

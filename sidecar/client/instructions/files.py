@@ -136,7 +136,7 @@ def _imports_in(files: Iterable[Loaded]) -> Iterator[str]:
     """`@path`, outside code and comments."""
     for path, text in files:
         if "@" in text:
-            for name in re.findall(r"(?s)```.*?```|`[^`\n]*`|<!--.*?-->|(?<!\S)@([^\s\0]+)", text):
+            for name in re.findall(r"(?s)```.*?```|`[^`\n]*`|<!--.*?(?:-->|\Z)|(?<!\S)@([^\s\0]+)", text):
                 if name:
                     yield os.path.normpath(os.path.join(os.path.dirname(path), os.path.expanduser(name)))
 

@@ -8,7 +8,7 @@ from sidecar.connect.formats.brackets import BracketedDocument, Member
 
 _DECODER = json.JSONDecoder()
 _JSON5_WORD = re.compile(r"""'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)"|([\w$.+-]+)""", re.DOTALL)
-_JSON5_NUMBER = re.compile(r"[+-]?(0[xX][\da-fA-F]+|(\d+\.?\d*|\.\d+)([eE][+-]?\d+)?|Infinity|NaN)")
+_JSON5_NUMBER = re.compile(r"[+-]?(0[xX][\da-fA-F]+|(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|Infinity|NaN)")
 
 
 class JsonDocument(BracketedDocument):

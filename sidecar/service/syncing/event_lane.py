@@ -12,7 +12,7 @@ from sidecar.store import shared_events
 from sidecar.store.holdings import Holdings
 from sidecar.store.memories import Store
 from sidecar.store.shared_events import ERASED, STATES_OF_EVENTS, THERE
-from sidecar.sync.spaces.bundles import EVENT_LANE, Record, TooNew, read_body
+from sidecar.sync.spaces.bundles import EVENT_LANE, Record, TooNew, Unreadable, read_body, read_each
 from sidecar.sync.spaces.invites import Space
 
 
@@ -44,8 +44,9 @@ class EventLane:
         ]
 
     def take(self, records: Sequence[Record]) -> None:
-        bodies = {record.item: read_body(record, _Body) for record in records}
-        events = [_decoded(body.event) for body in bodies.values() if body.event]
+        arrivals, problem = read_each(records, _arrival)
+        bodies = {name: body for name, body, _ in arrivals}
+        events = {name: event for name, _, event in arrivals if event and bodies[name].event}.values()
         with self._store.lock:
             known = shared_events.read(self._store.database, bodies)
             erased = {
@@ -56,6 +57,16 @@ class EventLane:
             if erased.keys() & known.keys():
                 self._store.begin_erasure()
             shared_events.add(self._store.database, [one for one in events if one.id not in known], erased)
+        if problem:
+            raise problem
+
+
+def _arrival(record: Record) -> tuple[str, _Body, Event | Step | None]:
+    body = read_body(record, _Body)
+    event = None if body.event is None else _decoded(body.event)
+    if event and event.id != record.item:
+        raise Unreadable("has a record that names no event")
+    return record.item, body, event
 
 
 def _decoded(event: str) -> Event | Step:
@@ -64,5 +75,5 @@ def _decoded(event: str) -> Event | Step:
         if fields.get("type") in list(EventType):
             return msgspec.convert(fields, Event)
         return msgspec.convert(fields, Step)
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, RecursionError):
         raise TooNew from None

@@ -24,7 +24,15 @@ from sidecar.store.holdings import Holdings
 from sidecar.store.pedigrees import Pedigrees, states_of_memories
 from sidecar.store.priority import giving_way
 from sidecar.store.tombstones import Tombstone
-from sidecar.sync.spaces.bundles import PROJECT_LANE, USER_LANE, Record, TooNew, Unreadable, read_body
+from sidecar.sync.spaces.bundles import (
+    PROJECT_LANE,
+    USER_LANE,
+    Record,
+    TooNew,
+    Unreadable,
+    read_body,
+    read_each,
+)
 from sidecar.sync.spaces.exchange import RECORDS_PER_BUNDLE
 from sidecar.sync.spaces.memberships import Membership
 from sidecar.sync.spaces.merging import Edition, merge
@@ -102,9 +110,11 @@ class MemoryLane:
         return records
 
     def take(self, records: Sequence[Record]) -> None:
-        arrivals = [self._arrival(record) for record in giving_way(records)]
+        arrivals, problem = read_each(giving_way(records), self._arrival)
         with self._store.lock:
             self._absorb(arrivals)
+        if problem:
+            raise problem
 
     def _stated(self, memory: Memory) -> _Stated:
         memory = _for_a_team(memory, self._name) if self._is_team else memory

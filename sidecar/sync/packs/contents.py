@@ -1,7 +1,6 @@
 """What a pack is made of: a manifest, and a Markdown file for each memory. Paths are relative to it."""
 
 import re
-import tomllib
 import unicodedata
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
@@ -12,7 +11,7 @@ from sidecar.client.redaction import redact
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import CURRENT_STATES
 from sidecar.model.packs import MAX_MEMORIES, PackEntry, checked_name, leaves_its_folder
-from sidecar.model.text import decode_file, valid_unicode
+from sidecar.model.text import decode_file, read_toml, valid_unicode
 from sidecar.model.times import utc_now
 from sidecar.sync.folder import cause_of, check_size, is_sheet
 from sidecar.sync.sheets import Sheet, read_sheet
@@ -81,8 +80,8 @@ def check_totals(sheets: int, total_bytes: int) -> None:
 def read_manifest(content: bytes) -> Manifest:
     with naming(MANIFEST):
         try:
-            fields = {key.lower(): value for key, value in tomllib.loads(text_of(content)).items()}
-        except (ValueError, RecursionError) as error:
+            fields = {key.lower(): value for key, value in read_toml(text_of(content)).items()}
+        except ValueError as error:
             raise InvalidInput(f"not valid TOML: {error}") from None
         # First, since a later format may have other keys.
         if (stated := str(fields.get("format", FORMAT)).strip().removesuffix(".0")) != str(FORMAT):

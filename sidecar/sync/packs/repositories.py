@@ -4,14 +4,21 @@ import os
 import re
 import subprocess
 import tempfile
+import time
 from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
 
+from sidecar.capture.git import collecting
 from sidecar.client.redaction import redact
 from sidecar.model.errors import GitError, InvalidInput
 from sidecar.sync.folder import LINK
 from sidecar.sync.packs.contents import MANIFEST, Item, paths_to_read
 
 _TIMEOUT_S = 300
+_WATCH_EVERY_S = 0.1
+_MAX_FETCHED_BYTES = 500 * 2**20
+_MAX_OUTPUT_BYTES = 16 * 2**20  # Above all that a pack may hold, and the listing of it.
 _PROTOCOLS = ("https", "http", "ssh", "git", "file")
 _URL = re.compile(
     r"(?P<protocol>[A-Za-z][\w+.-]*)://(?:(?P<user>[^/]*)@)?(?P<place>[^?#]*)(?P<query>.*)", re.DOTALL
@@ -87,29 +94,65 @@ def _items_in(listing: bytes, prefix: str) -> Iterator[tuple[Item, bytes]]:
 def _git(clone: str, *arguments: str, stdin: bytes = b"") -> bytes:
     """Unlike the daemon's, it may use the network, and ask for a password on the terminal."""
     environment = {name: value for name, value in os.environ.items() if name not in _OF_ANOTHER_REPOSITORY}
+    options = [f"--git-dir={clone}", "--literal-pathspecs", "-c", f"core.hooksPath={os.devnull}"]
+    options += ["-c", "fetch.unpackLimit=1"]  # One file, whose size is quick to watch.
     try:
-        result = subprocess.run(
-            [
-                "git",
-                f"--git-dir={clone}",
-                "--literal-pathspecs",
-                "-c",
-                f"core.hooksPath={os.devnull}",
-                *arguments,
-            ],
-            input=stdin,
-            capture_output=True,
-            timeout=_TIMEOUT_S,
-            env=environment | {"GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)},
-        )
+        with (
+            collecting(_MAX_OUTPUT_BYTES) as (pipe, output),
+            subprocess.Popen(
+                ["git", *options, *arguments],
+                stdin=subprocess.PIPE,
+                stdout=pipe,
+                stderr=subprocess.PIPE,
+                env=environment | {"GIT_ALLOW_PROTOCOL": ":".join(_PROTOCOLS)},
+            ) as process,
+        ):
+            errors = _await(process, stdin, Path(clone))
     except FileNotFoundError:
         raise GitError("git is not installed") from None
-    except subprocess.TimeoutExpired:
-        raise GitError(f"git did not finish in {_TIMEOUT_S // 60} minutes") from None
-    if result.returncode:
-        lines = result.stderr.decode(errors="replace").strip().partition("\n\n")[0].splitlines()
+    if process.returncode:
+        lines = errors.decode(errors="replace").strip().partition("\n\n")[0].splitlines()
         raise GitError("; ".join(line.removeprefix("fatal: ").strip() for line in lines[:3]))
-    return result.stdout
+    return output.getvalue()
+
+
+def _await(process: subprocess.Popen[bytes], stdin: bytes, clone: Path) -> bytes:
+    """Its standard error. Git has no limit of its own on what it fetches, so the clone is watched."""
+    deadline, errors = time.monotonic() + _TIMEOUT_S, None
+    try:
+        while errors is None:
+            with suppress(subprocess.TimeoutExpired):
+                # A second call would not go on writing what the first left unwritten.
+                errors = process.communicate(stdin or None, timeout=_TIMEOUT_S if stdin else _WATCH_EVERY_S)[
+                    1
+                ]
+            if _size_of(clone) > _MAX_FETCHED_BYTES:
+                raise GitError(f"its commit is over the limit of {_MAX_FETCHED_BYTES >> 20} MB")
+            if errors is None and time.monotonic() > deadline:
+                raise GitError(f"git did not finish in {_TIMEOUT_S // 60} minutes")
+    finally:
+        if process.poll() is None:
+            _end(process.pid)
+    return errors
+
+
+def _size_of(clone: Path) -> int:
+    size_bytes = 0
+    for path in clone.glob("objects/*/*"):
+        with suppress(OSError):
+            size_bytes += path.stat().st_size
+    return size_bytes
+
+
+def _end(pid: int) -> None:
+    """With its helpers, which would go on fetching."""
+    import psutil
+
+    with suppress(psutil.Error):
+        git = psutil.Process(pid)
+        for process in [git, *git.children(recursive=True)]:
+            with suppress(psutil.Error):
+                process.kill()
 
 
 def _cleared(message: str, url: str) -> str:

@@ -12,6 +12,7 @@ from obstore.store import S3Store
 from sidecar.model.errors import InvalidInput, RemoteError
 from sidecar.model.sync import Access
 from sidecar.store.holdings import Held
+from sidecar.sync.spaces.bundles import MAX_BYTES
 from sidecar.sync.spaces.credentials import with_key
 
 if TYPE_CHECKING:
@@ -67,7 +68,10 @@ class Bucket:
     def get(self, name: str) -> bytes | None:
         with self._translated("read from"):
             try:
-                return bytes(self._store.get(name).bytes())
+                found = self._store.get(name)
+                if found.meta["size"] > MAX_BYTES:  # It has grown since it was listed.
+                    raise ValueError(f"{name} is over the limit of {MAX_BYTES >> 20} MB")
+                return bytes(found.bytes())
             except FileNotFoundError:
                 return None
 

@@ -8,6 +8,7 @@ Its space, that space's kind, its name and its first five bytes are authenticate
 import os
 import re
 import zlib
+from collections.abc import Callable, Iterable
 from datetime import datetime
 from typing import Annotated, TypeVar
 
@@ -19,6 +20,8 @@ from sidecar.sync.spaces.invites import Space
 
 MAX_BYTES = 64 * 2**20
 """Sealed or unpacked. One that is written here has at most a tenth of it."""
+_MAX_RECORDS = 20_000
+_MAX_RECORD_BYTES = 8 * 2**20
 FORMAT = 1
 PROJECT_LANE, USER_LANE, EVENT_LANE = "p", "u", "e"
 _MAGIC = b"SCAR"
@@ -60,9 +63,9 @@ class Peer(Struct, frozen=True, array_like=True):
 
 
 class Bundle(Struct, frozen=True):
-    peers: dict[str, Peer]
+    peers: Annotated[dict[str, Peer], Meta(max_length=_MAX_RECORDS)]
     """By stream, the last that its writer had heard of each, itself included."""
-    records: list[Record]
+    records: Annotated[list[Record], Meta(max_length=_MAX_RECORDS)]
 
 
 def new_stream() -> str:
@@ -105,8 +108,21 @@ def unseal(space: Space, name: str, sealed: bytes) -> Bundle:
         raise Unreadable("has the right key, but is malformed or too large") from None
 
 
+def read_each(records: Iterable[Record], read: Callable[[Record], _T]) -> tuple[list[_T], Unreadable | None]:
+    """What comes of those that can be read, and what is wrong with the first that cannot."""
+    found, problem = [], None
+    for record in records:
+        try:
+            found.append(read(record))
+        except Unreadable as error:
+            problem = problem or error
+    return found, problem
+
+
 def read_body(record: Record, into: type[_T]) -> _T:
     """It was sealed with the key, so what does not fit is taken to be a field or a word that is new."""
+    if len(record.body) > _MAX_RECORD_BYTES:
+        raise Unreadable(f"has a record that is over the limit of {_MAX_RECORD_BYTES >> 20} MB")
     try:
         return msgspec.msgpack.decode(record.body, type=into)
     except (msgspec.DecodeError, UnicodeError, RecursionError):

@@ -4,13 +4,13 @@ import configparser
 import os
 import subprocess
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.client import system
+from sidecar.client.reading import read_at_most
 from sidecar.model.errors import InvalidInput, RemoteError
 from sidecar.model.sync import Access
 from sidecar.model.text import decode_file
@@ -83,7 +83,7 @@ def _read_profile(name: str, files: Sequence[str]) -> dict[str, str]:
     for file in filter(os.path.exists, files):
         parser = configparser.ConfigParser(interpolation=None, strict=False)
         try:
-            parser.read_string(decode_file(Path(file).read_bytes()))
+            parser.read_string(decode_file(read_at_most(file)))
         except (OSError, InvalidInput, configparser.Error):  # Their messages quote the file.
             raise RemoteError(f"{file} cannot be read as AWS settings") from None
         for section in filter(parser.has_section, (f"profile {name}", name)):

@@ -39,7 +39,7 @@ class Lane(Protocol):
     def give(self, items: Sequence[str]) -> list[Record]: ...
 
     def take(self, records: Sequence[Record]) -> None:
-        """All or none. May raise `Unreadable`."""
+        """Takes all that it can read, and then raises `Unreadable` if any is left."""
 
 
 class Progress(Struct, kw_only=True):

@@ -13,7 +13,7 @@ from sidecar.model.ids import new_global_id
 
 _START = "sidecar1_"
 _KEY_BYTES = 32
-_MAX_CHARS = 10_000
+MAX_INVITE_CHARS = 10_000
 
 
 class Space(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -44,7 +44,9 @@ def write_invite(space: Space) -> str:
 
 def read_invite(text: str) -> Space:
     """It may have been wrapped or quoted on its way. No error repeats it, since it holds the key."""
-    invite = "".join(text[:_MAX_CHARS].split()).replace("sidecarsyncjoin", "").strip("\ufeff\"'`<>“”‘’.")
+    invite = (
+        "".join(text[:MAX_INVITE_CHARS].split()).replace("sidecarsyncjoin", "").strip("\ufeff\"'`<>“”‘’.")
+    )
     if not invite.startswith(_START):
         is_newer = invite.startswith("sidecar") and invite[7:].partition("_")[0].isdigit()
         problem = "is from a newer sidecar; upgrade" if is_newer else f"does not start with {_START}"

@@ -8,10 +8,12 @@ from pathlib import Path
 from typing import Protocol
 
 from sidecar.client import system
+from sidecar.client.reading import read_at_most
 from sidecar.model.errors import InvalidInput, RemoteError
 from sidecar.model.sync import Access
 from sidecar.model.uris import path_of
 from sidecar.store.holdings import Held
+from sidecar.sync.spaces.bundles import MAX_BYTES
 
 DRAFT = ".part"
 """Ends the name of an object that is not yet whole."""
@@ -83,7 +85,7 @@ class Folder:
 
     def get(self, name: str) -> bytes | None:
         with self._translated("read"), suppress(FileNotFoundError):
-            return (self._folder / name).read_bytes()
+            return read_at_most(self._folder / name, MAX_BYTES)
         return None
 
     def put(self, name: str, content: bytes) -> Held:
