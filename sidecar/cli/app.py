@@ -5,7 +5,7 @@ import os
 import sys
 from collections.abc import Iterator, Mapping
 from pkgutil import resolve_name
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import click
 
@@ -15,12 +15,16 @@ from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.model.errors import SidecarError
 
+if TYPE_CHECKING:
+    from click.shell_completion import CompletionItem
+
 # Each command's module in this package, and its name there. Only the one that is run is imported.
 SECTIONS = {
     "Set it up": {
         "setup": "setup:setup",
         "connect": "connect:connect",
         "disconnect": "connect:disconnect",
+        "completion": "completion:completion",
     },
     "Remember and recall": {
         "view": "view:view",
@@ -113,6 +117,17 @@ class _App(click.Group):
         except (SidecarError, RequestFailed, DaemonUnavailable, OSError) as error:
             output.error(str(error))
             ctx.exit(1)
+
+    def shell_complete(self, ctx: click.Context, incomplete: str) -> list["CompletionItem"]:
+        """Click would import every command for its summary."""
+        from click.shell_completion import CompletionItem
+
+        return [
+            CompletionItem(name, help=heading)
+            for heading, names in SECTIONS.items()
+            for name in names
+            if name.startswith(incomplete)
+        ] + click.Command.shell_complete(self, ctx, incomplete)
 
     def format_commands(self, ctx: click.Context, formatter: click.HelpFormatter) -> None:
         for heading, names in SECTIONS.items():

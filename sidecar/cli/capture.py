@@ -4,9 +4,10 @@ import os
 
 import click
 
-from sidecar.cli import output, settings
+from sidecar.cli import completion, output, settings
 from sidecar.cli.session import call, json_option
 from sidecar.client import places
+from sidecar.client.hooks.agents import NAMES
 from sidecar.client.hooks.main import hook as run_hook
 from sidecar.client.run import run as run_command
 from sidecar.model.errors import InvalidInput
@@ -17,23 +18,32 @@ _folder_argument = click.argument("folder", type=click.Path(file_okay=False), re
 
 
 @click.command(context_settings={"ignore_unknown_options": True})
-@click.argument("arguments", nargs=-1, metavar="[--home PATH] AGENT [EVENT]")
+@click.argument(
+    "arguments", nargs=-1, metavar="[--home PATH] AGENT [EVENT]", shell_complete=completion.among(NAMES)
+)
 def hook(arguments: tuple[str, ...]) -> None:
     """Take one step of an agent's conversation, as JSON on standard input.
 
     `sidecar connect` has the agent run it. It always exits 0, and within a second.
+
+    \b
+    sidecar hook codex < payload.json
     """
     run_hook(list(arguments))
 
 
 @click.command(context_settings={"allow_interspersed_args": False})
-@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...")
+@click.argument("command", nargs=-1, required=True, metavar="-- COMMAND...", shell_complete=completion.paths)
 def run(command: tuple[str, ...]) -> None:
     """Run a build or test of your own, and learn what fixes it.
 
     When it fails, you edit, and it passes, the error and the diff are kept. When it fails that way
     again, the fix is printed on standard error. Its output and exit code are its own. One quoted
     argument is run by the shell.
+
+    \b
+    sidecar run -- pytest -x
+    sidecar run -- "make && make test"
     """
     run_command(command)
 
@@ -45,6 +55,9 @@ def pause(as_json: bool) -> None:
 
     It holds for every project, and outlasts the daemon. Briefs, recall, hints, the guard and `record`
     still work. Commits made meanwhile are read on resuming.
+
+    \b
+    sidecar pause
     """
     paused = call("pause", Request(), Paused)
     output.print_json(paused) if as_json else output.say("Paused. `sidecar resume` starts capture again.")
@@ -53,7 +66,11 @@ def pause(as_json: bool) -> None:
 @click.command()
 @json_option
 def resume(as_json: bool) -> None:
-    """Learn from agents, editors and commits again."""
+    """Learn from agents, editors and commits again.
+
+    \b
+    sidecar resume
+    """
     paused = call("resume", Request(), Paused)
     output.print_json(paused) if as_json else output.say("Capture is on.")
 
@@ -65,6 +82,10 @@ def exclude(folder: str | None, as_json: bool) -> None:
     """Capture nothing in this project, or anywhere under FOLDER.
 
     What is already remembered stays, and is still recalled.
+
+    \b
+    sidecar exclude
+    sidecar exclude ~/work/clients
     """
     top = _top(folder)
     excluded = _change_exclusions(top, is_excluded=True)
@@ -78,7 +99,11 @@ def exclude(folder: str | None, as_json: bool) -> None:
 @_folder_argument
 @json_option
 def include(folder: str | None, as_json: bool) -> None:
-    """Capture again in a project or FOLDER that was excluded."""
+    """Capture again in a project or FOLDER that was excluded.
+
+    \b
+    sidecar include ~/work/clients
+    """
     top = _top(folder)
     excluded = _change_exclusions(top, is_excluded=False)
     if above := next((other for other in excluded if places.is_excluded(top, [other])), None):

@@ -7,15 +7,17 @@ from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 import click
+from click.shell_completion import CompletionItem
 from msgspec import Struct
 
-from sidecar.cli import output
-from sidecar.cli.session import json_option
+from sidecar.cli import completion, output
+from sidecar.cli.session import dry_run_option, json_option
 from sidecar.client.home import Home
 from sidecar.connect import changes
 from sidecar.connect.edits import Copy, Edit, Hooks
+from sidecar.connect.places import Places
 from sidecar.connect.plans import Planner, Step, planner_for
-from sidecar.connect.tools import Tool
+from sidecar.connect.tools import Tool, table
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import plural
 
@@ -39,17 +41,21 @@ class Outcome(Struct, frozen=True, kw_only=True):
     error: str | None = None
 
 
+def _complete_tool(context: click.Context, parameter: click.Parameter, start: str) -> list[CompletionItem]:
+    return completion.starting(start, table(Places.of_this_user()))
+
+
 def _options(command: _F) -> _F:
     for option in (
         json_option,
-        click.option("--dry-run", is_flag=True, help="Show the changes, and make none."),
+        dry_run_option,
         click.option(
             "--project",
             type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
             metavar="PATH",
             help="In this project's settings, not the user's.",
         ),
-        click.argument("names", nargs=-1, metavar="[TOOL]..."),
+        click.argument("names", nargs=-1, metavar="[TOOL]...", shell_complete=_complete_tool),
     ):
         command = option(command)
     return command
@@ -71,6 +77,10 @@ def connect(
 
     Adds the MCP server and, where a tool has them, hooks or a plugin. Nothing else in a file changes,
     and a backup is kept in the sidecar home. Run it again after moving or upgrading sidecar.
+
+    \b
+    sidecar connect codex zed
+    sidecar connect cursor --project . --dry-run
     """
     planner = make_planner(project)
     tools = _named(planner, names)
@@ -98,6 +108,10 @@ def disconnect(
 
     A file is left byte for byte as it was before `connect`. If it was edited since, those edits stay.
     Memories are kept.
+
+    \b
+    sidecar disconnect codex
+    sidecar disconnect --all --project .
     """
     if not (names or everything):
         raise click.UsageError("Name a tool, or add --all. `sidecar connect` lists them.")

@@ -6,7 +6,7 @@ from typing import Any, TypeVar
 
 import click
 
-from sidecar.cli import output
+from sidecar.cli import completion, output
 from sidecar.cli.session import call, json_option, project_option
 from sidecar.model.coordination import (
     LEASE_MINUTES,
@@ -42,7 +42,11 @@ def acting_options(command: _F) -> _F:
 @click.command()
 @acting_options
 def agents(as_json: bool, **arguments: Any) -> None:
-    """List the agents at work here, with leases and signals."""
+    """List the agents at work here, with leases and signals.
+
+    \b
+    sidecar agents
+    """
     done = coordinate("status", arguments)
     assert done.board is not None
     if as_json:
@@ -75,7 +79,7 @@ def agents(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("files", metavar="[PATH]...", nargs=-1)
+@click.argument("files", metavar="[PATH]...", nargs=-1, shell_complete=completion.paths)
 @why_option
 @minutes_option
 @acting_options
@@ -93,12 +97,17 @@ def lease(as_json: bool, **arguments: Any) -> None:
 
 
 @click.command()
-@click.argument("files", metavar="[PATH]...", nargs=-1)
+@click.argument("files", metavar="[PATH]...", nargs=-1, shell_complete=completion.paths)
 @click.option("--task", "id", metavar="ID", help="Give up the claim on this task.")
 @click.option("--force", is_flag=True, help="Release it though another holds it. The holder is told.")
 @acting_options
 def release(as_json: bool, **arguments: Any) -> None:
-    """Give up leases: those named, or all that you hold."""
+    """Give up leases: those named, or all that you hold.
+
+    \b
+    sidecar release src/billing
+    sidecar release --task k3f9 --force
+    """
     done = coordinate("release", arguments)
     report(done, as_json, lambda: _print_leases("Released ", done, "Nothing to release.", has_ended=True))
 

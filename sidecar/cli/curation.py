@@ -39,6 +39,10 @@ def history(
     """List changes and their reasons, newest first.
 
     With an ID, those of one memory.
+
+    \b
+    sidecar history --limit 5
+    sidecar history k3f9
     """
     request = decode(
         {"memory": memory_id, "all": is_all, "limit": limit, "project": project}, requests.Changes
@@ -69,6 +73,9 @@ def undo(change: str, project: str | None, as_json: bool) -> None:
     """Undo a change that `sidecar history` lists.
 
     What it altered is put back, and what it made is archived. An erasure cannot be undone.
+
+    \b
+    sidecar undo 7c1e
     """
     undone = call("undo", decode({"change": change, "project": project}, requests.Undo), results.Undone)
     if as_json:
@@ -134,6 +141,9 @@ def consolidate(project: str | None, as_json: bool) -> None:
     """Do now what is done in idle time.
 
     Folds events into episodes, keeps what recurs, gathers cards, archives what has faded, and compacts.
+
+    \b
+    sidecar consolidate
     """
     request = requests.Request(project=project)
     done = call("consolidate", request, results.Consolidated, timeout_s=_CONSOLIDATE_TIMEOUT_S)

@@ -22,7 +22,11 @@ from sidecar.model.times import age, utc_now
 
 @click.command()
 def mcp() -> None:
-    """Speak MCP on standard streams, for an agent."""
+    """Speak MCP on standard streams, for an agent.
+
+    \b
+    sidecar mcp
+    """
     forward("mcp")
 
 
@@ -31,6 +35,9 @@ def lsp() -> None:
     """Speak LSP on standard streams, for an editor.
 
     Options that editors add of their own accord, such as --stdio, are ignored.
+
+    \b
+    sidecar lsp
     """
     forward("lsp")
 
@@ -41,8 +48,10 @@ def tap(server: tuple[str, ...]) -> None:
     """Run a language server, and learn from the errors it reports.
 
     For editors that cannot forward diagnostics. Give the editor this in place of the server's own
-    command, as in `sidecar tap -- ruff server`. Every byte passes through unchanged, and the server
-    carries on if sidecar fails.
+    command. Every byte passes through unchanged, and the server carries on if sidecar fails.
+
+    \b
+    sidecar tap -- ruff server
     """
     run_tapped(server)
 
@@ -52,7 +61,12 @@ def tap(server: tuple[str, ...]) -> None:
 @project_option
 @json_option
 def status(wait: bool, project: str | None, as_json: bool) -> None:
-    """Show what is stored and what is pending. Starts the daemon."""
+    """Show what is stored and what is pending. Starts the daemon.
+
+    \b
+    sidecar status
+    sidecar status --wait --json
+    """
     read = partial(read_status, project)
     progress.show_download(read)
     current = progress.wait_until(progress.is_settled, read) if wait else read()
@@ -66,7 +80,11 @@ def status(wait: bool, project: str | None, as_json: bool) -> None:
 @click.command()
 @json_option
 def stop(as_json: bool) -> None:
-    """End the daemon. The next client starts it again."""
+    """End the daemon. The next client starts it again.
+
+    \b
+    sidecar stop
+    """
     stopped = autostart.stop(Home.from_environment())
     if as_json:
         output.print_json({"stopped": stopped})
@@ -81,7 +99,12 @@ def stop(as_json: bool) -> None:
 @click.option("--follow", "-f", is_flag=True, help="Keep printing new lines.")
 @json_option
 def logs(lines: int, follow: bool, as_json: bool) -> None:
-    """Print the end of the daemon's log, which holds no memories."""
+    """Print the end of the daemon's log, which holds no memories.
+
+    \b
+    sidecar logs --lines 200
+    sidecar logs --follow
+    """
     if follow and as_json:
         raise click.UsageError("--follow cannot be combined with --json.")
     home = Home.from_environment()

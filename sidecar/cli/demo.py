@@ -63,6 +63,9 @@ def demo(as_json: bool) -> None:
     """Watch an editor teach an agent, in a throwaway home.
 
     The editor and the agent are scripted. What sidecar learns and answers is real.
+
+    \b
+    sidecar demo
     """
     transcript = _Transcript(quiet=as_json)
     with open_sandbox() as sandbox:

@@ -36,6 +36,9 @@ def doctor(project: str | None, as_json: bool) -> None:
 
     It makes real writes and reads, and waits for the model if that is downloading. Exits 1 if something
     essential is broken.
+
+    \b
+    sidecar doctor
     """
     checks = examine(project)
     if as_json:

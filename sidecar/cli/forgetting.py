@@ -8,8 +8,16 @@ import click
 import msgspec
 
 from sidecar.cli import output, progress
-from sidecar.cli.memories import fetch_all, path_of
-from sidecar.cli.session import call, filter_options, json_option, project_option, read_status
+from sidecar.cli.memories import path_of, peek_all
+from sidecar.cli.session import (
+    call,
+    dry_run_option,
+    filter_options,
+    json_option,
+    project_option,
+    read_status,
+    yes_option,
+)
 from sidecar.model import requests, results
 from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import State
@@ -25,7 +33,7 @@ _NAMED = 20
 @click.argument("ids", nargs=-1)
 @click.option("--conversation", metavar="ID", help="All of a conversation: its name, or any memory from it.")
 @click.option("--everything", is_flag=True, help="Every memory and event of the project.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+@yes_option
 @click.option("--archive", is_flag=True, help="Only take them out of recall, which can be undone.")
 @project_option
 @json_option
@@ -77,7 +85,6 @@ def forget(
 @click.command()
 @click.option(
     "--confidence-below",
-    "--confidence",
     type=click.FloatRange(0, 1),
     metavar="X",
     help="Only those less sure than X.",
@@ -86,8 +93,8 @@ def forget(
 @filter_options
 @click.option("--stated-too", is_flag=True, help="Do not spare what you stated. Pinned ones always stay.")
 @click.option("--erase", is_flag=True, help="Erase them for good instead of archiving them.")
-@click.option("--yes", "-y", is_flag=True, help="Go ahead without asking.")
-@click.option("--dry-run", is_flag=True, help="Only preview, and ask nothing.")
+@yes_option
+@dry_run_option
 @project_option
 @json_option
 def prune(erase: bool, yes: bool, dry_run: bool, file: str | None, as_json: bool, **arguments: Any) -> None:
@@ -140,7 +147,7 @@ def _preview(found: results.Prunable) -> None:
 
 def _ask_to_erase(ids: tuple[str, ...], besides: str, project: str | None) -> None:
     if ids:
-        output.print_list(fetch_all(ids[:_NAMED] if besides else ids, project))
+        output.print_list(peek_all(ids[:_NAMED] if besides else ids, project))
     _warn_if_shared(project)
     click.confirm(f"Erase {plural(len(ids), 'memory')}{besides} for good?", abort=True, err=True)
 

@@ -6,7 +6,7 @@ from typing import Any
 
 import click
 
-from sidecar.cli import output
+from sidecar.cli import completion, output
 from sidecar.cli.session import call, json_option, project_option
 from sidecar.model import requests
 from sidecar.model.graph import Graph, Link, LinkType, Node
@@ -25,7 +25,7 @@ _HEADINGS = {
 
 
 @click.command()
-@click.argument("name")
+@click.argument("name", shell_complete=completion.paths)
 @click.option(
     "--limit", type=int, metavar="N", help=f"How many memories, up to {requests.MAX_HITS}. By default, 20."
 )

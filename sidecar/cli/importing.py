@@ -16,7 +16,7 @@ from sidecar.capture.importers.haul import MAX_FILE_BYTES, Haul, Place
 from sidecar.capture.importers.jsonl import read_entries
 from sidecar.capture.transcripts import find_transcripts, is_transcript
 from sidecar.cli import output, progress
-from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.cli.session import call, dry_run_option, json_option, project_option, read_status
 from sidecar.cli.transcripts import import_transcripts
 from sidecar.client.reading import read_at_most
 from sidecar.client.rpc import RequestFailed
@@ -167,7 +167,7 @@ class Importer:
 @click.option(
     "--from-project", "names", metavar="NAME", multiple=True, help="This project's name in another tool."
 )
-@click.option("--dry-run", is_flag=True, help="Show what is there, and store nothing.")
+@dry_run_option
 @click.option("--yes", "-y", is_flag=True, help="With no PATH, import what is found without asking.")
 @project_option
 @json_option

@@ -1,9 +1,9 @@
 """Timing sidecar as it is met: through real `sidecar mcp`, `sidecar hook` and `sidecar lsp` processes."""
 
 import math
+import re
 import time
 from collections.abc import Callable, Sequence
-from pathlib import Path
 
 import psutil
 from msgspec import Struct
@@ -11,10 +11,10 @@ from msgspec import Struct
 from sidecar.cli.editortimes import time_editor, write_sources
 from sidecar.cli.hooktimes import HookTimer
 from sidecar.cli.peer import Agent
-from sidecar.client import system
 from sidecar.cli.sandbox import Sandbox
 from sidecar.cli.stopwatch import Latency, Stopwatch
 from sidecar.cli.workload import Workload
+from sidecar.client import system
 
 _MB = 1e6
 # A round of hooks spawns four processes, and one in the editor needs a file of its own.

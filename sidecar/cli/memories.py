@@ -8,7 +8,18 @@ from typing import Any
 import click
 
 from sidecar.cli import output, progress
-from sidecar.cli.session import KINDS, call, filter_options, json_option, project_option, read_status
+from sidecar.cli.session import (
+    KINDS,
+    call,
+    file_option,
+    filter_options,
+    json_option,
+    kind_option,
+    project_option,
+    read_status,
+    scope_option,
+    state_option,
+)
 from sidecar.client.hooks.agents import NAMES
 from sidecar.client.rpc import RequestFailed
 from sidecar.model import requests, results
@@ -24,10 +35,10 @@ _DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--hel
 @click.command()
 @click.argument("text")
 @click.option("--title", "-t", help="A title. By default, the text's first sentence.")
-@click.option("--kind", "-k", metavar="KIND", help=f"One of {KINDS}. By default, it is worked out.")
-@click.option("--file", "-f", "files", metavar="PATH", multiple=True, help="A file it is about. Repeatable.")
+@kind_option("-k", help=f"One of {KINDS}. By default, it is worked out.")
+@file_option("files", multiple=True, help="A file it is about. Repeatable.")
 @click.option("--tag", "tags", metavar="TAG", multiple=True, help="A tag. Repeatable.")
-@click.option("--scope", metavar="SCOPE", help="`user` if it holds in every project.")
+@scope_option(help="`user` if it holds in every project.")
 @project_option
 @json_option
 def record(text: str, files: tuple[str, ...], as_json: bool, **arguments: Any) -> None:
@@ -92,6 +103,10 @@ def show(ids: tuple[str, ...], history: bool, project: str | None, as_json: bool
     """Print memories in full.
 
     Wherever an id is asked for, its first four characters or more will do.
+
+    \b
+    sidecar show k3f9 p0x2
+    sidecar show k3f9 --history
     """
     if history:
         asked = [requests.ById(id=given, project=project) for given in ids]
@@ -103,7 +118,7 @@ def show(ids: tuple[str, ...], history: bool, project: str | None, as_json: bool
         else:
             output.print_revisions(revisions)
         return
-    memories = fetch_all(ids, project)
+    memories = _get_all("fetch", ids, project)
     if as_json:
         output.print_json({"memories": memories})
         return
@@ -164,9 +179,9 @@ def context(words: tuple[str, ...], task: str | None, as_json: bool, **arguments
 @click.argument("memory_id", metavar="ID")
 @click.option("--text", help="The new text, or - to read it from standard input.")
 @click.option("--title", "-t", help="The new title.")
-@click.option("--kind", "-k", metavar="KIND", help=f"One of {KINDS}.")
-@click.option("--file", "-f", "files", metavar="PATH", multiple=True, help="Replaces its files. Repeatable.")
-@click.option("--state", metavar="STATE", help=f"One of {', '.join(State)}.")
+@kind_option("-k", help=f"One of {KINDS}.")
+@file_option("files", multiple=True, help="Replaces its files. Repeatable.")
+@state_option(help=f"One of {', '.join(State)}.")
 @project_option
 @json_option
 def edit(
@@ -189,7 +204,7 @@ def edit(
     if all(value is None for value in changes.values()):
         if not (sys.stdin.isatty() or os.environ.get("VISUAL") or os.environ.get("EDITOR")):
             raise InvalidInput("nothing to change: give --text, --title, --kind, --file or --state")
-        [memory] = fetch_all((memory_id,), project)
+        [memory] = peek_all((memory_id,), project)
         edited = click.edit(f"{memory.text}\n", extension=".md", require_save=False)
         changes |= {"text": memory.text if edited is None else edited, "if_updated": memory.updated}
     request = decode(changes | {"id": memory_id, "project": project}, requests.Edit)
@@ -203,8 +218,13 @@ def edit(
     _confirm("Updated" if written.changed else "No change to", written, as_json)
 
 
-def fetch_all(ids: tuple[str, ...], project: str | None) -> list[Memory]:
-    fetched = call("fetch", decode({"ids": ids, "project": project}, requests.Fetch), results.Fetched)
+def peek_all(ids: tuple[str, ...], project: str | None) -> list[Memory]:
+    """For a command that is about to change them, which is no use of them."""
+    return _get_all("peek", ids, project)
+
+
+def _get_all(method: str, ids: tuple[str, ...], project: str | None) -> list[Memory]:
+    fetched = call(method, decode({"ids": ids, "project": project}, requests.Fetch), results.Fetched)
     if fetched.missing:
         raise UnknownMemory(f"no memory has the id {', '.join(map(repr, fetched.missing))}")
     return fetched.memories

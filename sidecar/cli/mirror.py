@@ -22,6 +22,10 @@ def mirror(action: MirrorAction, project: str | None, as_json: bool) -> None:
     `on` writes them, and takes up what you edit, add or delete there. `off` stops that, and deletes
     nothing. Files that come through git are inherited either way, but are no rules and change none of
     your memories until `trust`. `untrust` withdraws that.
+
+    \b
+    sidecar mirror on
+    sidecar mirror trust
     """
     status = call(
         "mirror", MirrorRequest(project=project, action=action), MirrorStatus, timeout_s=_PATIENCE_S

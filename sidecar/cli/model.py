@@ -4,16 +4,16 @@ import os
 from functools import partial
 
 import click
+from click.shell_completion import CompletionItem
 from msgspec import Struct
 from rich.text import Text
 
-from sidecar.cli import output, progress, settings
+from sidecar.cli import completion, output, progress, settings
 from sidecar.cli.daemon import describe_model
 from sidecar.cli.doctor import unabridged
 from sidecar.cli.session import call, json_option, project_option, read_status
 from sidecar.client.home import Home
 from sidecar.embed import models
-from sidecar.embed.encoder import Encoder
 from sidecar.embed.files import ModelFiles
 from sidecar.model.errors import InvalidInput, ModelUnavailable
 from sidecar.model.requests import Request
@@ -32,8 +32,12 @@ class Listed(Struct, frozen=True, kw_only=True):
     in_use: bool
 
 
+def _complete(context: click.Context, parameter: click.Parameter, start: str) -> list[CompletionItem]:
+    return completion.starting(start, models.KNOWN if context.params.get("words") else ["use"])
+
+
 @click.command()
-@click.argument("words", nargs=-1, metavar="[use NAME]")
+@click.argument("words", nargs=-1, metavar="[use NAME]", shell_complete=_complete)
 @project_option
 @json_option
 def model(words: tuple[str, ...], project: str | None, as_json: bool) -> None:
@@ -42,6 +46,10 @@ def model(words: tuple[str, ...], project: str | None, as_json: bool) -> None:
     NAME is `minilm` (or `default`), `multilingual`, a Hugging Face name or a folder with an ONNX model.
     It is fetched and tried before anything changes. Memories are then embedded again in the background,
     while recall goes on.
+
+    \b
+    sidecar model
+    sidecar model use multilingual
     """
     match words:
         case () | ("list",):
@@ -65,6 +73,8 @@ def model(words: tuple[str, ...], project: str | None, as_json: bool) -> None:
 
 
 def _use(name: str, project: str | None) -> Status:
+    from sidecar.embed.encoder import Encoder
+
     folder = models.folder_named(name)
     name = os.path.abspath(folder) if folder else models.usual_name(name)
     file = SettingsFile(Home.from_environment())

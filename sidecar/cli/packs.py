@@ -11,9 +11,9 @@ from typing import Any, TypeVar
 import click
 from msgspec.structs import replace
 
-from sidecar.cli import output
+from sidecar.cli import completion, output
 from sidecar.cli.memories import path_of
-from sidecar.cli.session import call, filter_options, json_option, project_option
+from sidecar.cli.session import call, dry_run_option, filter_options, json_option, project_option, yes_option
 from sidecar.client.rpc import RequestFailed
 from sidecar.model.errors import InvalidInput, NotFound, SidecarError
 from sidecar.model.memory import Memory, Scope, opens_with_title
@@ -33,8 +33,8 @@ def _change_options(command: _F) -> _F:
     for option in (
         json_option,
         project_option,
-        click.option("--dry-run", is_flag=True, help="Only preview, and ask nothing."),
-        click.option("--yes", "-y", is_flag=True, help="Go ahead without asking."),
+        dry_run_option,
+        yes_option,
     ):
         command = option(command)
     return command
@@ -47,25 +47,26 @@ _scope_option = click.option(
 
 
 @click.group(invoke_without_command=True)
+@project_option
 @json_option
 @click.pass_context
-def pack(context: click.Context, as_json: bool) -> None:
+def pack(context: click.Context, /, **shared: object) -> None:
     """Share memories as files, and add other people's.
 
     A pack's memories are labelled with its name. They are never rules, and do not arm the guard.
 
     \b
+    sidecar pack
     sidecar pack add example:git-recovery
-    sidecar pack export ../billing-pack --tag billing
     """
     if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
+        context.default_map = {context.invoked_subcommand: shared}
     else:
-        context.invoke(list_packs, as_json=as_json)
+        context.invoke(list_packs, **shared)
 
 
 @pack.command()
-@click.argument("source")
+@click.argument("source", shell_complete=completion.folders)
 @_ref_option
 @click.option("--subfolder", metavar="PATH", help="Where the pack is within SOURCE.")
 @click.option("--name", metavar="NAME", help="Another name than the one that it gives itself.")
@@ -85,7 +86,12 @@ def add(
     project: str | None,
     **manner: bool,
 ) -> None:
-    """Preview a pack from a folder or a git URL, and add it."""
+    """Preview a pack from a folder or a git URL, and add it.
+
+    \b
+    sidecar pack add example:git-recovery
+    sidecar pack add https://example.com/team/packs.git --subfolder billing --ref v2
+    """
     from sidecar.sync.packs.sources import read_pack
 
     read = read_pack(source, ref, subfolder)
@@ -102,7 +108,12 @@ def add(
 def update(
     name: str | None, ref: str | None, scope: Scope | None, project: str | None, **manner: bool
 ) -> None:
-    """Preview what has changed in a pack, or in each, and take it."""
+    """Preview what has changed in a pack, or in each, and take it.
+
+    \b
+    sidecar pack update
+    sidecar pack update billing --ref v3
+    """
     if ref and not name:
         raise click.UsageError("With --ref, name the pack.")
     packs = [one for one in _packs(project).packs if scope in (None, one.scope)]
@@ -129,7 +140,11 @@ def update(
 @_scope_option
 @_change_options
 def remove(name: str, scope: Scope | None, project: str | None, **manner: bool) -> None:
-    """Take a pack's memories out. Those that you reworded stay."""
+    """Take a pack's memories out. Those that you reworded stay.
+
+    \b
+    sidecar pack remove git-recovery
+    """
     request = decode({"name": name, "scope": scope, "project": project}, RemovePack)
     change = _make("Remove", request, **manner)
     if manner["as_json"]:
@@ -140,7 +155,11 @@ def remove(name: str, scope: Scope | None, project: str | None, **manner: bool) 
 @project_option
 @json_option
 def list_packs(project: str | None, as_json: bool) -> None:
-    """List those of this project and of the user scope."""
+    """List those of this project and of the user scope.
+
+    \b
+    sidecar pack list
+    """
     listed = _packs(project)
     if as_json:
         output.print_json(listed)
@@ -152,7 +171,7 @@ def list_packs(project: str | None, as_json: bool) -> None:
 
 
 @pack.command()
-@click.argument("folder")
+@click.argument("folder", shell_complete=completion.folders)
 @click.argument("ids", nargs=-1)
 @click.option("--query", metavar="WORDS", help="Only what recall finds for this, without its weak matches.")
 @click.option("--limit", type=int, metavar="N", help="The most to export. With a query, 10 by default.")
@@ -160,7 +179,7 @@ def list_packs(project: str | None, as_json: bool) -> None:
 @click.option("--name", metavar="NAME", help="The pack's name. By default, the folder's.")
 @click.option("--description", metavar="TEXT", help="What it is for, in a line.")
 @click.option("--prune", is_flag=True, help="Delete what was exported before, and is not chosen now.")
-@click.option("--dry-run", is_flag=True, help="Only say what would be written.")
+@dry_run_option
 @project_option
 @json_option
 def export(
@@ -177,6 +196,9 @@ def export(
 
     Choose them by IDS, or by a query and filters. Unless --scope or --state says otherwise, those cover this
     project's active memories. Exporting again rewrites only what has changed.
+
+    \b
+    sidecar pack export ../billing-pack --tag billing
     """
     from sidecar.sync.packs import folders
 
@@ -202,12 +224,15 @@ def _packs(project: str | None) -> Packs:
 
 
 def _read_again(added: Pack, ref: str | None, project: str | None) -> AddPack:
-    from sidecar.sync.packs.sources import read_pack
+    from sidecar.sync.packs.sources import is_gone, read_pack
 
     if (location := added.location) is None:
         raise InvalidInput(
             "it was restored from an export, which does not say where it is from; add it again"
         )
+    if is_gone(location):
+        again = f"sidecar pack add FOLDER --name {added.name} --scope {added.scope}"
+        raise InvalidInput(f"its folder, {location.source}, is gone; if it has moved, run `{again}`")
     read = read_pack(location.source, ref or location.ref, location.subfolder)
     return replace(read, name=added.name, scope=added.scope, project=project)
 

@@ -4,22 +4,25 @@ import sys
 
 import click
 
-from sidecar.cli import output
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli import completion, output
+from sidecar.cli.session import call, json_option, project_option, yes_option
 from sidecar.model import requests, results
 from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import decode
 from sidecar.model.text import plural, visible
 
 _LINK_TIMEOUT_S = 900.0
-_yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
 
 
 @click.group(invoke_without_command=True)
 @json_option
 @click.pass_context
 def projects(context: click.Context, as_json: bool) -> None:
-    """List, link or remove the projects that sidecar knows."""
+    """List, link or remove the projects that sidecar knows.
+
+    \b
+    sidecar projects
+    """
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
     else:
@@ -29,7 +32,11 @@ def projects(context: click.Context, as_json: bool) -> None:
 @projects.command("list")
 @json_option
 def list_projects(as_json: bool) -> None:
-    """List them, with a star at this one."""
+    """List them, with a star at this one.
+
+    \b
+    sidecar projects list --json
+    """
     known = call("projects", requests.Request(), results.KnownProjects)
     if as_json:
         output.print_json(known)
@@ -49,8 +56,8 @@ def list_projects(as_json: bool) -> None:
 
 
 @projects.command()
-@click.argument("other")
-@_yes_option
+@click.argument("other", shell_complete=completion.folders)
+@yes_option
 @project_option
 @json_option
 def link(other: str, yes: bool, project: str | None, as_json: bool) -> None:
@@ -58,6 +65,9 @@ def link(other: str, yes: bool, project: str | None, as_json: bool) -> None:
 
     This one gains its memories, and its folders stand for this one from now on. Its events and the earlier
     versions of its memories are dropped.
+
+    \b
+    sidecar projects link ~/work/shop-fork
     """
     request = decode({"other": other, "project": project}, requests.OtherProject)
     _confirm("Join to this project", request, yes)
@@ -69,19 +79,24 @@ def link(other: str, yes: bool, project: str | None, as_json: bool) -> None:
 
 
 @projects.command()
-@click.argument("other", metavar="PROJECT")
-@_yes_option
+@click.argument("other", metavar="PROJECT", shell_complete=completion.folders)
+@yes_option
 @json_option
 def remove(other: str, yes: bool, as_json: bool) -> None:
     """Delete all that sidecar has of a project, named by its folder or id.
 
     Used again, the folder starts afresh. To keep its words from coming back, use `forget --everything`.
+
+    \b
+    sidecar projects remove ~/work/old-prototype
     """
     request = decode({"other": other}, requests.OtherProject)
     _confirm("Delete", request, yes)
     removed = call("remove_project", request, results.KnownProject)
     if as_json:
         output.print_json(removed)
+    elif not removed.folders:
+        output.say("It was removed already.")
     else:
         output.say(f"Removed {_folders(removed, ', ')}, with {plural(removed.memories, 'memory')}.")
 

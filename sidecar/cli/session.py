@@ -1,12 +1,13 @@
 """What the commands share: their common options, and typed calls to the daemon."""
 
 from collections.abc import Callable
-from functools import cache
+from functools import cache, partial
 from typing import Any, TypeVar
 
 import click
 import msgspec
 
+from sidecar.cli import completion
 from sidecar.client.home import Home
 from sidecar.client.rpc import Client
 from sidecar.model import requests
@@ -17,20 +18,32 @@ _T = TypeVar("_T")
 _F = TypeVar("_F", bound=Callable[..., Any])
 
 json_option = click.option("--json", "as_json", is_flag=True, help="Print JSON, for scripts.")
-project_option = click.option("--project", metavar="PATH", help="The project's folder, if not this one.")
+yes_option = click.option("--yes", "-y", is_flag=True, help="Do not ask first.")
+dry_run_option = click.option("--dry-run", is_flag=True, help="Show what it would do, and change nothing.")
+project_option = click.option(
+    "--project",
+    metavar="PATH",
+    shell_complete=completion.folders,
+    help="The project's folder, if not this one.",
+)
+# Each is called with its help.
+kind_option = partial(click.option, "--kind", metavar="KIND", shell_complete=completion.among(Kind))
+state_option = partial(click.option, "--state", metavar="STATE", shell_complete=completion.among(State))
+scope_option = partial(click.option, "--scope", metavar="SCOPE", shell_complete=completion.among(Scope))
+file_option = partial(click.option, "--file", metavar="PATH", shell_complete=completion.paths)
 KINDS = ", ".join(Kind)
 
 
 def filter_options(command: _F) -> _F:
     for option in reversed(
         [
-            click.option("--kind", metavar="KIND", help=f"Only this kind: {KINDS}."),
-            click.option("--file", metavar="PATH", help="Only those about a path, file name or folder."),
+            kind_option(help=f"Only this kind: {KINDS}."),
+            file_option(help="Only those about a path, file name or folder."),
             click.option("--since", metavar="TIME", help="From a date, or an age such as 7d."),
             click.option("--until", metavar="TIME", help="Up to a date or an age."),
-            click.option("--state", metavar="STATE", help=f"One of {', '.join(State)}; else the first two."),
+            state_option(help=f"One of {', '.join(State)}; else the first two."),
             click.option("--tag", metavar="TAG", help="Only those with this tag."),
-            click.option("--scope", metavar="SCOPE", help=f"Only one of {', '.join(Scope)}."),
+            scope_option(help=f"Only one of {', '.join(Scope)}."),
         ]
     ):
         command = option(command)

@@ -14,7 +14,7 @@ from sidecar.capture.transcripts import find_transcripts
 from sidecar.cli import doctor, importing, output, progress
 from sidecar.cli.connect import Outcome, carry_out, installed, make_planner, parts, print_files, shown
 from sidecar.cli.daemon import describe_model
-from sidecar.cli.session import json_option, project_option, read_status
+from sidecar.cli.session import dry_run_option, json_option, project_option, read_status, yes_option
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.connect.plans import Planner
@@ -27,8 +27,8 @@ _IMPORTABLE_WIDTH = 200
 
 
 @click.command()
-@click.option("--dry-run", is_flag=True, help="Show the changes, and make none.")
-@click.option("--yes", "-y", is_flag=True, help="Do not ask.")
+@dry_run_option
+@yes_option
 @click.option("--no-import", is_flag=True, help="Do not offer to import what the project already has.")
 @project_option
 @json_option
@@ -38,6 +38,10 @@ def setup(dry_run: bool, yes: bool, no_import: bool, project: str | None, as_jso
     Finds the tools that are installed, shows what it will change in your settings, and asks once. Then
     it connects them, fetches the model, reads the project's commits, offers what `import` finds, and runs
     `doctor`. It is safe to repeat.
+
+    \b
+    sidecar setup
+    sidecar setup --dry-run
     """
     planner = make_planner(None)
     found = installed(planner)
@@ -128,7 +132,7 @@ def _print_plan(
     output.say()
     output.say("Then it fetches the embedding model, if need be, and reads this project's commits.")
     if any(outcome.files for outcome in outcomes):
-        output.say(f"Backups go to {shown(planner.ledger.folder)}; `sidecar disconnect --all` undoes it.")
+        output.say(f"Backups go to {shown(planner.ledger.folder)}; `sidecar uninstall` undoes it.")
 
 
 def _print_importable(project: str | None) -> None:

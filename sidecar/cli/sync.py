@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 
 import click
 
-from sidecar.cli import output
+from sidecar.cli import completion, output
 from sidecar.cli.session import call, json_option, project_option
 from sidecar.model.errors import RemoteError
 from sidecar.model.requests import Request
@@ -32,10 +32,11 @@ def _entering_options(command: _F) -> _F:
     for option in reversed(
         [
             click.option(
-                "--name",
+                "--as",
+                "name",
                 default="",
                 metavar="NAME",
-                help="By default the host's, or in a team git's user.name.",
+                help="Your name in the space. By default the host's, or in a team git's user.name.",
             ),
             click.option("--endpoint", default="", metavar="URL", help="The object store, if it is not AWS."),
             click.option("--region", default="", metavar="REGION", help="The bucket's region."),
@@ -49,23 +50,26 @@ def _entering_options(command: _F) -> _F:
 
 
 @click.group(invoke_without_command=True)
+@project_option
+@json_option
 @click.pass_context
-def sync(context: click.Context) -> None:
+def sync(context: click.Context, /, **shared: object) -> None:
     """Share this project's memory between devices, or with a team.
 
     It goes, encrypted, through a folder or an S3 bucket of your own. Nothing is sent until `init` or `join`.
 
     \b
     sidecar sync init ~/Dropbox/sidecar
-    sidecar sync init s3://acme-dev/sidecar --team
     sidecar sync join INVITE
     """
-    if not context.invoked_subcommand:
-        context.invoke(status)
+    if context.invoked_subcommand:
+        context.default_map = {context.invoked_subcommand: shared}
+    else:
+        context.invoke(status, **shared)
 
 
 @sync.command()
-@click.argument("url")
+@click.argument("url", shell_complete=completion.folders)
 @click.option("--team", is_flag=True, help="Share project knowledge alone, with each memory's author.")
 @_entering_options
 def init(url: str, team: bool, name: str, project: str | None, as_json: bool, **where: str) -> None:
@@ -73,6 +77,10 @@ def init(url: str, team: bool, name: str, project: str | None, as_json: bool, **
 
     URL is s3://BUCKET/PREFIX, file://FOLDER or a folder. A personal space also carries this project's
     conversations and events, and your user scope.
+
+    \b
+    sidecar sync init ~/Dropbox/sidecar
+    sidecar sync init s3://acme-dev/sidecar --team --profile acme
     """
     url = _as_url(url)
     request = Init(project=project, url=url, team=team, name=name, access=_access(url, where))
@@ -100,6 +108,9 @@ def join(
     """Join a space from a clone of its project, and sync.
 
     With - for INVITE, it is read from standard input and stays out of the shell's history.
+
+    \b
+    sidecar sync join - < invite.txt
     """
     if invite == "-":
         ask = partial(click.prompt, "Invite", hide_input=True, err=True)
@@ -122,7 +133,11 @@ def join(
 @project_option
 @json_option
 def now(project: str | None, as_json: bool) -> None:
-    """Sync at once, as is otherwise done in the background."""
+    """Sync at once, as is otherwise done in the background.
+
+    \b
+    sidecar sync now
+    """
     _report(call("sync_now", Request(project=project), SyncStatus, timeout_s=_PATIENCE_S), as_json)
 
 
@@ -130,7 +145,11 @@ def now(project: str | None, as_json: bool) -> None:
 @project_option
 @json_option
 def status(project: str | None, as_json: bool) -> None:
-    """Show this project's spaces. It asks nothing of them."""
+    """Show this project's spaces. It asks nothing of them.
+
+    \b
+    sidecar sync status
+    """
     current = call("sync_status", Request(project=project), SyncStatus)
     if as_json:
         output.print_json(current)
@@ -149,7 +168,11 @@ def status(project: str | None, as_json: bool) -> None:
 @project_option
 @json_option
 def invite(team: bool | None, project: str | None, as_json: bool) -> None:
-    """Print the invite again. It holds the key."""
+    """Print the invite again. It holds the key.
+
+    \b
+    sidecar sync invite --team
+    """
     invited = call("sync_invite", Choice(project=project, team=team), Invited)
     if as_json:
         output.print_json(invited)
@@ -163,7 +186,11 @@ def invite(team: bool | None, project: str | None, as_json: bool) -> None:
 @project_option
 @json_option
 def leave(team: bool | None, erase: bool, project: str | None, as_json: bool) -> None:
-    """Stop syncing, and drop the key. Every memory stays here."""
+    """Stop syncing, and drop the key. Every memory stays here.
+
+    \b
+    sidecar sync leave --personal
+    """
     left = call(
         "sync_leave", Leave(project=project, team=team, erase=erase), SyncStatus, timeout_s=_PATIENCE_S
     )

@@ -8,8 +8,8 @@ from msgspec.structs import replace
 
 from sidecar.cli import output
 from sidecar.cli.coordination import acting_options, coordinate, minutes_option, report, why_option
-from sidecar.cli.memories import fetch_all, text_of
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli.memories import peek_all, text_of
+from sidecar.cli.session import call, file_option, json_option, project_option
 from sidecar.cli.tidying import ids_argument, update_each
 from sidecar.model import requests, results
 from sidecar.model.coordination import Board, Task
@@ -30,8 +30,8 @@ def tasks(context: click.Context, closed: bool, project: str | None, as_json: bo
     A commit that finishes a task closes it.
 
     \b
-    sidecar tasks add "Port the billing module" --needs k3f9
-    sidecar tasks claim --as worker-1
+    sidecar tasks
+    sidecar tasks --closed
     """
     if context.invoked_subcommand:
         context.default_map = {context.invoked_subcommand: {"project": project, "as_json": as_json}}
@@ -50,10 +50,14 @@ def tasks(context: click.Context, closed: bool, project: str | None, as_json: bo
 @tasks.command()
 @click.argument("text")
 @click.option("--needs", metavar="ID", multiple=True, help="A task that must be done first. Repeatable.")
-@click.option("--file", "files", metavar="PATH", multiple=True, help="A file that it is about. Repeatable.")
+@file_option("files", multiple=True, help="A file that it is about. Repeatable.")
 @acting_options
 def add(text: str, as_json: bool, **arguments: Any) -> None:
-    """Add a task. TEXT may be - for standard input."""
+    """Add a task. TEXT may be - for standard input.
+
+    \b
+    sidecar tasks add "Port the billing module" --file src/billing --needs k3f9
+    """
     done = coordinate("add", arguments | {"text": text_of(text)})
     task = done.task
     assert task is not None
@@ -69,6 +73,10 @@ def claim(as_json: bool, **arguments: Any) -> None:
     """Take the next task that is ready, or this one.
 
     It exits 1 if there is none to be had. To renew a claim, make it again with the ID.
+
+    \b
+    sidecar tasks claim --as worker-1
+    sidecar tasks claim k3f9 --minutes 90
     """
     done = coordinate("claim", arguments)
 
@@ -85,7 +93,11 @@ def claim(as_json: bool, **arguments: Any) -> None:
 @project_option
 @json_option
 def needs(task_id: str, needed: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Say all that a task waits for, which may be nothing."""
+    """Say all that a task waits for, which may be nothing.
+
+    \b
+    sidecar tasks needs k3f9 p0x2 m7qd
+    """
     update_each(_tasks((task_id,), project), lambda _: {"needs": needed}, "Updated", project, as_json)
 
 
@@ -96,6 +108,9 @@ def close(ids: tuple[str, ...], name: str | None, project: str | None, as_json: 
     """Mark tasks as done.
 
     With --as, it stops and exits 1 at one that another holds.
+
+    \b
+    sidecar tasks close k3f9
     """
     if not name:
         update_each(_tasks(ids, project), lambda _: {"state": State.CLOSED}, "Closed", project, as_json)
@@ -110,12 +125,16 @@ def close(ids: tuple[str, ...], name: str | None, project: str | None, as_json: 
 @project_option
 @json_option
 def reopen(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Open tasks again."""
+    """Open tasks again.
+
+    \b
+    sidecar tasks reopen k3f9
+    """
     update_each(_tasks(ids, project), lambda _: {"state": State.ACTIVE}, "Reopened", project, as_json)
 
 
 def _tasks(ids: tuple[str, ...], project: str | None) -> list[Memory]:
-    memories = fetch_all(ids, project)
+    memories = peek_all(ids, project)
     for memory in memories:
         if memory.kind is not Kind.TASK:
             raise InvalidInput(f"{memory.id} is a {memory.kind}, not a task")

@@ -7,7 +7,7 @@ import click
 
 from sidecar.capture.drafts import checked_tags
 from sidecar.cli import output
-from sidecar.cli.memories import fetch_all, text_of
+from sidecar.cli.memories import peek_all, text_of
 from sidecar.cli.session import call, json_option, project_option
 from sidecar.model import requests, results
 from sidecar.model.memory import Memory, Scope
@@ -22,8 +22,12 @@ ids_argument = click.argument("ids", nargs=-1, required=True)
 @project_option
 @json_option
 def pin(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Keep memories in the brief, and from fading."""
-    update_each(fetch_all(ids, project), lambda _: {"pinned": True}, "Pinned", project, as_json)
+    """Keep memories in the brief, and from fading.
+
+    \b
+    sidecar pin k3f9 p0x2
+    """
+    update_each(peek_all(ids, project), lambda _: {"pinned": True}, "Pinned", project, as_json)
 
 
 @click.command()
@@ -31,8 +35,12 @@ def pin(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
 @project_option
 @json_option
 def unpin(ids: tuple[str, ...], project: str | None, as_json: bool) -> None:
-    """Take the pin off memories."""
-    update_each(fetch_all(ids, project), lambda _: {"pinned": False}, "Unpinned", project, as_json)
+    """Take the pin off memories.
+
+    \b
+    sidecar unpin k3f9
+    """
+    update_each(peek_all(ids, project), lambda _: {"pinned": False}, "Unpinned", project, as_json)
 
 
 @click.command()
@@ -53,7 +61,7 @@ def tag(memory_id: str, tags: tuple[str, ...], remove: bool, project: str | None
         return {"tags": list(set(memory.tags) - given if remove else given.union(memory.tags))}
 
     update_each(
-        fetch_all((memory_id,), project), changes, "Untagged" if remove else "Tagged", project, as_json
+        peek_all((memory_id,), project), changes, "Untagged" if remove else "Tagged", project, as_json
     )
 
 
@@ -66,7 +74,11 @@ def tag(memory_id: str, tags: tuple[str, ...], remove: bool, project: str | None
 @project_option
 @json_option
 def merge(text: str | None, as_json: bool, **arguments: Any) -> None:
-    """Merge memories into the first, which supersedes the rest."""
+    """Merge memories into the first, which supersedes the rest.
+
+    \b
+    sidecar merge k3f9 p0x2 --title "How prices are stored"
+    """
     if len(arguments["ids"]) < 2:
         raise click.UsageError("Give two ids or more.")
     request = decode(arguments | {"text": text and text_of(text)}, requests.Merge)
@@ -79,9 +91,7 @@ def merge(text: str | None, as_json: bool, **arguments: Any) -> None:
 
 @click.command()
 @ids_argument
-@click.option(
-    "--scope", "--to", required=True, type=click.Choice(Scope, case_sensitive=False), help="Where they go."
-)
+@click.option("--scope", required=True, type=click.Choice(Scope, case_sensitive=False), help="Where they go.")
 @project_option
 @json_option
 def move(as_json: bool, **arguments: Any) -> None:

@@ -19,6 +19,9 @@ def export(scope: Scope | None, project: str | None) -> None:
     """Print every memory as JSON Lines, which `import` restores.
 
     Covers this project and the user scope, in every state.
+
+    \b
+    sidecar export > memories.jsonl
     """
     encoder = msgspec.json.Encoder()
     for exported in [scope] if scope else Scope:

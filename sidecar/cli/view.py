@@ -22,6 +22,10 @@ def view(no_open: bool, close: bool, project: str | None, as_json: bool) -> None
 
     This has the daemon listen on 127.0.0.1, where it also serves the HTTP API and MCP. The address holds a
     token, so keep it to yourself. --json gives the token apart.
+
+    \b
+    sidecar view
+    sidecar view --no-open --json
     """
     if close:
         was_listening = call("close_view", Request(), bool)

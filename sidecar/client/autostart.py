@@ -5,14 +5,13 @@ its own lock for life, and only that lock, never a pid, says whether a daemon is
 """
 
 import os
-import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
 from sidecar import __version__
-from sidecar.client import system
+from sidecar.client import install, system
 from sidecar.client.home import Home
 from sidecar.client.transport import (
     HELLO_TIMEOUT_S,
@@ -51,23 +50,29 @@ def connect(home: Home, channel: str, *, timeout_s: float = HELLO_TIMEOUT_S) -> 
         return _start(home, channel)
 
 
+def reconnect(home: Home, channel: str) -> Connection:
+    """For a client that has had a daemon. An editor that is left open must not bring back an erased home."""
+    if not os.path.exists(home.daemon_lock) and not os.path.exists(home.device):
+        raise DaemonUnavailable(f"the data in {home.path} was erased; to start afresh, run `sidecar setup`")
+    return connect(home, channel)
+
+
 def start_unwaited(home: Home) -> None:
     """For a hook: as `connect` does, but after it has returned."""
     home.create()
-    with suppress(OSError):
-        failure = os.stat(home.crash_log)
-        if failure.st_size and abs(time.time() - failure.st_mtime) < _RETRY_AFTER_S:
-            return
     lock = system.FileLock(home.start_lock)
-    if lock.acquire(0):  # Or else another client is starting or stopping it.
+    if not _has_just_failed(home) and lock.acquire(0):  # Or else another client is starting or stopping it.
         is_seen_to = system.in_background(lambda: _start(home, "probe"))
-        if not is_seen_to and system.FileLock(home.daemon_lock).wait_until_free(0):
-            _launch(home)
         lock.release()
+        if not is_seen_to:
+            start_from_library(home)
 
 
 def start_from_library(home: Home) -> None:
-    """`start_unwaited`, in a process of its own: a program that only imports sidecar must not be forked."""
+    """As `start_unwaited`, but by a new process, which runs the files that are installed now.
+
+    A program that only imports sidecar must not be forked.
+    """
     import subprocess
     import threading
 
@@ -91,16 +96,23 @@ def stop(home: Home) -> bool:
     """Return once the daemon has exited, saying whether one was running."""
     if not os.path.exists(home.start_lock) and not os.path.exists(home.daemon_lock):
         return False
+    with stopped(home) as was_running:
+        return was_running
+
+
+@contextmanager
+def stopped(home: Home) -> Iterator[bool]:
+    """No client starts the daemon within the block. Gives whether one was running."""
     with _start_lock(home):
-        return _stop(home)
+        yield _stop(home)
 
 
-def is_older(connection: Connection) -> bool:
-    # Not "is different": two installs would keep replacing each other's daemon.
-    def release(version: str) -> list[int]:
-        return [int(number) for number in re.findall(r"\d+", version)[:3]]
-
-    return release(connection.daemon["version"]) < release(__version__)
+def _has_just_failed(home: Home) -> bool:
+    try:
+        failure = os.stat(home.crash_log)
+    except OSError:
+        return False
+    return failure.st_size > 0 and abs(time.time() - failure.st_mtime) < _RETRY_AFTER_S
 
 
 def _start(home: Home, channel: str) -> Connection:
@@ -116,7 +128,7 @@ def _start(home: Home, channel: str) -> Connection:
             spawned = True
         elif (older := dial(home, "probe")) is not None:
             older.close()
-            if is_older(older):
+            if install.should_replace(older.daemon):
                 _stop(home)
     return connection
 
@@ -127,7 +139,7 @@ def _dial(
     connection = dial(home, channel, timeout_s=timeout_s)
     if connection is None:
         return None
-    if is_older(connection) and not take_older:
+    if not take_older and install.should_replace(connection.daemon):
         connection.close()
         return None
     if connection.daemon["protocol"] != PROTOCOL:
@@ -157,6 +169,8 @@ def _spawn(home: Home) -> None:
     """Return once a new daemon has published its address."""
     import subprocess
 
+    if install.installed_at() is None:
+        raise DaemonUnavailable("the sidecar that this program started has been removed; restart the program")
     previous = read_address(home)
     launcher = _launch(home)
     deadline = time.monotonic() + _START_TIMEOUT_S
@@ -230,4 +244,5 @@ def _last_line(path: str) -> str:
 
 
 if __name__ == "__main__":
-    start_unwaited(Home(sys.argv[1]))
+    if not _has_just_failed(Home(sys.argv[1])):
+        connect(Home(sys.argv[1]), "probe").close()

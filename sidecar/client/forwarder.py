@@ -15,12 +15,20 @@ from functools import partial
 from queue import Empty, SimpleQueue
 from typing import NoReturn
 
-from sidecar.client import framing
+from sidecar.client import autostart, framing, install
 from sidecar.client.home import Home
 from sidecar.client.introduction import Introduction
 from sidecar.client.link import Link
 from sidecar.client.replay import Replay
-from sidecar.client.transport import INTERNAL_ERROR, Message, encode, error_reply, notification, reply
+from sidecar.client.transport import (
+    INTERNAL_ERROR,
+    Connection,
+    Message,
+    encode,
+    error_reply,
+    notification,
+    reply,
+)
 
 _REQUEST_TIMEOUT_S = 50.0  # Most hosts give up at 60.
 _ATTEMPTS = 4
@@ -79,6 +87,9 @@ class Forwarder:
         self._pending: dict[object, _Request] = {}
         self._hinted: set[str] = set()
         self._link: Link | None = None
+        self._has_had_daemon = False
+        self._install = install.LOADED
+        """Whose tools the client has been told of."""
         self._failure = ""
         self._retry_at = 0.0
         self._client_is_done = False
@@ -203,8 +214,7 @@ class Forwarder:
 
     def _reconnect(self) -> None:
         self._link = link = Link(
-            self._home,
-            self._channel,
+            self._connect,
             on_line=self._hear_daemon,
             on_end=lambda failure: self._calls.put(partial(self._link_ended, failure)),
         )
@@ -217,6 +227,20 @@ class Forwarder:
         # Every request is safe to repeat: recording the same memory twice keeps one.
         for message in [*self._replay.notifications(), *unanswered]:
             link.send(encode(message))
+
+    def _connect(self) -> Connection:
+        """On the link's thread."""
+        connect = autostart.reconnect if self._has_had_daemon else autostart.connect
+        connection = connect(self._home, self._channel)
+        self._has_had_daemon = True
+        self._calls.put(partial(self._met, install.named_in(connection.daemon)))
+        return connection
+
+    def _met(self, daemons_install: Message) -> None:
+        if self._introduction and daemons_install != self._install:
+            self._install = daemons_install
+            for method in self._introduction.withdraw():
+                self._write(encode(notification(method, {})))
 
     def _fail(self, condition: Callable[[_Request], bool], reason: str) -> None:
         for request_id in [key for key, request in self._pending.items() if condition(request)]:

@@ -14,6 +14,7 @@ class Home:
         self.path = os.path.realpath(path)
         self.settings = os.path.join(self.path, "config.toml")
         self.paused = os.path.join(self.path, "paused")
+        self.device = os.path.join(self.path, "device")
         self.projects = os.path.join(self.path, "projects")
         self.user = os.path.join(self.path, "user")
         self.logs = os.path.join(self.path, "logs")

@@ -12,6 +12,7 @@ from sidecar.client.transport import Message
 ANSWERS = os.path.join(os.path.dirname(__file__), "introduction.json")
 VERSION_KEY = "io.modelcontextprotocol/protocolVersion"
 CAPABILITIES_KEY = "io.modelcontextprotocol/clientCapabilities"
+_LISTS = ("prompts", "resources", "tools")
 
 
 class Introduction:
@@ -22,6 +23,12 @@ class Introduction:
             self._answers = json.load(file)
         self._is_stateless: bool | None = None
         self._has_shaken_hands = False
+        self._listed: set[str] = set()
+
+    def withdraw(self) -> list[str]:
+        """For a daemon of another install. Returns the notifications that have the client ask it anew."""
+        self._answers["lists"], self._answers["stateless"] = {}, {}
+        return [f"notifications/{kind}/list_changed" for kind in sorted(self._listed)]
 
     def answer(self, method: str, params: object) -> Message | None:
         """Must be asked of every request. None for any that the server might answer otherwise."""
@@ -35,6 +42,8 @@ class Introduction:
         self._is_stateless = False
         if method == "initialize":
             return self._shake_hands(params)
+        if method.endswith("/list") and (kind := method.partition("/")[0]) in _LISTS:
+            self._listed.add(kind)
         is_plain = params is None or (isinstance(params, dict) and params.keys() <= {"_meta"})
         return self._answers["lists"].get(method) if self._has_shaken_hands and is_plain else None
 

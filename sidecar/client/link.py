@@ -4,15 +4,13 @@ import threading
 from collections.abc import Callable
 from queue import SimpleQueue
 
-from sidecar.client.autostart import connect
-from sidecar.client.home import Home
 from sidecar.client.transport import Connection, DaemonUnavailable
 
 _MAX_QUEUED_BYTES = 256 * 2**20
 
 
 class Link:
-    """Connects in the background, starting the daemon if need be.
+    """Calls `connect` in the background.
 
     Calls `on_line` for each line from the daemon, then `on_end` exactly once: with the reason
     if it never connected, and with None if an established connection ended.
@@ -20,8 +18,7 @@ class Link:
 
     def __init__(
         self,
-        home: Home,
-        channel: str,
+        connect: Callable[[], Connection],
         on_line: Callable[[bytes], None],
         on_end: Callable[[str | None], None],
     ) -> None:
@@ -30,7 +27,7 @@ class Link:
         self._outbox: SimpleQueue[bytes | None] = SimpleQueue()
         self._queued_bytes = self._sent_bytes = 0
         self._connection: Connection | None = None
-        threading.Thread(target=self._receive, args=(home, channel), daemon=True).start()
+        threading.Thread(target=self._receive, args=(connect,), daemon=True).start()
 
     def send(self, line: bytes) -> None:
         if self._connection is not None and self._queued_bytes == self._sent_bytes:
@@ -47,9 +44,9 @@ class Link:
         """Send what is queued, then tell the daemon that nothing follows."""
         self._outbox.put(None)
 
-    def _receive(self, home: Home, channel: str) -> None:
+    def _receive(self, connect: Callable[[], Connection]) -> None:
         try:
-            self._connection = connection = connect(home, channel)
+            self._connection = connection = connect()
         except DaemonUnavailable as error:
             self._on_end(str(error))
             return

@@ -190,7 +190,7 @@ else:
 
     def run_again(arguments: list[bytes]) -> None:
         """Put a new Python in this one's place, with the same streams."""
-        os.execv(sys.executable, [sys.executable, *arguments])
+        os.execv(sys.executable, [os.fsencode(sys.executable), *arguments])
 
     def allow_more_files() -> None:
         """macOS starts a process with 256, which a few dozen projects and clients would use up."""

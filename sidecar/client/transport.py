@@ -1,7 +1,7 @@
 """A connection to a running daemon.
 
 Every channel carries one JSON object a line. The client's first line, the hello, names the
-channel and where the client is working; the daemon's first line gives its version and pid.
+channel and where the client is working; the daemon's first line gives its install and pid.
 """
 
 from __future__ import annotations

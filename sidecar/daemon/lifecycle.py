@@ -9,7 +9,7 @@ import signal
 import threading
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from importlib import import_module
 from types import ModuleType
 from typing import TYPE_CHECKING
@@ -19,7 +19,7 @@ from anyio import to_thread
 from anyio.abc import ByteStream
 
 from sidecar import __version__
-from sidecar.client import system
+from sidecar.client import autostart, install, system
 from sidecar.client.home import Home
 from sidecar.client.transport import PROTOCOL, Message, encode
 from sidecar.daemon.imports import import_with_lean_sdk
@@ -69,6 +69,7 @@ class Daemon:
             on_listening()
             tasks.start_soon(listener.serve, self._serve)
             tasks.start_soon(self._exit_when_idle)
+            tasks.start_soon(self._give_way_when_upgraded)
             if system.LOOP_HEARS_SIGNALS:
                 tasks.start_soon(self._exit_on_signal)
             module = await self._load("sidecar.service.service")
@@ -121,7 +122,7 @@ class Daemon:
         hello = await self._read_hello(lines)
         if hello is None or self._stopping.is_set():
             return
-        greeting = {"version": __version__, "protocol": PROTOCOL, "pid": os.getpid()}
+        greeting = install.describe() | {"protocol": PROTOCOL, "pid": os.getpid()}
         await lines.send(
             encode(greeting | {"proof": self._address["proof"], "is_ready": self._service is not None})
         )
@@ -169,6 +170,17 @@ class Daemon:
                 self._stop("idle")
             elif not is_reachable(self._home, self._address):
                 self._stop("its address is gone")
+
+    async def _give_way_when_upgraded(self) -> None:
+        """What it has yet to import is no longer its own. If the new files do not run, it stays."""
+        was_replaced = False
+        while True:
+            await tick()
+            is_replaced = install.is_replaced()
+            if was_replaced and is_replaced:  # The installer has had a beat in which to finish.
+                with suppress(OSError):
+                    autostart.start_from_library(self._home)
+            was_replaced = is_replaced
 
     async def _exit_on_signal(self) -> None:
         with anyio.open_signal_receiver(signal.SIGTERM, signal.SIGINT) as signals:

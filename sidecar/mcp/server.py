@@ -8,7 +8,7 @@ from typing import Any, cast
 import anyio
 from mcp import types
 from mcp.server.context import ServerRequestContext
-from mcp.server.lowlevel import Server
+from mcp.server.lowlevel import NotificationOptions, Server
 from mcp.server.stdio import stdio_server
 from mcp.shared.exceptions import MCPError
 
@@ -34,8 +34,10 @@ async def serve(channel: Channel, service: Service, caller: Caller) -> None:
         "notifications/roots/list_changed", types.NotificationParams, whereabouts.roots_changed
     )
     lines = cast("anyio.AsyncFile[str]", _TextFile(channel))
+    # They change with an upgrade, which the forwarder outlives and tells of.
+    changing = NotificationOptions(prompts_changed=True, resources_changed=True, tools_changed=True)
     async with stdio_server(lines, lines) as (incoming, outgoing):
-        await server.run(incoming, outgoing, server.create_initialization_options())
+        await server.run(incoming, outgoing, server.create_initialization_options(changing))
 
 
 def build_server(service: Service, locate: Callable[[_Context], Awaitable[Caller]]) -> Server[Any]:

@@ -58,6 +58,7 @@ _CURATION: dict[str, tuple[type[requests.Request], Callable[[Curation, Caller, A
     "merge": (requests.Merge, Curation.merge),
     "move": (requests.Move, Curation.move),
     "packs": (requests.Request, Curation.packs),
+    "peek": (requests.Fetch, Curation.peek),
     "projects": (requests.Request, Curation.projects),
     "prunable": (requests.Prune, Curation.prunable),
     "prune": (requests.Retire, Curation.prune),

@@ -16,7 +16,7 @@ from sidecar.model.memory import Scope, Source
 from sidecar.model.packs import AddPack, PackChange, Packs, RemovePack
 from sidecar.model.requests import Caller
 from sidecar.model.steps import Step
-from sidecar.service import changes, estate, forgetting, packs, review, tidying
+from sidecar.service import changes, estate, forgetting, packs, reading, review, tidying
 from sidecar.service.agents import Agents
 from sidecar.service.coordinating.boards import Boards
 from sidecar.service.curator import Curator
@@ -55,6 +55,9 @@ class Curation:
         self._level_copies = level_copies
         self._now = now
         self._threads = anyio.CapacityLimiter(4)
+
+    async def peek(self, caller: Caller, request: requests.Fetch) -> results.Fetched:
+        return await self._read(caller, request, partial(reading.peek, request=request))
 
     async def changes(self, caller: Caller, request: requests.Changes) -> results.Changes:
         return await self._read(caller, request, partial(changes.history, request=request))
@@ -115,7 +118,7 @@ class Curation:
         return await self._run(estate.described, self._projects, other, None)
 
     async def link_project(self, caller: Caller, request: requests.OtherProject) -> results.KnownProject:
-        other = await self._run(estate.find, self._projects, caller, request.other)
+        other = await self._run(estate.find_to_link, self._projects, caller, request)
         await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
         async with self._workspaces.writing(caller, request.project, create=True) as workspace:
             if (project := workspace.project) is None:
@@ -125,10 +128,8 @@ class Curation:
             return await self._run(estate.described, self._projects, project.id, project.id)
 
     async def remove_project(self, caller: Caller, request: requests.OtherProject) -> results.KnownProject:
-        removed = await self.find_project(caller, request)
         await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
-        await self._run(self._projects.remove, removed.id)
-        return removed
+        return await self._run(estate.remove, self._projects, caller, request.other)
 
     async def packs(self, caller: Caller, request: requests.Request) -> Packs:
         return await self._read(caller, request, packs.listing)

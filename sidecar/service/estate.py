@@ -10,7 +10,7 @@ from sidecar.client.home import SNAPSHOT
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import MIN_PREFIX_CHARS
 from sidecar.model.memory import EVERY_STATE, Filter, Source
-from sidecar.model.requests import Caller
+from sidecar.model.requests import Caller, OtherProject
 from sidecar.model.results import KnownProject, KnownProjects
 from sidecar.model.text import valid_unicode
 from sidecar.service import forgotten, packs
@@ -18,6 +18,10 @@ from sidecar.service.projects import Project, Projects, locate
 from sidecar.sync.spaces import memberships
 
 _BATCH = 500
+
+
+class _Unknown(InvalidInput):
+    pass
 
 
 class _Counted(msgspec.Struct):
@@ -50,16 +54,42 @@ def described(projects: Projects, project_id: str, current: str | None) -> Known
 def find(projects: Projects, caller: Caller, given: str) -> str:
     """By a folder, which may be gone, or by the start of an id."""
     hints = dict(projects.registry.hints)
-    path = os.path.realpath(Path(caller.folder or "", os.path.expanduser(given)))
+    path, id_start = _meanings(caller, given)
     if given.strip() and os.path.isdir(path) and (checkout := locate(caller, path)):
         found = [project_id] if (project_id := projects.identify(checkout, create=False)) else []
     else:
-        is_id = len(given) >= MIN_PREFIX_CHARS
-        found = [name for name in hints if path in hints[name] or (is_id and name.startswith(given.lower()))]
-    if len(found) != 1:
-        problem = "several projects match" if found else "no project has the folder or id"
-        raise InvalidInput(f"{problem} {given[:200]!r}; `sidecar projects` lists them")
+        found = [name for name in hints if path in hints[name] or (id_start and name.startswith(id_start))]
+    if len(found) > 1:
+        raise InvalidInput(f"several projects match {given[:200]!r}; `sidecar projects` lists them")
+    if not found:
+        raise _Unknown(f"no project has the folder or id {given[:200]!r}; `sidecar projects` lists them")
     return found[0]
+
+
+def find_to_link(projects: Projects, caller: Caller, request: OtherProject) -> str:
+    """If the two are linked already, that is this project."""
+    try:
+        return find(projects, caller, request.other)
+    except _Unknown:
+        here = locate(caller, request.project)
+        heir = projects.identify(here, create=False) if here else None
+        if heir and projects.former.find(*_meanings(caller, request.other), heir):
+            return heir
+        raise
+
+
+def remove(projects: Projects, caller: Caller, given: str) -> KnownProject:
+    """One that was removed already has no folders."""
+    try:
+        project_id = find(projects, caller, given)
+        projects.former.note(project_id, projects.registry.hints.get(project_id, {}), None)
+    except _Unknown:
+        if (former := projects.former.find(*_meanings(caller, given), None)) is None:
+            raise
+        project_id = former
+    removed = described(projects, project_id, None)
+    projects.remove(project_id)
+    return removed
 
 
 def link(projects: Projects, other_id: str, project: Project, actor: Source) -> None:
@@ -72,8 +102,15 @@ def link(projects: Projects, other_id: str, project: Project, actor: Source) -> 
         )
     with projects.using(other_id) as other:
         _copy(other, project, actor)
+        projects.former.note(other_id, [], project.id)
         projects.join(other_id, project.id)
     projects.remove(other_id, lambda last: _copy(last, project, actor))
+
+
+def _meanings(caller: Caller, given: str) -> tuple[str, str | None]:
+    """As a folder, and as the start of an id."""
+    path = os.path.realpath(Path(caller.folder or "", os.path.expanduser(given)))
+    return path, given.lower() if len(given) >= MIN_PREFIX_CHARS else None
 
 
 def _copy(other: Project, project: Project, actor: Source) -> None:

@@ -17,6 +17,7 @@ from sidecar.service.pack_plan import Plan, ref_start
 from sidecar.service.reconciling import reconcile_imported
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
+from sidecar.sync.packs.sources import is_gone
 
 # With its name, the mark that holds a pack. That of a pack which was removed is empty.
 _MARK = "pack "
@@ -42,6 +43,7 @@ def add(workspace: Workspace, request: AddPack, actor: Source, now: datetime) ->
         if (
             earlier
             and earlier.location
+            and not is_gone(earlier.location)
             and replace(earlier.location, ref=request.location.ref) != pack.location
         ):
             raise InvalidInput(

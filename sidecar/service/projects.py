@@ -16,6 +16,7 @@ from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import Scope
 from sidecar.model.requests import Caller
 from sidecar.service.bank import Bank
+from sidecar.store.former import FormerProjects
 from sidecar.store.memories import is_erasing
 from sidecar.store.projects import Clone, Registry, device_id
 
@@ -64,6 +65,7 @@ class Projects:
 
     def __init__(self, home: Path, now: Callable[[], datetime]) -> None:
         self.registry = Registry(home)
+        self.former = FormerProjects(home)
         self.device = device_id(home)
         self._home = home
         self._now = now

@@ -81,6 +81,17 @@ def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> Lis
 
 
 def fetch(workspace: Workspace, request: requests.Fetch, now: datetime) -> Fetched:
+    """Counts as a use of each, which strengthens it."""
+    found = peek(workspace, request)
+    ids = [memory.id for memory in found.memories]
+    for held in workspace.held:
+        # Reading must still work when the disk is full.
+        with suppress(StoreError):
+            held.bank.store.uses.add(filter(held.bank.store.catalog.head, ids), now)
+    return Fetched(memories=[workspace.with_strength(m, now) for m in found.memories], missing=found.missing)
+
+
+def peek(workspace: Workspace, request: requests.Fetch) -> Fetched:
     """Ids that are not found are named in the result, unless none is found."""
     places = {given: workspace.find(given) for given in request.ids}
     found = {memory.id: memory for memory in workspace.get(place[1] for place in places.values() if place)}
@@ -89,11 +100,7 @@ def fetch(workspace: Workspace, request: requests.Fetch, now: datetime) -> Fetch
     missing = [
         valid_unicode(given[:40]) for given, place in places.items() if not place or place[1] not in found
     ]
-    for held in workspace.held:
-        # Reading must still work when the disk is full.
-        with suppress(StoreError):
-            held.bank.store.uses.add(filter(held.bank.store.catalog.head, found), now)
-    return Fetched(memories=[workspace.with_strength(m, now) for m in found.values()], missing=missing)
+    return Fetched(memories=list(found.values()), missing=missing)
 
 
 def history(workspace: Workspace, request: requests.ById) -> Revisions:

@@ -6,7 +6,7 @@ import json
 import os
 import time
 
-from sidecar import __version__
+from sidecar.client import install
 from sidecar.client.home import Home
 from sidecar.client.hooks.marks import is_private
 from sidecar.client.transport import DaemonUnavailable, dial, encode
@@ -79,13 +79,8 @@ def ask(home: Home, method: str, params: object, deadline: float) -> tuple[Any, 
     connection = None
     try:
         connection = dial(home, "rpc", timeout_s=max(0.01, deadline - time.time()))
-        if connection is None:
+        if connection is None or install.should_replace(connection.daemon):
             return None, True
-        if connection.daemon["version"] != __version__:
-            from sidecar.client.autostart import is_older
-
-            if is_older(connection):
-                return None, True
         if not connection.daemon.get("is_ready"):
             return None, False
         connection.set_timeout(max(0.01, deadline - time.time()))

@@ -11,9 +11,9 @@ from anyio import to_thread
 from msgspec.structs import replace
 
 from sidecar.model import requests
-from sidecar.model.coordination import Board, Coordinate, Coordinated, KeyedCoordinate
+from sidecar.model.coordination import USER, Board, Coordinate, Coordinated, KeyedCoordinate
 from sidecar.model.errors import InvalidInput
-from sidecar.model.memory import Memory, State
+from sidecar.model.memory import Memory, Source, State
 from sidecar.model.requests import Caller
 from sidecar.service import writing
 from sidecar.service.coordinating import planning
@@ -35,6 +35,7 @@ _ARGUMENTS = {
     "close": ("id", "text"),
 }
 _SIGNALS_AT_ONCE = 10
+_EMPTY = Board(agents=[], leases=[], signals=[], tasks=[], problems=[])
 
 _T = TypeVar("_T")
 _Ts = TypeVarTuple("_Ts")
@@ -55,7 +56,7 @@ class Coordination:
             if workspace.checkout is None:
                 raise no_project()
             if workspace.project is None:
-                return Board(agents=[], leases=[], signals=[], tasks=[], problems=[])
+                return _EMPTY
             plan = await self._plan_of(workspace.project.bank.store)
             return board_of(self._boards.swept(self._boards.of(workspace.project.id)), plan)
 
@@ -63,7 +64,11 @@ class Coordination:
         _check_arguments(request)
         is_write = request.action in ("add", "close")
         opening = self._workspaces.writing if is_write else self._workspaces.opening
-        async with opening(caller, request.project, create=True) as workspace:
+        # An agent that asks joins the board. A person only looks.
+        is_look = request.action == "status" and caller.source is Source.USER
+        async with opening(caller, request.project, create=not is_look) as workspace:
+            if is_look and workspace.checkout and workspace.project is None:
+                return Coordinated(name=request.name or USER, board=_EMPTY)
             if workspace.project is None or workspace.checkout is None:
                 raise no_project()
             store = workspace.project.bank.store

@@ -26,6 +26,7 @@ _URL = re.compile(
 _SCP = re.compile(r"(?:\w[\w.+-]*@)?\w[\w.-]+:(?!:)[^@]+")
 _PLACE = re.compile(r"/.*|(?:\w[\w.-]*|\[[\w:.]+\])(?::\d*)?(?:/[^@\n]*)?")
 _REF = re.compile(r"\w[\w./@+-]*")
+_SHORT_HASH = re.compile(r"[0-9a-fA-F]{4,39}")
 # Git sets these for its hooks, and they would send the fetch into the user's own repository.
 _OF_ANOTHER_REPOSITORY = frozenset(
     f"GIT_{name}" for name in ("DIR", "WORK_TREE", "COMMON_DIR", "OBJECT_DIRECTORY", "QUARANTINE_PATH")
@@ -64,7 +65,10 @@ def fetch(url: str, ref: str | None, subfolder: str | None) -> tuple[dict[str, b
             commit = _git(clone, "rev-parse", "--verify", "FETCH_HEAD^{commit}").decode().strip()
             return _files_in(clone, commit, f"{subfolder}/" if subfolder else ""), commit
         except GitError as error:
-            raise GitError(f"cannot fetch {without_credentials(url)}: {_cleared(str(error), url)}") from None
+            problem = f"cannot fetch {without_credentials(url)}: {_cleared(str(error), url)}"
+            if _SHORT_HASH.fullmatch(ref or ""):
+                problem += ". If that is a commit, give its whole hash: git fetches by no shorter one"
+            raise GitError(problem) from None
 
 
 def _files_in(clone: str, commit: str, prefix: str) -> dict[str, bytes]:

@@ -43,6 +43,11 @@ def read_pack(source: str, ref: str | None = None, subfolder: str | None = None)
     )
 
 
+def is_gone(location: Location) -> bool:
+    """Whether it was a folder, which has since been moved or deleted."""
+    return os.path.isabs(location.source) and not os.path.isdir(location.source)
+
+
 def _example(source: str) -> Path:
     examples = {f"{_EXAMPLE}{folder.name}": folder for folder in _EXAMPLES.iterdir()}
     if source not in examples:
