@@ -91,7 +91,7 @@ def test_every_tool_connects_once_and_leaves_nothing(level, user, tmp_path):
     assert run("connect", *names, *options).stdout.count("already connected") == len(names)
     assert tree(folder) == connected
     run("disconnect", "--all", *options)
-    assert tree(folder) == tree(tmp_path / "home/backups") == {}
+    assert tree(folder) == tree(tmp_path / "home/originals") == {}
 
 
 def test_the_entries_are_what_the_agents_read(user, monkeypatch, tmp_path):
@@ -143,7 +143,7 @@ SAMPLES = [
         "---\nname: n\nversion: 1\nschema: v1\nmcpServers:\n  - name: a\n    args: [1]\n# End\n...\n",
     ),
 ]
-# Without the backup, nothing says that these were there before.
+# Without the original, nothing says that these were there before.
 EMPTY_SAMPLES = [
     ("cursor", ""),
     ("cursor", "{ }"),
@@ -206,7 +206,7 @@ def removed(edits, content, before):
 
 
 @pytest.mark.parametrize("save", [str.encode, saved_on_windows])
-def test_removal_undoes_adding_without_copying_the_backup(save):
+def test_removal_undoes_adding_without_copying_the_original(save):
     for name, text in SAMPLES:
         assert removed(edits_of(name), added(edits_of(name), save(text)), None) == save(text)
     for name, text in EMPTY_SAMPLES[3:] + OWN_ENTRY_SAMPLES:
@@ -270,7 +270,7 @@ GOOSE_FILES, CONTINUE_FILES = (
     [("gemini", JSON_FILES), ("codex", TOML_FILES), ("goose", GOOSE_FILES), ("continue", CONTINUE_FILES)],
     ids=["json", "toml", "yaml-table", "yaml-list"],
 )
-def test_any_file_survives_a_round_trip_with_no_backup(name, texts):
+def test_any_file_survives_a_round_trip_with_no_original(name, texts):
     @settings(max_examples=15)
     @given(texts, st.sampled_from([str.encode, saved_on_windows]), st.sampled_from(["", "\n", "\n\n"]))
     def check(text, save, ending):
@@ -350,7 +350,7 @@ def test_a_shared_file_stays_until_the_last_tool_leaves(leaving, is_home_lost, u
     assert not any(tree(user).values())
 
 
-def test_links_and_modes_are_kept_and_the_backup_is_private(user, tmp_path):
+def test_links_and_modes_are_kept_and_the_original_is_private(user, tmp_path):
     target = write(tmp_path / "dotfiles/mcp.json", '{"mcpServers": {}}')
     target.chmod(0o640)
     for name in ("kiro", "junie"):
@@ -358,8 +358,8 @@ def test_links_and_modes_are_kept_and_the_backup_is_private(user, tmp_path):
         first_file(name).symlink_to(target)
     run("connect", "kiro", "junie")
     assert (first_file("kiro").is_symlink(), stat.S_IMODE(target.stat().st_mode)) == (True, 0o640)
-    [backup] = tmp_path.glob("home/backups/*/mcp.json")
-    assert (backup.read_text(), stat.S_IMODE(backup.stat().st_mode)) == ('{"mcpServers": {}}', 0o600)
+    [original] = tmp_path.glob("home/originals/*/mcp.json")
+    assert (original.read_text(), stat.S_IMODE(original.stat().st_mode)) == ('{"mcpServers": {}}', 0o600)
     run("disconnect", "kiro")
     assert "sidecar" in read(target)["mcpServers"]
     run("disconnect", "junie")
@@ -421,7 +421,7 @@ def test_a_write_that_fails_takes_the_earlier_ones_back(user, tmp_path, monkeypa
 
     monkeypatch.setattr(os, "replace", fill_disk)
     assert "No space left" in run("connect", "claude-code", code=1).stderr
-    assert (tree(user), tree(tmp_path / "home/backups")) == (before, {})
+    assert (tree(user), tree(tmp_path / "home/originals")) == (before, {})
     (user / ".claude.json").chmod(0o444)
     assert "is read-only" in run("connect", "claude-code", code=1).stderr
 
@@ -430,7 +430,10 @@ def test_an_edited_skill_is_set_aside(user, tmp_path):
     run("connect", "claude-code")
     write(user / ".claude/skills/sidecar-tidy/SKILL.md", "My way")
     assert "Your version" in run("disconnect", "claude-code").stdout
-    assert (tree(user), [path.read_text() for path in tmp_path.glob("home/backups/*/*")]) == ({}, ["My way"])
+    assert (tree(user), [path.read_text() for path in tmp_path.glob("home/originals/*/*")]) == (
+        {},
+        ["My way"],
+    )
 
 
 def test_a_dry_run_writes_nothing_and_shows_no_secret(user, tmp_path):

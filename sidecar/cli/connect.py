@@ -76,7 +76,7 @@ def connect(
     """Write sidecar into the settings of agents and editors.
 
     Adds the MCP server and, where a tool has them, hooks or a plugin. Nothing else in a file changes,
-    and a backup is kept in the sidecar home. Run it again after moving or upgrading sidecar.
+    and the original is kept in the sidecar home. Run it again after moving or upgrading sidecar.
 
     \b
     sidecar connect codex zed

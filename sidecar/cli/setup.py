@@ -132,7 +132,9 @@ def _print_plan(
     output.say()
     output.say("Then it fetches the embedding model, if need be, and reads this project's commits.")
     if any(outcome.files for outcome in outcomes):
-        output.say(f"Backups go to {shown(planner.ledger.folder)}; `sidecar uninstall` undoes it.")
+        output.say(
+            f"The originals are kept in {shown(planner.ledger.folder)}; `sidecar uninstall` undoes it."
+        )
 
 
 def _print_importable(project: str | None) -> None:

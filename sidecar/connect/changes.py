@@ -30,7 +30,7 @@ def apply(steps: Sequence[Step], ledger: Ledger) -> list[str]:
     try:
         for step in steps:
             begun.append(step)
-            # The backup is made before the file changes, and goes only after.
+            # The original is kept before the file changes, and goes only after.
             if step.new_record is not None and step.new_record != step.old_record:
                 ledger.write(step.path, step.new_record)
             if step.changes:

@@ -1,4 +1,4 @@
-"""What `connect` has done, and its backups. Everything still works if they are lost, only less exactly."""
+"""What `connect` has done, and the files' originals. All still works if they are lost, only less exactly."""
 
 import hashlib
 import json
@@ -40,11 +40,11 @@ class _Stored(msgspec.Struct, frozen=True, kw_only=True):
 
 
 class Ledger:
-    """A folder for each file, with the backup under the file's own name. Paths are real ones."""
+    """A folder for each file, with its original under the file's own name. Paths are real ones."""
 
     def __init__(self, home: Home) -> None:
         self._home = home
-        self.folder = Path(home.path, "backups")
+        self.folder = Path(home.path, "originals")
         self._made = self.folder / "folders.json"
 
     @contextmanager
@@ -62,14 +62,14 @@ class Ledger:
     def read(self, path: Path) -> Record | None:
         try:
             stored = msgspec.convert(json.loads(self._about(path).read_bytes()), _Stored)
-            before = self.backup(path).read_bytes() if stored.existed else None
+            before = self._original(path).read_bytes() if stored.existed else None
         except (OSError, ValueError):
             return None
         return Record(tools=stored.tools, before=before, written=stored.written, time=stored.time)
 
     def write(self, path: Path, record: Record | None) -> None:
         if record is None:
-            shutil.rmtree(self.backup(path).parent, ignore_errors=True)
+            shutil.rmtree(self._original(path).parent, ignore_errors=True)
             return
         stored = _Stored(
             path=str(path),
@@ -78,7 +78,7 @@ class Ledger:
             written=record.written,
             time=record.time,
         )
-        files.write(self.backup(path), record.before)
+        files.write(self._original(path), record.before)
         files.write(self._about(path), json.dumps(msgspec.to_builtins(stored)).encode())
 
     def connected_paths(self) -> list[Path]:
@@ -88,9 +88,6 @@ class Ledger:
                 stored = msgspec.convert(json.loads(about.read_bytes()), _Stored)
                 paths += [Path(stored.path)] if stored.tools and os.path.exists(stored.path) else []
         return sorted(paths)
-
-    def backup(self, path: Path) -> Path:
-        return self.folder / digest(os.fsencode(path))[:16] / path.name
 
     def set_aside(self, path: Path, content: bytes) -> Path:
         """Keep a file that is about to be lost."""
@@ -120,8 +117,11 @@ class Ledger:
         except (OSError, ValueError):
             return set()
 
+    def _original(self, path: Path) -> Path:
+        return self.folder / digest(os.fsencode(path))[:16] / path.name
+
     def _about(self, path: Path) -> Path:
-        return self.backup(path).with_name(_RECORD)
+        return self._original(path).with_name(_RECORD)
 
 
 def digest(content: bytes | None) -> str:

@@ -148,7 +148,7 @@ class Planner:
         return sharers
 
     def _before(self, content: bytes | None, record: Record | None, made: list[list[Edit]]) -> bytes | None:
-        """The file without these edits: the backup, unless somebody has changed the file since."""
+        """The file without these edits: the original, unless somebody has changed the file since."""
         edits = [edit for group in made for edit in group]
         if record is not None and record.written == digest(content) and (edits or not record.tools):
             return record.before
