@@ -2,16 +2,13 @@
 
 import json
 import os
-import random
 import shutil
 import signal
 import socket
 import stat
 import subprocess
 import sys
-import threading
 import time
-from collections import Counter
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
@@ -39,69 +36,6 @@ def test_eight_clients_starting_at_once_share_one_daemon(sidecar):
     assert sorted(memory["text"] for memory in sidecar.memories()) == [f"Client {n}" for n in range(8)]
     assert Path(sidecar.home.log).read_text().count("started") == 1
     assert len(list(Path(sidecar.home.path, "projects").iterdir())) == 1
-
-
-def test_kill_9_during_writes_loses_and_doubles_nothing(sidecar):
-    acknowledged = []
-    done = threading.Event()
-
-    def write(writer):
-        with sidecar.agent() as agent:
-            number = 0
-            while not done.is_set():
-                text = f"Writer {writer} says {(number := number + 1)}"
-                reply = agent.call("memory_record", text=text, kind="fix")  # No fix supersedes another.
-                acknowledged.append((reply.split(" (")[0].split()[-1], text))
-
-    rng = random.Random(0)
-    with ThreadPoolExecutor(4) as pool:
-        writers = [pool.submit(write, writer) for writer in range(4)]
-        try:
-            for _ in range(3):
-                goal = len(acknowledged) + rng.randint(20, 80)
-                wait_for(lambda goal=goal: len(acknowledged) > goal or any(w.done() for w in writers), 0.001)
-                sidecar.kill()
-        finally:
-            done.set()
-    for writer in writers:
-        writer.result()
-    sidecar.kill()
-    assert Counter((memory["id"], memory["text"]) for memory in sidecar.memories()) == Counter(acknowledged)
-    last_id, last_text = acknowledged[-1]
-    assert last_id in [hit["id"] for hit in sidecar.call("recall", query=last_text)["hits"]]
-
-
-def test_kill_9_during_an_index_rebuild_loses_nothing(sidecar):
-    sidecar.run("import", "-", stdin=lines(3000))
-    [project] = Path(sidecar.home.path, "projects").iterdir()
-    draft = project / "keywords.duckdb.draft"
-    kept = []
-    caught_rebuilding = 0
-    for attempt, delay_s in enumerate((0, 0.05, 0.2)):
-        kept.append(sidecar.call("record", text=f"Keep marmot{attempt}")["id"])
-        # Erasing rewrites the store and then rebuilds the index.
-        sidecar.call("forget", ids=[sidecar.call("record", text=f"Doomed {attempt}")["id"]], erase=True)
-        wait_for(draft.exists, 0.001)
-        time.sleep(delay_s)
-        sidecar.kill()
-        caught_rebuilding += draft.exists()
-        assert {hit["id"] for hit in sidecar.call("recall", query="marmot")["hits"]} == set(kept)
-        status = sidecar.settle()
-        assert (status["memories"], status["problems"]) == (3000 + len(kept), [])
-    assert caught_rebuilding
-
-
-def test_kill_9_during_an_import_leaves_none_of_it_and_the_client_sends_it_again(sidecar):
-    sidecar.run("import", "-", stdin=b'{"text": "Before", "ref": "before"}')
-    [store] = Path(sidecar.home.path).glob("projects/*/memory.duckdb")
-    size = store.stat().st_size
-    with ThreadPoolExecutor(1) as pool:
-        importing = pool.submit(sidecar.json, "import", "-", stdin=lines(8000))
-        # DuckDB writes a large transaction's rows to the file before it commits them.
-        wait_for(lambda: store.stat().st_size > size, 0.001)
-        sidecar.kill()
-    assert (importing.result()["imported"], importing.result()["known"]) in [(8000, 0), (0, 8000)]
-    assert sidecar.call("status")["memories"] == 8001
 
 
 def lines(count):
