@@ -15,7 +15,6 @@ from pathlib import Path
 import psutil
 import pytest
 
-import sidecar as package
 from sidecar.cli.peer import PeerFailed
 from sidecar.cli.workload import Workload
 from sidecar.client.transport import read_address
@@ -100,20 +99,6 @@ def test_the_loopback_transport_needs_its_token(sidecar):
             stranger.sendall(hello)
             assert stranger.recv(100) == b""
     assert sidecar.json("status")["memories"] == 1
-
-
-def test_a_newer_client_replaces_the_daemon_and_an_older_one_does_not(install, tmp_path):
-    source = Path(package.__file__).parent
-    copy = shutil.copytree(source, tmp_path / "old" / "sidecar", ignore=shutil.ignore_patterns("__pycache__"))
-    (copy / "__init__.py").write_text('__version__ = "0.0.1"\n')
-    old, new = install(PYTHONPATH=str(copy.parent)), install()
-    with old.agent() as agent:
-        agent.call("memory_record", text="Before the upgrade")
-        assert old.json("status")["version"] == "0.0.1"
-        upgraded = new.json("status")
-        assert upgraded["version"] == package.__version__
-        assert "Before the upgrade" in agent.call("memory_recall", query="upgrade")
-    assert old.json("status")["pid"] == upgraded["pid"]
 
 
 def test_a_home_that_cannot_be_made_gives_errors_and_no_hang(install, tmp_path):

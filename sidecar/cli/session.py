@@ -56,7 +56,11 @@ def client() -> Client:
 
 
 def call(method: str, request: requests.Request, result: type[_T], *, timeout_s: float = 120.0) -> _T:
-    return msgspec.convert(client().call(method, msgspec.to_builtins(request), timeout_s=timeout_s), result)
+    answer = client().call(method, msgspec.to_builtins(request), timeout_s=timeout_s)
+    try:
+        return msgspec.convert(answer, result)
+    except msgspec.ValidationError:
+        raise client().misunderstood() from None
 
 
 def read_status(project: str | None) -> Status:

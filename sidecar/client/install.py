@@ -30,7 +30,10 @@ def is_replaced() -> bool:
 
 def describe() -> Message:
     """For the daemon's greeting."""
-    return LOADED | {"replaced_in": _folder() if is_replaced() else None}
+    return LOADED | {
+        "replaced_in": _folder() if is_replaced() else None,
+        "is_removed": installed_at() is None,
+    }
 
 
 def named_in(greeting: Message) -> Message:
@@ -41,6 +44,8 @@ def should_replace(greeting: Message) -> bool:
     """Whether the daemon that this client would start is to take that one's place."""
     if greeting.get("replaced_in") and greeting["replaced_in"] == _folder():
         return True
+    if greeting.get("is_removed"):  # However new it is, it can import nothing more.
+        return installed_at() is not None
     if named_in(greeting) == LOADED:
         return False
     # Not "is different": two installs would keep replacing each other's daemon. So would a client whose

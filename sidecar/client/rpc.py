@@ -3,6 +3,7 @@
 import json
 from typing import Any
 
+from sidecar import __version__
 from sidecar.client.autostart import connect
 from sidecar.client.home import Home
 from sidecar.client.transport import MAX_LINE_BYTES, Connection, DaemonUnavailable, encode
@@ -25,6 +26,7 @@ class Client:
     def __init__(self, home: Home) -> None:
         self.home = home
         self._connection: Connection | None = None
+        self._daemons_version = __version__
 
     def call(self, method: str, params: Any = None, *, timeout_s: float = 120.0) -> Any:
         request = encode({"jsonrpc": "2.0", "id": 1, "method": method, "params": params or {}})
@@ -33,6 +35,7 @@ class Client:
         # Every method is safe to repeat, so a request that a crash left unanswered is sent again.
         for _ in range(_ATTEMPTS):
             self._connection = connection = self._connection or connect(self.home, "rpc", timeout_s=timeout_s)
+            self._daemons_version = connection.daemon["version"]
             try:
                 connection.set_timeout(timeout_s)
                 connection.send(request)
@@ -50,6 +53,13 @@ class Client:
                 raise RequestFailed(error["message"], about.get("code", "invalid"), about.get("field"))
             return reply["result"]
         raise DaemonUnavailable("the daemon keeps exiting before it answers; see `sidecar logs`")
+
+    def misunderstood(self) -> DaemonUnavailable:
+        """For an answer that is not of the type expected, as when a newer daemon knows another kind."""
+        return DaemonUnavailable(
+            f"the running daemon is sidecar {self._daemons_version}, which this client "
+            f"({__version__}) cannot understand; upgrade this install"
+        )
 
     def close(self) -> None:
         if self._connection is not None:

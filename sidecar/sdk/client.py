@@ -69,7 +69,10 @@ class _Caller:
             raise _ERRORS.get(error.code, SidecarError)(str(error)) from None
         except DaemonUnavailable as error:
             raise Unavailable(str(error)) from None
-        return msgspec.convert(answer, operation.result)
+        try:
+            return msgspec.convert(answer, operation.result)
+        except msgspec.ValidationError:
+            raise Unavailable(str(line.misunderstood())) from None
 
 
 def _blocking(describe: Callable[_P, Operation[_T]]) -> Callable[Concatenate[_Caller, _P], _T]:
