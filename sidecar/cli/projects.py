@@ -107,7 +107,8 @@ def _confirm(verb: str, request: requests.OtherProject, yes: bool) -> None:
         if not sys.stdin.isatty():
             raise InvalidInput("this cannot be undone; add --yes to go ahead")
         what = f"the {plural(other.memories, 'memory')} of {visible(_folders(other, ', '))}"
-        click.confirm(f"{verb} {what}?", abort=True, err=True)
+        if other.folders:  # Or else it is gone already.
+            click.confirm(f"{verb} {what}?", abort=True, err=True)
 
 
 def _folders(project: results.KnownProject, separator: str) -> str:

@@ -114,8 +114,7 @@ class Curation:
             return await self._run(estate.listing, self._projects, current)
 
     async def find_project(self, caller: Caller, request: requests.OtherProject) -> results.KnownProject:
-        other = await self._run(estate.find, self._projects, caller, request.other)
-        return await self._run(estate.described, self._projects, other, None)
+        return await self._run(estate.describe_named, self._projects, caller, request.other)
 
     async def link_project(self, caller: Caller, request: requests.OtherProject) -> results.KnownProject:
         other = await self._run(estate.find_to_link, self._projects, caller, request)

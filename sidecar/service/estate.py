@@ -66,6 +66,16 @@ def find(projects: Projects, caller: Caller, given: str) -> str:
     return found[0]
 
 
+def describe_named(projects: Projects, caller: Caller, given: str) -> KnownProject:
+    """One that was removed or linked already has no folders."""
+    try:
+        return described(projects, find(projects, caller, given), None)
+    except _Unknown:
+        if gone := projects.former.find(*_meanings(caller, given)):
+            return described(projects, gone.id, None)
+        raise
+
+
 def find_to_link(projects: Projects, caller: Caller, request: OtherProject) -> str:
     """If the two are linked already, that is this project."""
     try:
@@ -73,7 +83,8 @@ def find_to_link(projects: Projects, caller: Caller, request: OtherProject) -> s
     except _Unknown:
         here = locate(caller, request.project)
         heir = projects.identify(here, create=False) if here else None
-        if heir and projects.former.find(*_meanings(caller, request.other), heir):
+        gone = projects.former.find(*_meanings(caller, request.other))
+        if heir and gone and gone.heir == heir:
             return heir
         raise
 
@@ -84,9 +95,10 @@ def remove(projects: Projects, caller: Caller, given: str) -> KnownProject:
         project_id = find(projects, caller, given)
         projects.former.note(project_id, projects.registry.hints.get(project_id, {}), None)
     except _Unknown:
-        if (former := projects.former.find(*_meanings(caller, given), None)) is None:
+        gone = projects.former.find(*_meanings(caller, given))
+        if gone is None or gone.heir:
             raise
-        project_id = former
+        project_id = gone.id
     removed = described(projects, project_id, None)
     projects.remove(project_id)
     return removed

@@ -15,7 +15,7 @@ from sidecar.store.files import write_atomically
 _KEPT = 100
 
 
-class _Gone(Struct, frozen=True):
+class Gone(Struct, frozen=True):
     id: str
     heir: str | None
     folders: list[str]
@@ -28,20 +28,19 @@ class FormerProjects:
         self._path = home / "run" / "former.json"
 
     def note(self, project_id: str, folders: Iterable[str], heir: str | None) -> None:
-        gone = [*self._read(), _Gone(project_id, heir, list(map(_digest, folders)))]
+        gone = [*self._read(), Gone(project_id, heir, list(map(_digest, folders)))]
         with suppress(StoreError):  # Removing a project is a way out of a full disk.
             write_atomically(self._path, msgspec.json.encode(gone[-_KEPT:]))
 
-    def find(self, folder: str, id_start: str | None, heir: str | None) -> str | None:
+    def find(self, folder: str, id_start: str | None) -> Gone | None:
         for gone in reversed(self._read()):
-            is_named = _digest(folder) in gone.folders or (id_start and gone.id.startswith(id_start))
-            if is_named and gone.heir == heir:
-                return gone.id
+            if _digest(folder) in gone.folders or (id_start and gone.id.startswith(id_start)):
+                return gone
         return None
 
-    def _read(self) -> list[_Gone]:
+    def _read(self) -> list[Gone]:
         try:
-            return msgspec.json.decode(self._path.read_bytes(), type=list[_Gone])
+            return msgspec.json.decode(self._path.read_bytes(), type=list[Gone])
         except (OSError, msgspec.DecodeError):
             return []
 
