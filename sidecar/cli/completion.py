@@ -7,24 +7,40 @@ from click.shell_completion import CompletionItem, get_completion_class
 
 Completer = Callable[[click.Context, click.Parameter, str], list[CompletionItem]]
 
+_NEEDS = {
+    "bash": "New shells load it, if they have the bash-completion package.",
+    "zsh": "New shells load it, if ~/.zshrc has `fpath+=~/.zfunc` before `compinit`.",
+    "fish": "New shells load it.",
+}
+
 
 @click.command()
-@click.argument("shell", type=click.Choice(["bash", "zsh", "fish"], case_sensitive=False))
+@click.argument("shell", type=click.Choice(list(_NEEDS), case_sensitive=False))
+@click.option("--save", is_flag=True, help="Put it where the shell finds it, until `uninstall`.")
 @click.pass_context
-def completion(context: click.Context, shell: str) -> None:
-    """Print the script that completes commands in a shell.
+def completion(context: click.Context, shell: str, save: bool) -> None:
+    """Print or save the script that completes commands in a shell.
 
-    Save it where your shell loads it from. Bash must be 4.4 or later. In zsh, `source` it after `compinit`.
+    Bash must be 4.4 or later.
 
     \b
-    sidecar completion bash >> ~/.bashrc
-    sidecar completion zsh > ~/.sidecar-completion.zsh
-    sidecar completion fish > ~/.config/fish/completions/sidecar.fish
+    sidecar completion bash --save
+    sidecar completion fish
     """
-    script = get_completion_class(shell)
-    assert script is not None
+    from sidecar.client.home import Home
+    from sidecar.connect import completions
+    from sidecar.connect.ledger import Ledger
+
+    completer = get_completion_class(shell)
+    assert completer is not None
+    source = completer(context.find_root().command, {}, "sidecar", "_SIDECAR_COMPLETE").source()
     # As bytes, or Windows would end its lines in a way that no shell reads.
-    click.echo(script(context.find_root().command, {}, "sidecar", "_SIDECAR_COMPLETE").source().encode())
+    script = f"{source.rstrip()}\n".encode() + completions.MARK
+    if save:
+        path = completions.save(shell, script, Ledger(Home.from_environment()))
+        click.echo(f"Saved {path}. {_NEEDS[shell]}")
+    else:
+        click.echo(script, nl=False)
 
 
 def paths(context: click.Context, parameter: click.Parameter, start: str) -> list[CompletionItem]:

@@ -118,7 +118,7 @@ def disconnect(
     planner = make_planner(project)
     tools = _named(planner, names)
     if everything:
-        tools += [tool for tool in planner.tools.values() if tool not in tools and _state(planner, tool)]
+        tools += [tool for tool in planner.tools.values() if tool not in tools and state_of(planner, tool)]
     outcomes = [carry_out(planner, planner.disconnect, tool, dry_run=dry_run) for tool in tools]
     words = ("would be disconnected" if dry_run else "disconnected", "not connected")
     closing = "" if outcomes else "No tool is connected."
@@ -217,7 +217,7 @@ def _named(planner: Planner, names: Iterable[str]) -> list[Tool]:
     return tools
 
 
-def _state(planner: Planner, tool: Tool) -> Literal["", "connected", "unreadable"]:
+def state_of(planner: Planner, tool: Tool) -> Literal["", "connected", "unreadable"]:
     try:
         return "connected" if planner.is_connected(tool) else ""
     except InvalidInput:
@@ -225,7 +225,7 @@ def _state(planner: Planner, tool: Tool) -> Literal["", "connected", "unreadable
 
 
 def _list(planner: Planner, tools: Iterable[Tool], as_json: bool) -> None:
-    rows = [(tool, tool.is_installed(), _state(planner, tool)) for tool in tools]
+    rows = [(tool, tool.is_installed(), state_of(planner, tool)) for tool in tools]
     if as_json:
         listed = [
             {

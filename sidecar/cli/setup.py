@@ -174,6 +174,10 @@ def _print_steps(planner: Planner, outcomes: Sequence[Outcome], for_tools: Seque
         steps.append("Ask your assistant to remember something. `sidecar list` then shows it.")
     else:
         steps.append("Connect a tool by name, as in `sidecar connect claude-code`.")
+    print_next(steps)
+
+
+def print_next(steps: Sequence[str]) -> None:
     output.say()
     output.say(("Next", "bold"))
     output.table(

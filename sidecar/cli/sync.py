@@ -19,7 +19,6 @@ from sidecar.model.text import plural
 from sidecar.model.times import age, utc_now
 from sidecar.sync.spaces.credentials import find_access
 from sidecar.sync.spaces.invites import MAX_INVITE_CHARS, read_invite
-from sidecar.sync.spaces.remotes import is_bucket
 
 _PATIENCE_S = 3600.0
 _F = TypeVar("_F", bound=Callable[..., Any])
@@ -214,6 +213,8 @@ def _as_url(given: str) -> str:
 
 
 def _access(url: str, where: dict[str, str]) -> Access:
+    from sidecar.sync.spaces.remotes import is_bucket  # It loads DuckDB, which a Tab must not wait for.
+
     if any(where.values()) and not is_bucket(url):
         raise click.UsageError("--endpoint, --region and --profile are for an s3:// URL.")
     return find_access(os.environ, **where) if is_bucket(url) else Access()

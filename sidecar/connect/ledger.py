@@ -89,6 +89,16 @@ class Ledger:
                 paths += [Path(stored.path)] if stored.tools and os.path.exists(stored.path) else []
         return sorted(paths)
 
+    def drop_unconnected(self) -> None:
+        """Leaves the originals of files that are still connected, and what was set aside."""
+        needed = {self._about(path) for path in self.connected_paths()}
+        for about in set(self.folder.glob(f"*/{_RECORD}")) - needed:
+            shutil.rmtree(about.parent)
+        if not needed:
+            self._made.unlink(missing_ok=True)
+        with suppress(OSError):
+            self.folder.rmdir()
+
     def set_aside(self, path: Path, content: bytes) -> Path:
         """Keep a file that is about to be lost."""
         kept = self.folder / "edited" / f"{utc_now():%Y%m%d-%H%M%S}-{digest(content)[:8]}-{path.name}"

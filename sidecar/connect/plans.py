@@ -8,7 +8,7 @@ from pathlib import Path
 from sidecar.client.home import Home
 from sidecar.connect import files
 from sidecar.connect.edits import Copy, Edit, Entry
-from sidecar.connect.launcher import Launcher
+from sidecar.connect.launcher import Launcher, default_home
 from sidecar.connect.ledger import Ledger, Record, digest
 from sidecar.connect.places import Places
 from sidecar.connect.tools import Tool, table
@@ -100,6 +100,15 @@ class Planner:
     def is_connected(self, tool: Tool) -> bool:
         """By `connect`, with this home or another. A file that does not parse raises only if it may be."""
         return self.is_recorded(tool) or any(self._launchers(edit) for edit in self._own_edits(tool))
+
+    def other_home(self, tool: Tool, home: Home) -> str | None:
+        """The home that the tool is connected to, if that is not this one."""
+        try:
+            found = self._launchers(self.edits(tool)[0])
+        except InvalidInput:
+            return None
+        paths = [Home(launcher.home).path if launcher.home else default_home().path for launcher in found]
+        return paths[0] if paths and home.path not in paths else None
 
     def _launchers(self, edit: Edit) -> list[Launcher]:
         """Those that `connect` may have written: they have a full path, and were not there before it."""

@@ -3,7 +3,6 @@
 import re
 from pathlib import Path, PurePosixPath
 
-from sidecar.capture.extraction.kinds import classify
 from sidecar.capture.frontmatter import Page, read_page
 from sidecar.capture.importers.haul import (
     Haul,
@@ -89,7 +88,7 @@ def _add_points(haul: Haul, page: Page, name: str, scope: Scope) -> None:
     files = [str(PurePosixPath(folder, one)) for one in fixed or [""] if folder or one]
     where = ", ".join(globs) or (f"{folder}/" if folder else "")
     for point in points_of(page.body):
-        kind = Kind.COMMAND if point.is_command else classify(point.words)[0]
+        kind = Kind.COMMAND if point.is_command else _kind_of(point.words)
         if kind in (Kind.NOTE, Kind.TASK, Kind.FIX):  # Whatever else it looks like, it is an instruction.
             kind = Kind.FACT if "\n" in point.words else Kind.PREFERENCE
         text = f"In {where}: {point.text}" if where else point.text
@@ -149,4 +148,6 @@ def _add_record(haul: Haul, page: Page, sections: list[tuple[str, str]]) -> None
 
 
 def _kind_of(text: str) -> Kind:
+    from sidecar.capture.extraction.kinds import classify  # It loads NumPy, which a Tab must not wait for.
+
     return classify(text)[0]
