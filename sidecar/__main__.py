@@ -2,8 +2,12 @@
 
 import sys
 
+from sidecar.client.surroundings import settle_in
+
 
 def main() -> None:
+    settle_in(passes_arguments_on=sys.argv[1:2] in (["hook"], ["run"], ["tap"]))
+
     # These are started all day, so they skip the command-line framework.
     if sys.argv[1:2] == ["hook"] and sys.argv[2:] not in (["--help"], ["-h"]):
         sys.dont_write_bytecode = False  # Compiling them each time would double a hook's cost.

@@ -118,9 +118,10 @@ def was_redacted(memory: Memory, given: str) -> bool:
 def relative_path(path: str, root: Path | None) -> str:
     """With forward slashes, and relative to the root if it lies there."""
     if root is not None and os.path.isabs(path):
-        for spelling in (Path(path), Path(path).resolve()):
-            if spelling.is_relative_to(root):
-                path = spelling.relative_to(root).as_posix()
+        top = valid_unicode(str(root))  # As the path may have been made on its way here.
+        for spelling in (Path(valid_unicode(one)) for one in (path, os.path.realpath(path))):
+            if spelling.is_relative_to(top):
+                path = spelling.relative_to(top).as_posix()
                 break
     return posixpath.normpath(valid_unicode(path).replace("\\", "/"))
 

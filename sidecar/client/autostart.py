@@ -82,7 +82,7 @@ def start_from_library(home: Home) -> None:
         return
     _started_at[home.path] = now
     starter = subprocess.Popen(
-        [sys.executable, "-P", "-m", __name__, home.path],
+        [*system.PYTHON, "-m", __name__, home.path],
         stdin=subprocess.DEVNULL,
         stdout=subprocess.DEVNULL,
         stderr=subprocess.DEVNULL,
@@ -188,9 +188,8 @@ def _launch(home: Home) -> "Popen[bytes]":
     import subprocess
 
     with open(home.crash_log, "wb") as crash_log:
-        # -P: a `sidecar` folder in the working directory must not shadow the package.
         return subprocess.Popen(
-            [sys.executable, "-P", "-m", "sidecar.daemon", home.path],
+            [*system.PYTHON, "-m", "sidecar.daemon", home.path],
             stdin=subprocess.DEVNULL,
             stdout=crash_log,
             stderr=crash_log,

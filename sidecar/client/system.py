@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import io
 import os
 import signal
 import socket
@@ -24,6 +25,8 @@ LOOP_HEARS_SIGNALS = sys.platform != "win32"
 MAX_SOCKET_PATH_BYTES = 100
 # For the socket of a long home. Not $TMPDIR, which can be as long.
 SHORT_FOLDER = "/tmp"
+PYTHON = (sys.executable, "-Xutf8", "-P")
+"""In any locale. With -P, a `sidecar` folder in the working directory does not shadow the package."""
 _OPEN_FILES = 4096
 _BUSY_FOR_S = 1.0
 
@@ -89,6 +92,12 @@ if sys.platform == "win32":
 
     def run_again(arguments: list[bytes]) -> None:
         """`exec` would leave the caller waiting for nothing, and names are Unicode here as it is."""
+
+    def print_as_the_terminal_reads() -> None:
+        """A console takes Unicode. What reads a pipe expects UTF-8, and not the code page."""
+        for stream in (sys.stdout, sys.stderr):
+            if isinstance(stream, io.TextIOWrapper):
+                stream.reconfigure(encoding="utf-8", errors="replace")
 
     def allow_more_files() -> None:
         """There is no such limit."""
@@ -191,6 +200,17 @@ else:
     def run_again(arguments: list[bytes]) -> None:
         """Put a new Python in this one's place, with the same streams."""
         os.execv(sys.executable, [os.fsencode(sys.executable), *arguments])
+
+    def print_as_the_terminal_reads() -> None:
+        """Python's UTF-8 mode is right for pipes and files, but a terminal keeps to its locale."""
+        for stream in (sys.stdin, sys.stdout, sys.stderr):
+            if sys.flags.utf8_mode and isinstance(stream, io.TextIOWrapper) and stream.isatty():
+                import codecs
+                import locale
+
+                with suppress(LookupError):
+                    if (encoding := codecs.lookup(locale.getencoding()).name) != "ascii":
+                        stream.reconfigure(encoding=encoding, errors="replace")
 
     def allow_more_files() -> None:
         """macOS starts a process with 256, which a few dozen projects and clients would use up."""
@@ -308,6 +328,14 @@ def replace(draft: str | os.PathLike[str], path: str | os.PathLike[str]) -> None
             if time.monotonic() >= deadline:
                 raise
             time.sleep(0.01)
+
+
+def own_arguments() -> list[bytes]:
+    """Python's options, then the program's. libc decoded them, and Python cannot always undo its Big5."""
+    with suppress(OSError), open("/proc/self/cmdline", "rb") as file:
+        if len(arguments := file.read().split(b"\0")[:-1]) == len(sys.orig_argv):
+            return arguments[1:]
+    return list(map(os.fsencode, sys.orig_argv[1:]))
 
 
 def folded(path: str) -> str:

@@ -90,7 +90,7 @@ def dial(home: Home, channel: str, *, timeout_s: float = HELLO_TIMEOUT_S) -> Con
         # After a crash the port may belong to another program, which cannot know the proof.
         if connection.daemon["proof"] != address["proof"]:
             raise ValueError("not this home's daemon")
-    except (OSError, ValueError, KeyError, TypeError) as error:
+    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
         if connection is not None:
             connection.close()
         # A port that is left over may be a silent stranger's, and Windows takes two seconds to refuse.
@@ -134,18 +134,24 @@ def _open_socket(address: Message, timeout_s: float) -> socket.socket:
         stream = socket.create_connection(("127.0.0.1", address["port"]), timeout_s)
         stream.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         return stream
-    if not system.is_private(os.path.dirname(address["socket"])):
+    path = os.fsdecode(address["socket"].encode(errors="surrogateescape"))
+    if not system.is_private(os.path.dirname(path)):
         raise DaemonUnavailable(
             f"other users can reach {address['socket']}; run `chmod 700` on its folder, which must be yours"
         )
     stream = system.unix_socket()
     try:
         stream.settimeout(timeout_s)
-        stream.connect(address["socket"])
+        stream.connect(path)
     except OSError:
         stream.close()
         raise
     return stream
+
+
+def _as_the_daemon_spells(path: str | None) -> str | None:
+    """It reads names as UTF-8, which a program that imports the SDK may not."""
+    return os.fsencode(path).decode(errors="surrogateescape") if path else None
 
 
 def _hello(channel: str, address: Message) -> Message:
@@ -161,6 +167,6 @@ def _hello(channel: str, address: Message) -> Message:
         "token": address["token"],
         "pid": os.getpid(),
         "client": _CLIENT,
-        "folder": folder,
-        "project": os.environ.get("SIDECAR_PROJECT") or None,
+        "folder": _as_the_daemon_spells(folder),
+        "project": _as_the_daemon_spells(os.environ.get("SIDECAR_PROJECT")),
     }

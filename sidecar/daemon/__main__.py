@@ -9,11 +9,17 @@ from pathlib import Path
 
 from sidecar.client import system
 from sidecar.client.home import Home
+from sidecar.client.surroundings import find_a_home_folder
+from sidecar.model.text import valid_unicode
 
 
 def main() -> None:
     home = Home(sys.argv[1])
+    # DuckDB takes the rest of a path after a question mark for options.
+    if "?" in home.path or valid_unicode(home.path) != home.path:
+        sys.exit("DuckDB cannot use a path that has a ? or is not UTF-8; set SIDECAR_HOME to another folder")
     os.umask(0o077)
+    find_a_home_folder()
     ready = system.detach()
 
     def announce() -> None:

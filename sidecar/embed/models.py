@@ -3,12 +3,12 @@
 import os
 import re
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 from msgspec import Struct
 
+from sidecar.client.system import PYTHON
 from sidecar.embed import hub
 from sidecar.embed.files import (
     BUILT_GRAPH,
@@ -118,8 +118,7 @@ def _built_from(snapshot: Path) -> Path:
 
 def _build(snapshot: Path) -> None:
     command = [
-        sys.executable,
-        "-P",
+        *PYTHON,
         "-m",
         "sidecar.embed.modernbert",
         str(snapshot),
