@@ -21,7 +21,7 @@ from tests.test_http import Http
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="these stand in for other systems")
 
-ODD = "o'brien \"café\" 許功蓋 $x %41 #[a]*;"
+ODD = 'o\'brien "café" 許功蓋 $x %41 #[a]*;'
 LONG = Path(*["a long name " * 8 + "end"] * 5)
 ASCII = {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}
 FILE = "données/許 功.py"
@@ -114,7 +114,7 @@ def test_the_flow_under_cp1252_in_a_folder_whose_name_is_not_unicode(install, in
     with open(outer, "rb", buffering=0) as terminal:
         assert b"d\xe9borde ?" in terminal.read(2**16)
     assert sidecar.run("run", "--", "printf", os.fsdecode(b"\xe9")).stdout == b"\xe9"
-    program = "from sidecar.sdk import Sidecar; print(len(Sidecar().recall('retries').hits))"
+    program = "from sidecar.sdk import Client; print(len(Client().recall('retries').hits))"
     asked = subprocess.check_output(
         [sys.executable, "-c", program], cwd=repo.path.with_name("l'autre 許"), env=sidecar.environment
     )
@@ -160,7 +160,10 @@ def specifics_in(source):
     modules = {name.name for node in nodes if isinstance(node, ast.Import) for name in node.names}
     used = {ast.unparse(node) for node in nodes if isinstance(node, ast.Attribute)}
     taken = {
-        f"{node.module}.{name.name}" for node in nodes if isinstance(node, ast.ImportFrom) for name in node.names
+        f"{node.module}.{name.name}"
+        for node in nodes
+        if isinstance(node, ast.ImportFrom)
+        for name in node.names
     }
     used = {name for name in used if name.partition(".")[0] in modules}
     return sorted(filter(NOT_EVERYWHERE.fullmatch, modules | used | taken))

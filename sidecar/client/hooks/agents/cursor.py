@@ -7,7 +7,6 @@ import os
 from sidecar.client.hooks.agents import calls
 from sidecar.client.hooks.agents.fields import event_name, field, table, text, texts, workspace
 from sidecar.client.hooks.agents.steps import hearing, placed, refusable, saying
-from sidecar.client.system import folded
 
 TYPE_CHECKING = False
 if TYPE_CHECKING:
@@ -81,6 +80,8 @@ def _success(payload: Payload) -> Step | None:
 
 def _folder(payload: Payload) -> str:
     """Of a workspace's several roots, the one where the step happens."""
+    from sidecar.client.system import folded
+
     # On Windows a root is written as in a URL: /c:/work.
     roots = [root[1:] if root[2:3] == ":" else root for root in texts(field(payload, "workspace_roots"))]
     place = text(payload, "file_path") or text(table(field(payload, "tool_input")), "file_path")
