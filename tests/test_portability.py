@@ -148,9 +148,11 @@ def test_a_home_that_duckdb_cannot_use_is_refused(install, name):
 
 
 NOT_EVERYWHERE = re.compile(
-    r"""sys\.platform | os\.name | (platform|fcntl|msvcrt|winreg|termios|tty|pty|pwd|grp|resource|ctypes)(\..*)?
+    r"""sys\.platform | os\.name
+    | (platform|fcntl|msvcrt|winreg|termios|tty|pty|pwd|grp|resource|ctypes)(\..*)?
     | os\.(fork|exec.*|kill.*|setsid|get[eu]+id|chown|fchmod|openpty|uname|statvfs|pread|pwrite|fsync|replace)
-    | os\.O_(NOFOLLOW|NONBLOCK|BINARY) | os\.path\.normcase | socket\.AF_UNIX | signal\.SIG(?!INT|TERM|_).*""",
+    | os\.O_(NOFOLLOW|NONBLOCK|BINARY) | os\.path\.normcase | socket\.AF_UNIX
+    | signal\.SIG(?!INT|TERM|_).*""",
     re.VERBOSE,
 )
 

@@ -4,7 +4,6 @@ import os
 from collections.abc import Iterable
 from functools import cache
 
-from sidecar.client import system
 from sidecar.client.reading import read_at_most
 
 
@@ -91,4 +90,6 @@ def _read_path(pointer: str) -> str:
 
 
 def _spelled(folder: str) -> str:
-    return os.path.join(system.folded(os.path.realpath(folder)), "")
+    from sidecar.client.system import folded
+
+    return os.path.join(folded(os.path.realpath(folder)), "")
