@@ -14,6 +14,7 @@ from sidecar.model.steps import SUMMARIZED_AT, Step, StepType
 _MAX_ATTEMPTS = 8
 _MAX_EDITS_OF_A_FILE = 10
 _MAX_UNSUMMARIZED = 1000
+_MAX_SEEN = 10_000  # A terminal's conversation has no end.
 _GIVEN_UP_AFTER = timedelta(hours=8)
 _REMEDY = re.compile(
     r"(?:^|\s)(?:install|i|ci|add|remove|uninstall|update|upgrade|sync|tidy|get|restore|rebuild|clean|up|start"
@@ -68,6 +69,8 @@ class Conversation:
         if not self.has_seen(step):
             self.unsummarized = [*self.unsummarized[-_MAX_UNSUMMARIZED:], step]
         self._seen.setdefault(step.id, step.memories)
+        if len(self._seen) > _MAX_SEEN:
+            del self._seen[next(iter(self._seen))]
         self._mark = mark_of(step)
         if step.is_users_prompt:
             self.is_hushed, self.edited = False, {}

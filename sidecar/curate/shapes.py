@@ -2,6 +2,7 @@
 
 import heapq
 from collections.abc import Sequence
+from functools import lru_cache
 from zlib import crc32
 
 _RUN = 3
@@ -22,10 +23,15 @@ def sketch_of(shape: Shape) -> str:
 
 def share_kept(sketch: str, shape: Shape) -> float:
     """How much of the sketched code is in this code, from 0 to 1. What was added does not count."""
-    samples = [int(sketch[start : start + _DIGITS], 16) for start in range(0, len(sketch), _DIGITS)]
-    return sum(sample in shape for sample in samples) / len(samples) if samples else 1.0
+    samples = _samples_in(sketch)
+    return len(samples & shape) / len(samples) if samples else 1.0
 
 
 def is_distinctive(sketch: str) -> bool:
     """Whether there is so much of it that other code is unlikely to look the same by chance."""
     return len(sketch) >= 8 * _DIGITS
+
+
+@lru_cache(maxsize=16)
+def _samples_in(sketch: str) -> Shape:
+    return frozenset(int(sketch[start : start + _DIGITS], 16) for start in range(0, len(sketch), _DIGITS))

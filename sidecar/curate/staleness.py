@@ -16,7 +16,7 @@ from sidecar.capture.git import git
 from sidecar.capture.sources import commits_to, last_written, read_committed
 from sidecar.capture.syntax import Outline, Symbol
 from sidecar.curate.anchors import files_defining, outline_of
-from sidecar.curate.shapes import is_distinctive, shape_of, share_kept
+from sidecar.curate.shapes import Shape, is_distinctive, shape_of, share_kept
 from sidecar.model.grounds import Anchor
 
 # How much of the code must be left. Files change more than functions do while still being about the same.
@@ -51,6 +51,8 @@ class Inspector:
         self._outline = lru_cache(maxsize=64)(partial(outline_of, checkout.root))
         self._committed = lru_cache(maxsize=64)(self._read_committed)
         self._history = lru_cache(maxsize=64)(partial(commits_to, checkout, limit=_MAX_COMMITS_BLAMED))
+        # Every stale anchor is sought in the same files after a save, and they gather over the months.
+        self._shape: Callable[[Symbol], Shape] = lru_cache(maxsize=4096)(lambda one: shape_of(one.tokens))
 
     def inspect(
         self, anchor: Anchor, origin: str | None, last: Finding | None, hops: int = _MAX_HOPS
@@ -142,7 +144,7 @@ class Inspector:
             if outline is None:
                 continue
             symbols = outline.symbols if anchor.symbol else [outline.whole]
-            likeness = {symbol: share_kept(anchor.sketch, shape_of(symbol.tokens)) for symbol in symbols}
+            likeness = {symbol: share_kept(anchor.sketch, self._shape(symbol)) for symbol in symbols}
             for symbol in sorted(likeness, key=lambda s: (s.name != anchor.name, -likeness[s], len(s.lines))):
                 is_alike = likeness[symbol] >= _needed(anchor, file, symbol)
                 if is_alike and not self._is_look_alike(anchor, origin, file, symbol):

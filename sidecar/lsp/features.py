@@ -43,6 +43,7 @@ class Features:
         self._server = connection.server
         self._service = connection.service
         self._uris: dict[Path, str] = {}
+        self._is_refreshing = self._is_refresh_owed = False
 
     def register(self) -> None:
         on = self._connection.on
@@ -82,14 +83,23 @@ class Features:
             self._server.text_document_publish_diagnostics(types.PublishDiagnosticsParams(uri, shown))
 
     def refresh_lenses(self) -> None:
+        """One request at a time, or they would pile up for as long as an editor is suspended."""
+        self._is_refresh_owed = self._is_refreshing
         workspace = self._server.client_capabilities.workspace if self._connection.documents else None
         if (
             workspace
             and workspace.code_lens
             and workspace.code_lens.refresh_support
             and self._connection.features.code_lens
+            and not self._is_refreshing
         ):
-            self._server.workspace_code_lens_refresh(None)
+            self._is_refreshing = True
+            self._server.workspace_code_lens_refresh(None).add_done_callback(self._refreshed)
+
+    def _refreshed(self, answer: object) -> None:
+        self._is_refreshing = False
+        if self._is_refresh_owed:
+            self.refresh_lenses()
 
     def _hints(self, path: Path) -> list[Hint]:
         return self._service.editors.hints.hints(path) if self._connection.features.hints else []

@@ -1,11 +1,13 @@
 """The connected editors, and what they share."""
 
+import os
 from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from datetime import datetime
 
 import anyio
 
+from sidecar.capture.checkout import Checkout
 from sidecar.model.requests import Caller
 from sidecar.service.activity import Activity
 from sidecar.service.editor import EditorSession, Shared
@@ -70,6 +72,8 @@ class Editors:
 
     async def flush(self, wait_s: float) -> None:
         """Wait, for so long at most, until what every editor has told is stored."""
+        # Only a later success there would clear it.
+        self.failures.drop(lambda job: isinstance(job[1], Checkout) and not os.path.isdir(job[1].root))
         if self._sessions:
             with anyio.move_on_after(wait_s):
                 for session in list(self._sessions):

@@ -1,0 +1,83 @@
+"""What must not gather in a daemon that runs for months. `bench/soak` watches its memory."""
+
+import gc
+import shutil
+import weakref
+
+import anyio
+import pytest
+
+from sidecar.capture import conversation
+from sidecar.model.steps import Step, StepType
+from sidecar.model.times import utc_now
+from tests.desk import sitting_at
+from tests.helpers import Repo
+from tests.talk import AFTER, BEFORE, ORDER, Talk
+
+REFRESH = "workspace/codeLens/refresh"
+
+
+def test_a_conversation_without_end_remembers_only_its_latest_steps(monkeypatch):
+    monkeypatch.setattr(conversation, "_MAX_SEEN", 10)
+    endless, steps = conversation.Conversation("terminal", []), []
+    for _ in range(25):
+        run = Step(id="", type=StepType.AFTER_TOOL, time=utc_now(), agent="terminal", command="make")
+        steps.append(endless.identified(run))
+        endless.follow(steps[-1])
+    assert list(map(endless.has_seen, steps)) == [False] * 15 + [True] * 10
+
+
+def test_an_editor_that_does_not_answer_is_asked_to_refresh_once_and_again_when_it_does(sidecar, repo):
+    def asked_after(*texts):
+        for text in texts:
+            editor.request("sidecar/record", {"text": text, "kind": "fix"})
+        editor.request("sidecar/lookup")
+        return [message["id"] for message in editor._unasked if message["method"] == REFRESH]
+
+    with sidecar.editor(capabilities={"workspace": {"codeLens": {"refreshSupport": True}}}) as editor:
+        editor.open(repo.write("order.ts", ORDER))
+        assert len(asked_after("One")) == 1
+        answers = [{"result": None}, {"result": True}, {"error": {"code": -32601, "message": "unknown"}}]
+        for count, answer in enumerate(answers, start=1):
+            asked = asked_after(f"Two {count}", f"Three {count}")
+            assert len(asked) == count
+            editor._send({"id": asked[-1], **answer})
+            editor.request("sidecar/lookup")
+            assert len(asked_after()) == count + 1
+
+
+@pytest.mark.anyio
+async def test_a_failure_in_a_folder_is_not_reported_once_the_folder_is_gone(api, tmp_path):
+    other = Repo.init(tmp_path / "other")
+    (other.path / ".git/config").write_text("[")
+    async with sitting_at(api.at(other.path)) as desk:
+        await desk.save("order.ts", ORDER)
+    assert (await api.status()).problems
+    shutil.rmtree(other.path)
+    assert (await api.status()).problems == []
+
+
+@pytest.mark.anyio
+async def test_nothing_holds_on_to_an_editor_that_left_or_a_project_that_was_closed(api, repo):
+    repo.commit("Start", {"src/order.ts": ORDER})
+    await Talk(api).mend()
+    await api.record("`total` rounds down")
+    async with sitting_at(api) as desk:
+        problem = ("'order.sum' is possibly 'undefined'.", "18048", "order.sum")
+        await desk.fix("src/sum.ts", ORDER, problem, ORDER.replace(BEFORE, AFTER).replace("r.sum", "r?.sum"))
+        await desk.show("src/sum.ts", (*problem[:2], "sum"))
+    await api.recall("total")
+    await api.context()
+    await api.settle()
+    projects = api.service._projects
+    held = [desk.session, *(part for one in projects.now_open() for part in (one, one.bank, one.bank.store))]
+    assert len(held) == 7
+    watched = list(map(weakref.ref, held))
+    del held, desk
+    for _ in range(50):  # Background work may have them in hand just now.
+        projects.close()
+        await anyio.sleep(0.05)
+        gc.collect()
+        if not any(one() for one in watched):
+            break
+    assert [one() for one in watched if one()] == []
