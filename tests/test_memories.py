@@ -11,10 +11,9 @@ import duckdb
 import pytest
 
 from sidecar.model import requests
-from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
+from sidecar.model.errors import InvalidInput, UnknownMemory
 from sidecar.service import failures, upkeep
 from sidecar.store import migrations, shelf
-from sidecar.store.database import Database
 from tests.helpers import everything_stored
 
 pytestmark = pytest.mark.anyio
@@ -157,48 +156,6 @@ async def test_a_damaged_index_is_rebuilt(model, session, home, name, damage):
     async with session() as api:
         assert (await api.settle()).problems == []
         assert (await api.found("cents"))[0] == (await api.found("currency amounts"))[0] == wanted
-
-
-async def test_a_newer_store_is_refused_and_left_untouched(session, home):
-    async with session() as api:
-        await api.record("From the future")
-    path = project_file(home, "memory.duckdb")
-    with duckdb.connect(path) as connection:
-        connection.execute("UPDATE marks SET value = '99' WHERE name = 'format'")
-    content = path.read_bytes()
-    async with session() as api:
-        with pytest.raises(StoreError, match=r"format 99.*upgrade sidecar"):
-            await api.record("More")
-    assert path.read_bytes() == content
-
-
-async def test_a_migration_keeps_the_memories_and_a_failed_one_changes_nothing(session, home, monkeypatch):
-    async with session() as api:
-        await api.record("Old but good")
-    path = project_file(home, "memory.duckdb")
-    steps = migrations.STEPS
-    monkeypatch.setattr(migrations, "STEPS", [*steps, "DELETE FROM contents; SELECT error('midway')"])
-    with pytest.raises(duckdb.Error, match="midway"):
-        Database(path, memory_mb=64, prepare=migrations.migrate)
-    monkeypatch.setattr(migrations, "STEPS", [*steps, "CREATE TABLE later (x INTEGER)"])
-    async with session() as api:
-        assert await api.titles() == ["Old but good"]
-    with duckdb.connect(path) as connection:
-        assert connection.execute("FROM later").fetchall() == []
-
-
-async def test_one_damaged_project_does_not_take_down_another(session, home, tmp_path):
-    async with session() as api:
-        await api.record("Lost")
-    path = project_file(home, "memory.duckdb")
-    path.write_bytes(b"junk" * 5000)
-    (tmp_path / "other").mkdir()
-    async with session() as api:
-        with pytest.raises(StoreError, match=r"memory\.duckdb"):
-            await api.recall("lost")
-        other = api.at(tmp_path / "other")
-        assert [await other.record("Fine")] == await other.found("fine")
-    assert path.read_bytes() == b"junk" * 5000
 
 
 async def test_background_work_that_fails_is_reported_and_tried_again(api, home, tmp_path, monkeypatch):

@@ -67,9 +67,8 @@ def has_left(path: str, seen: Clone, hints: Hints) -> bool:
     return changed and path != present[0] and bool(others) and _name(seen.remote) not in others
 
 
-def recognise(checkout: Checkout, seen: Clone, known: Mapping[str, Hints]) -> str | None:
+def recognise(here: str, seen: Clone, known: Mapping[str, Hints]) -> str | None:
     """The project of a clone that has not been seen before."""
-    here = str(checkout.clone)
     # Of several with the same history, the one that was here before.
     for name, hints in sorted(known.items(), key=lambda item: here not in item[1]):
         remotes = {clone.remote for clone in hints.values() if clone.remote}
@@ -80,7 +79,7 @@ def recognise(checkout: Checkout, seen: Clone, known: Mapping[str, Hints]) -> st
             return name
     for name, hints in known.items():
         # A plain folder that became a repository, or the reverse.
-        if here in hints and not (hints[here].root and checkout.git_folder):
+        if here in hints and not (hints[here].root and seen.config_ns):
             return name
     return None
 

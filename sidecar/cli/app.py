@@ -78,6 +78,8 @@ SECTIONS = {
     "Look after it": {
         "status": "daemon:status",
         "doctor": "doctor:doctor",
+        "backup": "backups:backup",
+        "restore": "backups:restore",
         "model": "model:model",
         "logs": "daemon:logs",
         "stop": "daemon:stop",

@@ -41,6 +41,10 @@ class StoreError(SidecarError):
     """A database file could not be opened, read or written."""
 
 
+class NewerStore(StoreError):
+    """A later sidecar wrote it, so it must be left as it is."""
+
+
 class ModelUnavailable(SidecarError):
     pass
 

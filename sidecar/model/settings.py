@@ -92,6 +92,13 @@ class CurateSettings(_Section, frozen=True):
     fade: Annotated[bool, Meta(description="Archive memories that have faded.")] = True
 
 
+class BackupSettings(_Section, frozen=True):
+    automatic: Annotated[bool, Meta(description="Back up each store once a day, if it has changed.")] = True
+    keep: Annotated[
+        int, Meta(ge=1, le=1000, description="How many of a store's backups to keep, for each occasion.")
+    ] = 3
+
+
 class GuardSettings(_Section, frozen=True):
     mode: Annotated[
         Literal["refuse", "warn", "off"],
@@ -134,6 +141,7 @@ class Settings(_Section, frozen=True):
     editor: EditorSettings = field(default_factory=EditorSettings)
     recall: RecallSettings = field(default_factory=RecallSettings)
     curate: CurateSettings = field(default_factory=CurateSettings)
+    backup: BackupSettings = field(default_factory=BackupSettings)
     guard: GuardSettings = field(default_factory=GuardSettings)
     sync: SyncSettings = field(default_factory=SyncSettings)
     llm: LlmSettings = field(default_factory=LlmSettings)

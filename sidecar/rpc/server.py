@@ -9,6 +9,7 @@ import msgspec
 
 from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message, encode, error_reply
 from sidecar.model import requests, sync
+from sidecar.model.backups import BackUp, Restore
 from sidecar.model.coordination import KeyedCoordinate
 from sidecar.model.errors import code_of, field_of
 from sidecar.model.mirror import MirrorRequest
@@ -22,6 +23,8 @@ from sidecar.service.syncing.spaces import Spaces
 Handlers = Mapping[str, Callable[[Caller, Any], Awaitable[object]]]
 
 _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any], Awaitable[object]]]] = {
+    "back_up": (BackUp, lambda service, *asked: service.safekeeping.back_up(*asked)),
+    "backups": (requests.Request, lambda service, *asked: service.safekeeping.backups(*asked)),
     "brief": (requests.NextBrief, Service.next_brief),
     "board": (requests.Request, lambda service, caller, request: service.coordination.board(caller, request)),
     "browse": (requests.Browse, lambda service, caller, request: service.insights.browse(caller, request)),
@@ -43,6 +46,7 @@ _METHODS: dict[str, tuple[type[requests.Request], Callable[[Service, Caller, Any
     "recall": (requests.Search, Service.recall),
     "record": (requests.Record, Service.record),
     "replay": (requests.Replay, Service.replay),
+    "restore": (Restore, lambda service, *asked: service.safekeeping.restore(*asked)),
     "resume": (requests.Request, Service.resume),
     "status": (requests.Request, Service.status),
     "update": (requests.Edit, Service.update),

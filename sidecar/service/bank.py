@@ -14,6 +14,7 @@ from sidecar.recall.keywords import KeywordIndex
 from sidecar.recall.meaning import MeaningIndex
 from sidecar.service.sieve import Outcome, Sieve
 from sidecar.store.database import Cursor, delete_database
+from sidecar.store.files import KEYWORDS, STORE, VECTORS
 from sidecar.store.memories import Store
 from sidecar.store.priority import giving_way
 
@@ -28,14 +29,14 @@ class Bank:
     def __init__(self, folder: Path, scope: Scope, device: str, now: Callable[[], datetime]) -> None:
         folder.mkdir(parents=True, exist_ok=True)
         self.folder = folder
-        self.store = Store(folder / "memory.duckdb", scope, device, now)
+        self.store = Store(folder / STORE, scope, device, now)
         try:
-            self.keywords = KeywordIndex(folder / "keywords.duckdb", self.store)
+            self.keywords = KeywordIndex(folder / KEYWORDS, self.store)
         except BaseException:
             self.store.close()
             raise
         self.meaning: MeaningIndex | None = None
-        self._vectors_path = folder / "vectors.duckdb"
+        self._vectors_path = folder / VECTORS
         self._attaching = threading.Condition()
         self._meaning_users = 0
         self._fresh: deque[int] = deque(maxlen=_VECTORS_PER_STEP)

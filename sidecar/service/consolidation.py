@@ -178,6 +178,6 @@ def _compact(store: Store, expiry: datetime, now: datetime, *, is_asked: bool) -
     if is_asked or now - _marked(store, _COMPACTED) >= _COMPACT_EVERY:
         with store.lock:
             if is_asked or store.mark(_COMPACTED):
-                store.begin_erasure()
+                store.begin_compaction()
                 store.versions.drop_drafts(expiry)
             _set_mark(store, _COMPACTED, now)

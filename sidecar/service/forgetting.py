@@ -8,6 +8,7 @@ from msgspec.structs import replace
 
 from sidecar.capture.conversation import prefix_of
 from sidecar.model import requests
+from sidecar.model.backups import Occasion
 from sidecar.model.errors import InvalidInput, StoreError, UnknownMemory
 from sidecar.model.ids import summary_memory_id
 from sidecar.model.memory import (
@@ -31,6 +32,7 @@ from sidecar.service.quotations import take_out
 from sidecar.service.reconciling import was_ever_folded_into
 from sidecar.service.scribe import Scribe
 from sidecar.service.workspace import Workspace
+from sidecar.store.backups import backups_of
 from sidecar.store.memories import Store
 
 # Anything shorter is in other texts by chance.
@@ -109,7 +111,7 @@ def erase(
     workspace: Workspace, erasure: Erasure, actor: Source, scribe: Scribe, projects: Projects, now: datetime
 ) -> Forgotten:
     """The memories themselves go last: after a crash, their words are needed to find the other traces."""
-    notices = ["Earlier exports, agents' own transcripts and a committed mirror's history keep their copies."]
+    notices = ["Earlier exports, archives, agents' transcripts and a committed mirror keep their copies."]
     holders: list[str] = []
     if erasure.is_whole_project:
         for bank in workspace.banks(Scope.PROJECT):
@@ -127,6 +129,10 @@ def erase(
                     notices.append(f"Another project may have its words, and could not be searched: {error}")
         for held in workspace.held[: 1 if erasure.is_confined else None]:
             holders += _erase_in(held.bank, erasure, actor, scribe, now)
+    for store in (held.bank.store for held in workspace.held if held.bank.store.needs_scrub):
+        if any(backup.occasion is Occasion.MANUAL for backup in backups_of(store.database.path)):
+            notices.append(f"The {store.scope} store's backups had it too, and give way to a new one.")
+    notices += [f"A damaged store may have it, until you delete {folder}." for folder in projects.set_aside]
     if holders:
         notices.append(f"These say it too, and were left: {', '.join(sorted(holders)[:_IDS_NAMED])}.")
     if erasure.is_whole_project or any(memory.kind is Kind.COMMIT for memory in erasure.memories):

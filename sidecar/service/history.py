@@ -2,6 +2,7 @@
 
 import logging
 import os
+import weakref
 from collections.abc import Callable, Iterable
 from datetime import datetime
 
@@ -37,6 +38,7 @@ class CloneHistory:
         self._stamp = checkout.stamp()
         self._read_at: object = None
         self._has_left = False
+        self._opening: weakref.ref[Project] | None = None
 
     @property
     def is_gone(self) -> bool:
@@ -48,6 +50,11 @@ class CloneHistory:
     def has_moved(self) -> bool:
         """Since it was last read."""
         return self._signature() != self._read_at
+
+    def read_into(self, project: Project) -> None:
+        """A project that has been opened again may have gone back to a backup."""
+        if self._opening != weakref.ref(project):
+            self._opening, self._read_at = weakref.ref(project), None
 
     def catch_up(
         self, project: Project, projects: Projects, settings: CaptureSettings, now: Callable[[], datetime]

@@ -13,7 +13,7 @@ from sidecar.capture.checkout import Checkout, find_checkout
 from sidecar.model.errors import InvalidInput
 from sidecar.model.mirror import MirrorAction, MirrorStatus
 from sidecar.service.bank import Bank
-from sidecar.service.mirror_accounts import set_trust, update_accounts
+from sidecar.service.mirror_accounts import drop_accounts_ahead, set_trust, update_accounts
 from sidecar.service.mirror_intake import Intake
 from sidecar.service.mirror_output import behind_in, remove_gone, write_changes, write_everything
 from sidecar.service.mirror_tree import WorkingTree
@@ -39,7 +39,7 @@ class Surroundings(Struct, frozen=True):
 class Mirror:
     """Safe for several threads. The event loop may call `visit`, `look_closely` and `is_plainly_level`."""
 
-    def __init__(self, project_folder: Path, home: Path, settings: SettingsFile) -> None:
+    def __init__(self, project_folder: Path, store: Store, home: Path, settings: SettingsFile) -> None:
         self.problems: dict[Path, list[str]] = {}
         self.is_settled = True
         """False if the files would not hold still for long enough to be read."""
@@ -49,6 +49,7 @@ class Mirror:
         self._lock = threading.Lock()
         self._ledger = read_ledger(self._path)
         self._saved = msgspec.msgpack.encode(self._ledger)
+        drop_accounts_ahead(store, self._ledger)
         self._trees: dict[Path, WorkingTree] = {}
         self._visited = {Path(os.fsdecode(record.root)) for record in self._ledger.trees}
         self._writer: Path | None = None

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 from sidecar.model.memory import EVERY_STATE, WRITTEN_KINDS, Filter, Memory, Source, State
 from sidecar.service.bank import Bank
 from sidecar.store.memories import Store
-from sidecar.sync.ledger import Account, Claim, Ledger
+from sidecar.sync.ledger import Account, Claim, Ledger, Position
 from sidecar.sync.versions import WORDING, changed_parts, remembering, version_of
 
 _MIRRORED = Filter(kinds=WRITTEN_KINDS, states=EVERY_STATE, without_packs=True)
@@ -35,6 +35,22 @@ def update_accounts(store: Store, ledger: Ledger) -> set[str]:
         if is_adopted or WORDING & changed_parts(account.inherited, account.current):
             account.inherited = b""
     return {head.memory for head in heads}
+
+
+def drop_accounts_ahead(store: Store, ledger: Ledger) -> None:
+    """Of what a restored store lacks. Those files are then read anew, not removed or overwritten."""
+    ever = set(store.catalog.ids_starting("", or_forgotten=True))
+    for name, account in list(ledger.accounts.items()):
+        head = store.catalog.head(name)
+        if name not in ever or (head and head.clock < account.clock):
+            del ledger.accounts[name]
+            if head:
+                ledger.accounts[name] = Account(claim=account.claim, inherited=account.inherited)
+            # As in a clone that is seen for the first time, git is asked whose each commit is.
+            ledger.tips = []
+            for tree in ledger.trees:
+                tree.position = Position()
+                tree.seen.pop(name, None)
 
 
 def is_mirrored(store: Store, memory_id: str) -> bool:

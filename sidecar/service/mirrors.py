@@ -18,10 +18,11 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.mirror import MirrorAction, MirrorStatus
 from sidecar.service.failures import Failures
 from sidecar.service.mirror import Mirror, Surroundings
-from sidecar.service.projects import USER, Project, Projects
+from sidecar.service.projects import Project, Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.ticks import tick
 from sidecar.service.workspace import Workspace, no_project
+from sidecar.store.projects import USER
 from sidecar.sync.folder import may_hold_mirror
 from sidecar.sync.ledger import LEDGER
 
@@ -154,7 +155,7 @@ class Mirrors:
             with self._opening:
                 if project not in self._mirrors:
                     folder = self._projects.registry.folder_of(project_id)
-                    self._mirrors[project] = Mirror(folder, self._home, self._settings)
+                    self._mirrors[project] = Mirror(folder, project.bank.store, self._home, self._settings)
             around = Surroundings(project.bank, user.bank.store, is_ours, self._now())
             yield self._mirrors[project], around
 

@@ -8,6 +8,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
+from functools import partial
 from pathlib import Path
 
 from sidecar.capture import identity
@@ -16,12 +17,13 @@ from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import Scope
 from sidecar.model.requests import Caller
 from sidecar.service.bank import Bank
+from sidecar.store import recovery
+from sidecar.store.files import STORE
 from sidecar.store.former import FormerProjects
 from sidecar.store.memories import is_erasing
-from sidecar.store.projects import Clone, Registry, device_id
+from sidecar.store.projects import USER, Clone, Hints, Registry, device_id
 
-USER = "user"
-_REMOVE_WAIT_S = 60
+_CLOSE_WAIT_S = 60
 _log = logging.getLogger(__name__)
 
 
@@ -74,6 +76,23 @@ class Projects:
         self._identifying = threading.Lock()
         # Opening and closing are slow, so each project has a lock of its own for them.
         self._gates: dict[str, threading.Lock] = {}
+        self._suspects: set[str] = set()
+        self._set_aside: dict[Path, str] = {}
+        for project_id in (USER, *self.registry.hints):
+            self._set_aside |= recovery.accounts_in(self.store_of(project_id).parent)
+
+    @property
+    def problems(self) -> list[str]:
+        """A recovery is one until the user has deleted what was set aside."""
+        return [f"cannot read {path}" for path in self.registry.damaged] + [
+            f"{account} The files as they were found are in {folder}; delete it once you have no use for it."
+            for folder, account in self.set_aside.items()
+        ]
+
+    @property
+    def set_aside(self) -> dict[Path, str]:
+        """The folders with damaged stores' files, and what happened."""
+        return {folder: account for folder, account in list(self._set_aside.items()) if folder.exists()}
 
     def identify(self, checkout: Checkout, *, create: bool) -> str | None:
         """The project's id. A folder with no commit or remote gets one only to store something."""
@@ -103,21 +122,41 @@ class Projects:
         """Delete its files, once whoever is using it has finished."""
         with self._identifying:
             self.registry.strike(project_id)
-        with self._gates.setdefault(project_id, threading.Lock()):
-            deadline = time.monotonic() + _REMOVE_WAIT_S
-            while project := self._open.get(project_id):
-                if time.monotonic() > deadline:
-                    raise StoreError("the project is in use; its files go when the daemon next starts")
-                if not project.holders:
+        with self.closed(project_id, last_look) as store:
+            shutil.rmtree(store.parent, ignore_errors=True)
+
+    def adopt(self, project_id: str, hints: Hints) -> None:
+        """Have a project from another home known here. A folder that is known already stays whose it is."""
+        with self._identifying:
+            known = self.registry.hints
+            new = {path: hints[path] for path in hints if not any(path in other for other in known.values())}
+            self.registry.save(project_id, known.get(project_id, {}) | new)
+
+    @contextmanager
+    def closed(
+        self, project_id: str, last_look: Callable[[Project], None] = lambda _: None
+    ) -> Iterator[Path]:
+        """Its store's path, once whoever is using it has finished. Nobody can open it meanwhile."""
+        deadline = time.monotonic() + _CLOSE_WAIT_S
+        while time.monotonic() < deadline:
+            # Not while waiting: those who hold a project may need the user scope before they let go.
+            with self._gates.setdefault(project_id, threading.Lock()):
+                if (project := self._open.get(project_id)) and not project.holders:
                     last_look(project)
                     self._close_if(project_id, lambda _: True)
-                time.sleep(0.01)
-            shutil.rmtree(self._folder_of(project_id), ignore_errors=True)
+                if project_id not in self._open:
+                    yield self.store_of(project_id)
+                    return
+            time.sleep(0.01)
+        raise StoreError("the project is in use; try again")
+
+    def store_of(self, project_id: str) -> Path:
+        return (self._home / USER if project_id == USER else self.registry.folder_of(project_id)) / STORE
 
     def open_those_erasing(self) -> None:
         """An erasure that a crash cut short must not wait until its project is next used."""
         for project_id in (USER, *self.registry.hints):
-            if is_erasing(self._folder_of(project_id)):
+            if is_erasing(self.store_of(project_id).parent):
                 try:
                     self.release(self.acquire(project_id))
                 except StoreError as error:
@@ -146,6 +185,18 @@ class Projects:
             yield project
         finally:
             self.release(project)
+
+    @contextmanager
+    def visiting(self, project_id: str) -> Iterator[Project]:
+        """As `using`, but one that was closed is closed again, so that a tour of all takes little RAM."""
+        was_open = self.is_open(project_id)
+        try:
+            with self.using(project_id) as project:
+                yield project
+        finally:
+            if not was_open:
+                with self._gates[project_id]:
+                    self._close_if(project_id, lambda visited: not visited.bank.store.needs_scrub)
 
     def is_open(self, project_id: str) -> bool:
         return project_id in self._open
@@ -191,15 +242,10 @@ class Projects:
                     kept = {here if path == was else path: clone for path, clone in hints.items()}
                     return self.registry.save(name, kept | {here: seen})
                 self.registry.save(name, {path: clone for path, clone in hints.items() if path != was})
-            project_id = identity.unchanged_project(checkout, known) or identity.recognise(
-                checkout, seen, known
-            )
+            project_id = identity.unchanged_project(checkout, known) or identity.recognise(here, seen, known)
             if project_id is None and not (seen.root or seen.remote or create):
                 return None
             return self.registry.save(project_id, known.get(project_id or "", {}) | {here: seen})
-
-    def _folder_of(self, project_id: str) -> Path:
-        return self._home / USER if project_id == USER else self.registry.folder_of(project_id)
 
     def _close_all_if(self, condition: Callable[[Project], bool]) -> None:
         for project_id in list(self._open):
@@ -213,15 +259,20 @@ class Projects:
                 return
             del self._open[project_id]
         project.bank.close()
+        if project.bank.store.database.failed:
+            self._suspects.add(project_id)
         _log.info("closed %s", project_id)
 
     def _open_bank(self, project_id: str) -> Project:
         if project_id != USER and project_id not in self.registry.hints:
             raise StoreError("the project was removed or linked a moment ago; try again")
-        folder = self._folder_of(project_id)
+        store, scope = self.store_of(project_id), Scope.USER if project_id == USER else Scope.PROJECT
+        opening = partial(Bank, store.parent, scope, self.device, self._now)
         try:
-            bank = Bank(folder, Scope.USER if project_id == USER else Scope.PROJECT, self.device, self._now)
+            bank = recovery.open_mending(store, opening, self._now(), has_failed=project_id in self._suspects)
+            self._set_aside |= recovery.accounts_in(store.parent)
         except OSError as error:
-            raise StoreError(f"cannot open {folder}: {error.strerror}") from error
+            raise StoreError(f"cannot open {store.parent}: {error.strerror}") from error
+        self._suspects.discard(project_id)
         _log.info("opened %s", project_id)
         return Project(project_id, bank)

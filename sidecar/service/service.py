@@ -41,6 +41,7 @@ from sidecar.service.insights import Insights
 from sidecar.service.mirrors import Mirrors
 from sidecar.service.projects import Projects, locate, working_folder
 from sidecar.service.replaying import Replaying
+from sidecar.service.safekeeping import Safekeeping
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
@@ -128,6 +129,7 @@ class Service:
         self.insights = Insights(
             home, self._reading, self._workspaces, projects, self._sharing_problems, self._boards, now
         )
+        self.safekeeping = Safekeeping(projects, self._settings, self._catch_up, self._take_in_restored, now)
         self.views = Views(self._home)
         self.views.clear()
         # Apart, so that reads never queue behind writes that wait for a bulk import.
@@ -368,6 +370,15 @@ class Service:
         self.editors.memories_changed()
         await to_thread.run_sync(self._upkeep.refresh_snapshots)
 
+    async def _catch_up(self) -> None:
+        await self.editors.flush(_CATCH_UP_WAIT_S)
+        await self._agents.inbox.caught_up(_CATCH_UP_WAIT_S)
+
+    async def _take_in_restored(self) -> None:
+        self._upkeep.wake()
+        self.editors.memories_changed()
+        await to_thread.run_sync(self.views.clear)
+
     def _sharing_problems(self, workspace: Workspace) -> list[str]:
         return self._mirrors.problems(workspace) + self.spaces.problems(workspace)
 
@@ -402,9 +413,9 @@ class Service:
 
     def _problems(self) -> list[str]:
         settings = [problem] if (problem := self._settings.problem) else []
-        damaged = [f"cannot read {path}" for path in self._projects.registry.damaged]
         workers = (self._upkeep, self._surveys, self.editors, self._agents.inbox, self._mirrors)
-        return settings + damaged + [problem for worker in workers for problem in worker.failures.problems]
+        failures = [problem for worker in workers for problem in worker.failures.problems]
+        return settings + self._projects.problems + failures
 
     def _status(self, workspace: Workspace, early: results.Work) -> results.Status:
         self._upkeep.refresh_snapshots()

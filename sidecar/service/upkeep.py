@@ -15,22 +15,24 @@ from sidecar.capture.checkout import Checkout
 from sidecar.client.home import SNAPSHOT
 from sidecar.client.system import return_free_memory
 from sidecar.model.results import ModelState, Work
+from sidecar.service.backing_up import back_up_if_due
 from sidecar.service.bank import Bank
 from sidecar.service.curator import Curator
 from sidecar.service.deferral import reconcile_a_step, reconcile_waiting
 from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
-from sidecar.service.projects import USER, Project, Projects
+from sidecar.service.projects import Project, Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
 from sidecar.service.surveys import Surveys
 from sidecar.service.ticks import next_tick, tick
+from sidecar.store.projects import USER
 
 _JUDGE_WAIT_S = 1.0
 _PAUSE_S = 0.05
 _LONGEST_HOLD_S = 5.0
-_LONGEST_REST_S = 15  # For what time alone brings: retries, consolidation and closing.
+_LONGEST_REST_S = 15  # For what time alone brings: retries, consolidation, backups and closing.
 _EXPIRE_EVERY_S = 3600.0
 
 
@@ -83,14 +85,15 @@ class Upkeep:
             self._writes -= 1
             self._held_until = time.monotonic() + _PAUSE_S
 
-    def follow(self, checkout: Checkout, project_id: str) -> anyio.Event | None:
+    def follow(self, checkout: Checkout, project: Project) -> anyio.Event | None:
         """Watch this clone. If it has commits still to read, returns an event set once they are."""
         self._curator.note_request()
         if checkout.git_folder is None or not self._settings.captures_commits(checkout.root):
             return None
-        history = self._histories.get((checkout.clone, project_id))
+        history = self._histories.get((checkout.clone, project.id))
         if history is None or history.is_gone:
-            history = self._histories[checkout.clone, project_id] = CloneHistory(checkout, project_id)
+            history = self._histories[checkout.clone, project.id] = CloneHistory(checkout, project.id)
+        history.read_into(project)
         if history.has_moved:
             self._start_reading(history)
         return self._reading.get(history)
@@ -174,6 +177,7 @@ class Upkeep:
             self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
             if not worked:
                 self._attempt(project, "consolidation", self._curator.consolidate_if_due)
+                self._attempt(project, "backup", self._back_up_if_due)
             self._attempt(project, SNAPSHOT, self._snapshots.refresh_unless_recent)
             self._projects.release(project)
             if project.bank.failed and self.failures.may_try((project.id, "reopen")):
@@ -185,6 +189,11 @@ class Upkeep:
 
     def _reconcile(self, bank: Bank, _: object) -> bool:
         return reconcile_a_step(bank, self._now())
+
+    def _back_up_if_due(self, project: Project, _: Project) -> None:
+        # A settings file that cannot be read may have asked for more to be kept.
+        if not self._settings.problem:
+            back_up_if_due(project.bank.store, self._settings.current.backup, self._now())
 
     def _has_work(self, bank: Bank) -> bool:
         can_embed = bool(self._embedder.encoder and bank.meaning and len(bank.meaning.missing()))

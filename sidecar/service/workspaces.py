@@ -14,11 +14,12 @@ from sidecar.model.text import plural
 from sidecar.service.deferral import reconcile_waiting
 from sidecar.service.editors import Editors
 from sidecar.service.mirrors import Mirrors
-from sidecar.service.projects import USER, Projects, locate
+from sidecar.service.projects import Projects, locate
 from sidecar.service.settings import SettingsFile
 from sidecar.service.surveys import Surveys
 from sidecar.service.upkeep import Upkeep
 from sidecar.service.workspace import Workspace
+from sidecar.store.projects import USER
 
 _MIRROR_WAIT_S = 2.0
 
@@ -122,7 +123,7 @@ class Workspaces:
         """Watch its clone. If that has commits still to read, returns an event set once they are."""
         if workspace.checkout is None or workspace.project is None:
             return None
-        return self._upkeep.follow(workspace.checkout, workspace.project.id)
+        return self._upkeep.follow(workspace.checkout, workspace.project)
 
     def problem_notices(self) -> list[str]:
         count = len(self._problems())

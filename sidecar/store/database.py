@@ -22,7 +22,8 @@ TEXTS = "(SELECT unnest(?::JSON::TEXT[]))"
 
 # Small blocks keep a small project's files and buffers small. Small row groups let a read by key
 # skip most of a table, and a checkpoint rewrite little of it.
-_LAYOUT = "BLOCK_SIZE 32768, ROW_GROUP_SIZE 2048"
+ROWS_PER_GROUP = 2048
+_LAYOUT = f"BLOCK_SIZE 32768, ROW_GROUP_SIZE {ROWS_PER_GROUP}"
 _ROWS_PER_INSERT = 1000
 _GLANCE_S = 0.01
 _MOMENT_S = 0.05
@@ -48,7 +49,7 @@ class Database:
         memory_mb: int,
         read_only: bool = False,
         compress: bool = True,
-        prepare: Callable[[Cursor, Path], None] | None = None,
+        prepare: Callable[[Cursor, Path], object] | None = None,
     ) -> None:
         self.path = path
         self.failed = False
@@ -95,17 +96,25 @@ class Database:
             yield
             self._overdue = work
 
+    def copy_to(self, path: Path) -> None:
+        """The live rows. To copy the file's bytes instead would cost this process its lock on it."""
+        with self.writing() as cursor:
+            delete_database(path)
+            try:
+                cursor.execute(f"ATTACH {literal(path)} AS copy (TYPE duckdb, {_LAYOUT})")
+                cursor.execute("COPY FROM DATABASE file TO copy; CHECKPOINT copy; DETACH copy")
+            except BaseException:
+                with suppress(duckdb.Error):
+                    cursor.execute("DETACH copy")
+                delete_database(path)
+                raise
+
     def rewrite(self) -> None:
         """Copy the live rows to a new file and swap it in. Deleted rows linger in the old one's bytes."""
         with self.writing() as cursor:
-            delete_database(draft_of(self.path))
             # An empty log: one left beside the new file would be replayed into it.
             cursor.execute("CHECKPOINT")
-            cursor.execute(f"ATTACH {_literal(draft_of(self.path))} AS draft ({_LAYOUT})")
-            try:
-                cursor.execute("COPY FROM DATABASE file TO draft; CHECKPOINT draft")
-            finally:
-                cursor.execute("DETACH draft")
+            self.copy_to(draft_of(self.path))
             with self._read_lock:
                 self.close()
                 try:
@@ -138,7 +147,7 @@ class Database:
                 finally:
                     self._write_lock.release()
 
-    def _open(self, prepare: Callable[[Cursor, Path], None] | None = None) -> None:
+    def _open(self, prepare: Callable[[Cursor, Path], object] | None = None) -> None:
         with self._translated("open"):
             connection = duckdb.connect(
                 config={
@@ -205,13 +214,13 @@ def insert(cursor: Cursor, table: str, rows: Sequence[object]) -> None:
         shape = as_json([{name: str(column_type) for name, column_type, *_ in description}])
         cursor.execute(
             f"""PREPARE "insert {table}" AS INSERT INTO {table}
-                SELECT unnest(from_json_strict($1::TEXT, {_literal(shape)}), max_depth := 2)"""
+                SELECT unnest(from_json_strict($1::TEXT, {literal(shape)}), max_depth := 2)"""
         )
         _PREPARED[cursor].add(table)
     # One JSON string crosses into DuckDB many times faster than the same values as Python objects.
     for start in range(0, len(rows), _ROWS_PER_INSERT):
         cursor.execute(
-            f'EXECUTE "insert {table}"({_literal(as_json(rows[start : start + _ROWS_PER_INSERT]))})'
+            f'EXECUTE "insert {table}"({literal(as_json(rows[start : start + _ROWS_PER_INSERT]))})'
         )
 
 
@@ -224,23 +233,28 @@ def key_list(keys: Iterable[Any]) -> str:
     return f"({','.join(str(int(key)) for key in keys) or 'NULL'})"
 
 
+def literal(text: str | Path) -> str:
+    return "'" + str(text).replace("'", "''") + "'"
+
+
+def logs_of(path: Path) -> list[Path]:
+    """The write-ahead log, then those that DuckDB has only while it checkpoints or recovers."""
+    return [path.with_name(f"{path.name}.wal{ending}") for ending in ("", ".checkpoint", ".recovery")]
+
+
 def delete_database(path: Path) -> None:
-    path.with_name(f"{path.name}.wal").unlink(missing_ok=True)
-    path.unlink(missing_ok=True)
+    for file in (*logs_of(path), path):
+        file.unlink(missing_ok=True)
     shutil.rmtree(_spill_folder(path), ignore_errors=True)
 
 
 def _attach(cursor: Cursor, path: Path, *, read_only: bool) -> None:
     options = "READ_ONLY" if read_only else _LAYOUT
     try:
-        cursor.execute(f"ATTACH {_literal(path)} AS file (TYPE duckdb, {options}); USE file")
+        cursor.execute(f"ATTACH {literal(path)} AS file (TYPE duckdb, {options}); USE file")
     except duckdb.Error as error:
         raise duckdb.IOException(str(error)) from None
 
 
 def _spill_folder(path: Path) -> Path:
     return path.with_name(f"{path.name}.spill")
-
-
-def _literal(text: str | Path) -> str:
-    return "'" + str(text).replace("'", "''") + "'"

@@ -23,7 +23,7 @@ class _Entry(Struct, frozen=True):
 
 def append(database: Database, key: int, rows: Mapping[str, Sequence[object]]) -> None:
     """The rows of the memory with the next key. Whoever next uses the database finds them in it."""
-    path = _journal_of(database.path)
+    path = journal_of(database.path)
     with database.putting_off(partial(_move_in, path)):
         try:
             is_new = not path.exists()
@@ -39,9 +39,12 @@ def append(database: Database, key: int, rows: Mapping[str, Sequence[object]]) -
 
 def recover(cursor: Cursor, store: Path) -> None:
     """Move in what a crash left."""
-    path = _journal_of(store)
-    if path.exists() and path.stat().st_size:
-        _move_in(path, cursor)
+    if has_entries(store):
+        _move_in(journal_of(store), cursor)
+
+
+def has_entries(store: Path) -> bool:
+    return journal_of(store).exists() and journal_of(store).stat().st_size > 0
 
 
 def _move_in(path: Path, cursor: Cursor) -> None:
@@ -63,5 +66,5 @@ def _move_in(path: Path, cursor: Cursor) -> None:
         raise duckdb.IOException(f"{path.name}: {error.strerror}") from None
 
 
-def _journal_of(store: Path) -> Path:
+def journal_of(store: Path) -> Path:
     return store.with_suffix(".journal")

@@ -10,13 +10,14 @@ from pathlib import Path
 import msgspec
 import numpy as np
 
+from sidecar.model.backups import Occasion
 from sidecar.model.events import Event
 from sidecar.model.grounds import Grounds
 from sidecar.model.ids import new_change_id, new_global_id
 from sidecar.model.memory import Action, Cause, Filter, Memory, Scope, Source
 from sidecar.model.steps import Step
 from sidecar.model.times import from_microseconds, to_microseconds
-from sidecar.store import filters, journal
+from sidecar.store import backups, filters, journal
 from sidecar.store.audit import Audit
 from sidecar.store.catalog import Catalog, Head, Mask
 from sidecar.store.contents import Content, Contents, content_of, items_of
@@ -24,6 +25,7 @@ from sidecar.store.database import Cursor, Database, Put, as_json, delete_databa
 from sidecar.store.events import Events, erase_events, event_row
 from sidecar.store.files import draft_of, write_atomically
 from sidecar.store.grounds import GroundsIndex
+from sidecar.store.marks import set_marks
 from sidecar.store.migrations import migrate
 from sidecar.store.pairs import Pairs
 from sidecar.store.priority import giving_way
@@ -36,6 +38,7 @@ from sidecar.store.versions import OF_MEMORIES, Versions
 _KEYS_PER_QUERY = 1000
 _STOCKED_AT_ONCE = 5000
 _ERASING = "erasing"
+_COMPACTION = b"compaction"
 _LAST_ERASURE = "last erasure"
 _GROUNDS = msgspec.json.Decoder(Grounds)
 _WRITTEN = msgspec.msgpack.Decoder(tuple[list[Head], list[Grounds | None]])
@@ -64,11 +67,12 @@ class Store:
         self._contents = Contents(self.database)
         self._erasing = path.with_name(_ERASING)
         self._erasures = int(is_erasing(path.parent))
+        self._are_backups_tainted = are_backups_tainted(path.parent)
         self._version = 0
         self.is_stocked = False
         self.device = device
         self._now = now
-        self.written_at = now()
+        self.opened_at = self.written_at = now()
         try:
             delete_database(draft_of(path))
             with self.database.writing() as cursor:
@@ -93,6 +97,11 @@ class Store:
         return self._version
 
     @property
+    def position(self) -> int:
+        """Of the audit log's last record."""
+        return int(self._position)
+
+    @property
     def needs_scrub(self) -> bool:
         """Whether erased text may still be in some file's bytes."""
         return self._erasures > 0
@@ -103,7 +112,6 @@ class Store:
         return self.mark(_LAST_ERASURE)
 
     def mark(self, name: str) -> str:
-        """A named value kept beside the memories, such as how far a history has been read."""
         return self._marks.get(name, "")
 
     def read_marks(self) -> dict[str, str]:
@@ -134,7 +142,7 @@ class Store:
 
         def besides(cursor: Cursor) -> None:
             insert(cursor, "events", [event_row(event) for event in events])
-            _set_marks(cursor, marks or {})
+            set_marks(cursor, marks or {})
 
         with self.lock:
             self.write_changes({Cause(actor, reason): batches}, besides, retracted)
@@ -202,6 +210,8 @@ class Store:
             erasures = self._erasures
             self.database.rewrite()
             self.stock()
+            if self._are_backups_tainted:
+                self._replace_backups()
         scrub_indexes()
         with self.lock:
             # An erasure made meanwhile needs a pass of its own.
@@ -245,18 +255,31 @@ class Store:
         return self.catalog.ids_with([self.fingerprint(memory)])
 
     def begin_erasure(self) -> None:
-        """Have the files scrubbed of whatever is deleted while the lock is still held."""
+        """Have the files scrubbed of whatever is deleted while the lock is still held. The backups go too."""
+        self._are_backups_tainted = True
+        self.begin_compaction()
+
+    def begin_compaction(self) -> None:
+        """As `begin_erasure`, for what is deleted only to save room, and may stay in the backups."""
         # A file of its own, so that the next daemon sees it without opening every store.
-        write_atomically(self._erasing, b"")
+        write_atomically(self._erasing, b"" if self._are_backups_tainted else _COMPACTION)
         self._erasures += 1
         marks = {_LAST_ERASURE: new_change_id()}
         with self.database.transaction() as cursor:
-            _set_marks(cursor, marks)
+            set_marks(cursor, marks)
         self._marks |= marks
 
     def close(self) -> None:
         self.database.close()
         self._contents.close()
+
+    def _replace_backups(self) -> None:
+        path = self.database.path
+        if backups.backups_of(path):
+            backups.add(path, Occasion.DAILY, self._now(), self.database.copy_to, alone=True)
+        else:
+            backups.delete_all(path)  # A draft, that is.
+        self._are_backups_tainted = False
 
     def _load(self) -> None:
         self._marks = self.read_marks()
@@ -411,7 +434,9 @@ def is_erasing(folder: Path) -> bool:
     return (folder / _ERASING).exists()
 
 
-def _set_marks(cursor: Cursor, marks: Mapping[str, str]) -> None:
-    for name, value in marks.items():
-        cursor.execute("DELETE FROM marks WHERE name = ?", [name])
-        cursor.execute("INSERT INTO marks VALUES (?, ?)", [name, value])
+def are_backups_tainted(folder: Path) -> bool:
+    """Whether they may still have words that were erased."""
+    try:
+        return (folder / _ERASING).read_bytes() != _COMPACTION
+    except FileNotFoundError:
+        return False

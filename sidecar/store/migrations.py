@@ -1,13 +1,21 @@
 """The durable file's schema. A new store is made by migrating an empty one."""
 
 import shutil
+from functools import partial
 from pathlib import Path
 
-from sidecar.model.errors import StoreError
+import duckdb
+
+from sidecar.model.backups import Occasion
+from sidecar.model.errors import NewerStore, StoreError
 from sidecar.model.ids import new_global_id
-from sidecar.store import journal
+from sidecar.model.times import utc_now
+from sidecar.store import backups, journal
 from sidecar.store.database import Cursor, attached, delete_database
 from sidecar.store.files import draft_of, swap_in
+from sidecar.store.marks import set_marks
+
+_UPGRADE = "upgrade sidecar, or see `sidecar backup --list` to go back"
 
 # Step n makes format n. A released step never changes.
 # No keys or indexes: DuckDB's can fall out of step with a table, and this file cannot be rebuilt.
@@ -122,13 +130,9 @@ STEPS = [
 
 def migrate(cursor: Cursor, path: Path) -> None:
     """Bring the file to the current format, working on a copy so that a crash changes nothing."""
-    found = _format_of(cursor, path)
+    found = format_of(cursor, path) if path.exists() else 0
     if found == len(STEPS):
         return
-    if found > len(STEPS):
-        raise StoreError(
-            f"{path} has format {found}, and this sidecar reads up to {len(STEPS)}; upgrade sidecar"
-        )
     draft = draft_of(path)
     delete_database(draft)
     if found:
@@ -144,20 +148,28 @@ def migrate(cursor: Cursor, path: Path) -> None:
         else:
             # One commit is quicker. A table with rows may not be both updated and altered in one.
             cursor.execute(";\n".join(["BEGIN", *STEPS, "COMMIT"]))
-            cursor.execute(
-                "INSERT INTO marks VALUES ('id', ?), ('secret', ?)", [new_global_id(), new_global_id()]
-            )
-        cursor.execute("DELETE FROM marks WHERE name = 'format'")
-        cursor.execute("INSERT INTO marks VALUES ('format', ?)", [str(len(STEPS))])
+            set_marks(cursor, {"id": new_global_id(), "secret": new_global_id()})
+        set_marks(cursor, {"format": str(len(STEPS))})
         # DuckDB 1.5 cannot always replay a schema change from its log.
         cursor.execute("CHECKPOINT")
+    if found:
+        backups.add(path, Occasion.MIGRATION, utc_now(), partial(shutil.copyfile, path))
     swap_in(path)
 
 
-def _format_of(cursor: Cursor, path: Path) -> int:
-    if not path.exists():
-        return 0
-    # Read-only, because a newer store must be left untouched.
-    with attached(cursor, path, read_only=True):
-        [(found,)] = cursor.execute("SELECT value FROM marks WHERE name = 'format'").fetchall()
+def format_of(cursor: Cursor, path: Path) -> int:
+    """Read-only, because a newer store must be left untouched."""
+    try:
+        with attached(cursor, path, read_only=True):
+            [(found,)] = cursor.execute("SELECT value::INTEGER FROM marks WHERE name = 'format'").fetchall()
+    except duckdb.IOException as error:
+        if "newer version of DuckDB" in str(error):
+            raise NewerStore(
+                f"{path} was written by a newer DuckDB than this sidecar has; {_UPGRADE}"
+            ) from None
+        raise
+    except (duckdb.ProgrammingError, duckdb.DataError, ValueError):
+        raise StoreError(f"{path} is no store of sidecar's") from None
+    if found > len(STEPS):
+        raise NewerStore(f"{path} has format {found}, and this sidecar reads up to {len(STEPS)}; {_UPGRADE}")
     return int(found)

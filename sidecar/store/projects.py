@@ -12,6 +12,8 @@ from sidecar.client.home import HINTS
 from sidecar.model.ids import new_global_id
 from sidecar.store.files import write_atomically
 
+USER = "user"
+"""The id of the user scope, which is kept as a project is."""
 _REMOVING = "removing"
 _log = logging.getLogger(__name__)
 
@@ -53,9 +55,7 @@ class Registry:
         """Returns the project's id, which is new if none is given."""
         project_id = project_id or new_global_id()[:16]
         if self.hints.get(project_id) != hints:
-            # The standard encoder, because a path need not be valid Unicode.
-            content = json.dumps(msgspec.to_builtins(hints), indent=2).encode()
-            write_atomically(self.folder_of(project_id) / HINTS, content)
+            write_atomically(self.folder_of(project_id) / HINTS, encode_hints(hints))
             self.hints[project_id] = hints
         return project_id
 
@@ -65,6 +65,11 @@ class Registry:
             write_atomically(self.folder_of(project_id) / _REMOVING, b"")
             (self.folder_of(project_id) / HINTS).unlink(missing_ok=True)
             del self.hints[project_id]
+
+
+def encode_hints(hints: Hints) -> bytes:
+    # The standard encoder, because a path need not be valid Unicode.
+    return json.dumps(msgspec.to_builtins(hints), indent=2).encode()
 
 
 def device_id(home: Path) -> str:

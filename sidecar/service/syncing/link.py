@@ -10,13 +10,14 @@ from msgspec import Struct
 from sidecar.model.ids import new_change_id
 from sidecar.model.sync import Device, SpaceStatus
 from sidecar.service.forgetting import Erasure
-from sidecar.service.projects import USER, Projects
+from sidecar.service.projects import Projects
 from sidecar.service.syncing import aftermath
 from sidecar.service.syncing.event_lane import EventLane
 from sidecar.service.syncing.memory_lane import MemoryLane
 from sidecar.service.workspace import Workspace
 from sidecar.store.holdings import Held, drop_lanes
 from sidecar.store.priority import as_bulk
+from sidecar.store.projects import USER
 from sidecar.sync.spaces.bundles import EVENT_LANE, PROJECT_LANE, USER_LANE, read_name
 from sidecar.sync.spaces.exchange import Exchange, Progress
 from sidecar.sync.spaces.memberships import Membership

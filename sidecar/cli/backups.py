@@ -1,0 +1,96 @@
+"""`sidecar backup` and `sidecar restore`."""
+
+import os
+import sys
+
+import click
+from msgspec.structs import replace
+
+from sidecar.cli import completion, output
+from sidecar.cli.session import call, json_option, project_option, yes_option
+from sidecar.model.backups import BackUp, Backups, Covered, Restore
+from sidecar.model.errors import InvalidInput
+from sidecar.model.requests import Request
+from sidecar.model.text import plural, visible
+
+_PATIENCE_S = 3600.0
+
+
+@click.command()
+@click.option("--to", "archive", metavar="FILE", shell_complete=completion.paths, help="As one zip file.")
+@click.option("--list", "is_listing", is_flag=True, help="List this project's and the user scope's instead.")
+@project_option
+@json_option
+def backup(archive: str | None, is_listing: bool, project: str | None, as_json: bool) -> None:
+    """Back up every project and the user scope.
+
+    Each is also backed up once a day, and before its format changes. Those copies are on the same disk, and
+    erasing a memory replaces them, so keep an archive from `--to` somewhere else.
+
+    \b
+    sidecar backup
+    sidecar backup --to ~/Documents/sidecar.zip
+    sidecar backup --list
+    """
+    if is_listing and archive is not None:
+        raise click.UsageError("give either --list or --to")
+    if is_listing:
+        _list(call("backups", Request(project=project), Backups), as_json)
+        return
+    path = None if archive is None else os.path.abspath(os.path.expanduser(archive))
+    covered = call("back_up", BackUp(archive=path), Covered, timeout_s=_PATIENCE_S)
+    _report(covered, f"Backed up to {path}:" if path else "Backed up:", as_json)
+
+
+@click.command()
+@click.argument("given", metavar="ID|FILE", shell_complete=completion.paths)
+@yes_option
+@project_option
+@json_option
+def restore(given: str, yes: bool, project: str | None, as_json: bool) -> None:
+    """Go back to a backup, or to an archive of every store.
+
+    What a store holds now is backed up first, so a restore can be undone by another.
+
+    \b
+    sidecar restore project-3
+    sidecar restore ~/Documents/sidecar.zip
+    """
+    path = os.path.expanduser(given)
+    request = Restore(backup=os.path.abspath(path) if os.path.isfile(path) else path, project=project)
+    if not yes:
+        stores = call("restore", replace(request, dry_run=True), Covered).stores
+        if not sys.stdin.isatty():
+            raise InvalidInput(f"this replaces {plural(len(stores), 'store')}; add --yes to go ahead")
+        click.confirm(f"Replace the memories of {visible(', '.join(stores))}?", abort=True, err=True)
+    _report(call("restore", request, Covered, timeout_s=_PATIENCE_S), "Restored:", as_json)
+
+
+def _list(listed: Backups, as_json: bool) -> None:
+    if as_json:
+        output.print_json(listed)
+    elif listed.backups:
+        output.table(
+            [
+                output.styled((one.id, "cyan")),
+                f"{one.time.astimezone():%Y-%m-%d %H:%M}",
+                one.occasion,
+                f"{one.bytes / 1e6:.1f} MB",
+            ]
+            for one in listed.backups
+        )
+    else:
+        output.say("No backups yet. `sidecar backup` makes one.")
+
+
+def _report(covered: Covered, heading: str, as_json: bool) -> None:
+    if as_json:
+        output.print_json(covered)
+    elif covered.stores:
+        output.say(heading)
+        for store in covered.stores:
+            output.say(f"  {store}")
+    for problem in covered.problems:
+        output.error(problem)
+    if covered.problems:
+        sys.exit(1)
