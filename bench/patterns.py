@@ -3,6 +3,7 @@
 import ast
 import pkgutil
 import re
+import sys
 from collections.abc import Iterator
 from contextlib import suppress
 from importlib import import_module
@@ -95,8 +96,5 @@ def _characters(node: Any) -> list[str]:
     name, arguments = node[0].name, node[1]
     if name == "LITERAL":
         return [chr(arguments)]
-    matches = _COMPILER.compile(_PARSER.SubPattern(_PARSER.State(), [node])).match
-    if found := list(filter(matches, _CHARACTERS)):
-        return found
-    kind, first = arguments[0]
-    return [chr(first if kind.name == "LITERAL" else first[0])]
+    matches = _COMPILER.compile(_PARSER.SubPattern(_PARSER.State(), [node]), re.UNICODE).match
+    return list(filter(matches, _CHARACTERS)) or [next(filter(matches, map(chr, range(sys.maxunicode))))]

@@ -1,9 +1,10 @@
 """How MCP and LSP delimit JSON-RPC messages on standard streams."""
 
 import json
+import math
 import re
 from collections.abc import Iterator
-from typing import IO, NoReturn
+from typing import IO
 
 from sidecar.client.transport import INVALID_REQUEST, PARSE_ERROR, Message, error_reply
 
@@ -113,10 +114,11 @@ FRAMINGS = {"mcp": (read_lines, as_line), "lsp": (read_frames, as_frame)}
 
 def parse(body: bytes) -> Message | BadMessage:
     try:
-        message = json.loads(body.decode("utf-8-sig", "replace"), parse_constant=_refuse_constant)
+        message = json.loads(body.decode("utf-8-sig", "replace"), parse_constant=_finite, parse_float=_finite)
         _check_depth(message)
     except RecursionError:
-        return BadMessage(PARSE_ERROR, "the message is nested too deeply", _leading_id(body))
+        problem = f"the message is nested too deeply; the limit is {_MAX_DEPTH} levels"
+        return BadMessage(PARSE_ERROR, problem, _leading_id(body))
     except ValueError as error:
         return BadMessage(PARSE_ERROR, f"the message is not valid JSON: {error}")
     if not isinstance(message, dict):
@@ -147,8 +149,11 @@ def _check_depth(message: object) -> None:
     raise RecursionError
 
 
-def _refuse_constant(name: str) -> NoReturn:
-    raise ValueError(f"{name} is not a JSON value")
+def _finite(spelling: str) -> float:
+    """Any other would be passed on as a word that JSON does not have."""
+    if not math.isfinite(number := float(spelling)):
+        raise ValueError(f"{spelling[:20]} is not a finite number")
+    return number
 
 
 def _too_large(start: bytes) -> BadMessage:

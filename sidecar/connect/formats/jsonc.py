@@ -87,7 +87,7 @@ class Json5Document(JsonDocument):
         word = _JSON5_WORD.match(self.text, start)
         if word is None:
             raise self._problem_at(start, "expected a name")
-        return word[word.lastindex or 0], word.end()
+        return self._scalar(start) if word[2] else (word[word.lastindex or 0], word.end())
 
     def _scalar(self, start: int) -> tuple[Any, int]:
         word = _JSON5_WORD.match(self.text, start)
