@@ -11,7 +11,19 @@ EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 0))
 # What Python, JSON, SQL or a file system treats apart.
 ODD_TEXTS = (
     *("", " ", "\n", "\r", "\0", "\ud800", "\udc80", "\ufeff", "\u2028", "\x85", "²", "٣", "İ", "中", "😀"),
-    *("/", "..", "~", "~nobody", "/\0", "/\ud800", "C:\\", "file://[", "a" * 300, "/" + "a" * 300, "9" * 5000),
+    *(
+        "/",
+        "..",
+        "~",
+        "~nobody",
+        "/\0",
+        "/\ud800",
+        "C:\\",
+        "file://[",
+        "a" * 300,
+        "/" + "a" * 300,
+        "9" * 5000,
+    ),
     *("{}", "[]", '{"a": 1}', '"', "'", "\\", "0001-01-01T00:00:00+23:59", "9999-12-31T23:59:59-23:59"),
 )
 TEXTS = st.sampled_from(ODD_TEXTS) | st.text(max_size=8)
@@ -47,8 +59,8 @@ def damaged(draw, sample):
 @st.composite
 def garbled(draw, sample, pieces):
     """Text or bytes, with a few stretches replaced."""
-    for _ in range(draw(st.integers(1, 4))):
-        at, length = draw(st.integers(0, len(sample))), draw(st.sampled_from([0, 0, 1, 2, 8]))
+    for _ in range(draw(st.sampled_from([1, 1, 2, 4]))):
+        at, length = draw(st.sampled_from(range(len(sample) + 1))), draw(st.sampled_from([0, 0, 1, 2, 8]))
         sample = sample[:at] + draw(st.sampled_from([sample[:0], *pieces])) + sample[at + length :]
     return sample
 

@@ -1,6 +1,6 @@
 """Other tools' settings: an edit is made and can be undone, or it is refused by line."""
 
-import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -23,12 +23,54 @@ from tests.test_connect import (
 )
 
 PIECES = (
-    *(*":-#&*!|>?,=.[]{}\"'\\\n\t\r ", "\r\n", "//", "/*", "*/", '"""', "[[", "]]", "---\n", "- ", "? ", "<<: "),
+    *(
+        *":-#&*!|>?,=.[]{}\"'\\\n\t\r ",
+        "\r\n",
+        "//",
+        "/*",
+        "*/",
+        '"""',
+        "[[",
+        "]]",
+        "---\n",
+        "- ",
+        "? ",
+        "<<: ",
+    ),
     *("&a ", "*a", "!!set ", "!!int ", "!!bool ", "!!timestamp ", "null", "nan", "NaN", ".nan", "2024-13-01"),
     *("sidecar", "\x85", "\u2028", "\xa0", "\x0c", "\udcff", "é", "9" * 5000, "[" * 1100),
 )
+ODD_VALUES = (
+    *(
+        "",
+        "null",
+        "[]",
+        "{}",
+        "[[]]",
+        "[\n1, # ]\n]",
+        '"""\n[a]\n\\""" """""',
+        "'''\n#[''''",
+        '"\\\\"',
+        "'\\'",
+    ),
+    *("|\n  a\n\n", ">+\n\n", "&b {c: 1}", "*a", "{<<: *a}", "!!map {}", "!!str", "{a = [\n]}", "[1,/**/]"),
+)
+
+
+def with_odd_values(text):
+    """One value, or the rest of its line, is replaced."""
+    spans = [
+        match.span(1) for end in (",}\\]", "") for match in re.finditer(f"[:=](?= *([^\\n{end}]*))", text)
+    ]
+    return st.builds(
+        lambda span, value: f"{text[: span[0]]} {value}{text[span[1] :]}",
+        st.sampled_from(spans or [(0, 0)]),
+        st.sampled_from(ODD_VALUES + PIECES),
+    )
+
+
 FILES = st.sampled_from(SAMPLES + EMPTY_SAMPLES + OWN_ENTRY_SAMPLES).flatmap(
-    lambda sample: st.tuples(st.just(sample[0]), garbled(sample[1], PIECES))
+    lambda sample: st.tuples(st.just(sample[0]), garbled(sample[1], PIECES) | with_odd_values(sample[1]))
 )
 PARSERS = {".toml": tomllib.loads, ".yaml": yaml.safe_load}
 
@@ -52,7 +94,11 @@ def leaves(value, keys=()):
 
 @fuzz(150)
 @given(FILES)
-@example(("codex", "a = 1\n"))
+@example(("codex", "a = " + "9" * 5000))
+@example(("goose", "a: !!bool x"))
+@example(("goose", "a: !!timestamp x"))
+@example(("goose", 'a: "\\U99999999"'))
+@example(("goose", "a: &a [*a]"))
 def test_foreign_settings_survive_connecting_and_disconnecting(file):
     edits, before = edits_of(file[0]), file[1].encode(errors="surrogateescape")
     content = before
@@ -70,8 +116,8 @@ def test_foreign_settings_survive_connecting_and_disconnecting(file):
 
 @pytest.mark.parametrize("reader", [JsonDocument, Json5Document])
 @fuzz(20)
-@given(data=st.data())
-def test_comments_and_commas_change_no_value(reader, data):
-    text = json.dumps({"a": data.draw(VALUES)})
-    spelled = data.draw(jsonc(json.loads(text))).encode(errors="backslashreplace")
-    assert reader(Path(), spelled).value == json.loads(text)
+@given(VALUES.map(lambda value: {"a": value}).flatmap(lambda value: st.tuples(st.just(value), jsonc(value))))
+@example(({"\n": 1}, '{"\\n": 1,}'))
+def test_comments_and_commas_change_no_value(reader, spelled):
+    value, text = spelled
+    assert reader(Path(), text.encode(errors="backslashreplace")).value == value

@@ -14,11 +14,15 @@ QUOTINGS = st.sampled_from(
     [
         shlex.quote,
         lambda word: '"' + "".join(f"\\{char}" if char in '"`$\\' else char for char in word) + '"',
-        lambda word: "".join(f"\\{char}" if char in string.punctuation else f"'{char}'" for char in word) or "''",
+        lambda word: (
+            "".join(f"\\{char}" if char in string.punctuation else f"'{char}'" for char in word) or "''"
+        ),
     ]
 )
 COMMANDS = st.lists(st.lists(WORDS, max_size=3).map(lambda words: ["make", *words]), min_size=1, max_size=3)
-JOINTS = st.sampled_from([";", " && ", "||", " | ", "\n", " & ", " # it's (\n", " >out 2>&1; ", " <<E\n'\nE\n"])
+JOINTS = st.sampled_from(
+    [";", " && ", "||", " | ", "\n", " & ", " # it's (\n", " >out 2>&1; ", " <<E\n'\nE\n"]
+)
 WRAPPINGS = st.sampled_from(
     [
         lambda line: f"( {line} )",
@@ -30,7 +34,18 @@ WRAPPINGS = st.sampled_from(
     ]
 )
 PIECES = (
-    *(*"'\"`$\\(){}<>&|;#\n =-", "<<", "$(", "$'", "case a in ", "esac", "[[ ", "function ", "sh -c ", "eval "),
+    *(
+        *"'\"`$\\(){}<>&|;#\n =-",
+        "<<",
+        "$(",
+        "$'",
+        "case a in ",
+        "esac",
+        "[[ ",
+        "function ",
+        "sh -c ",
+        "eval ",
+    ),
     *("sudo ", "timeout ", "env ", "npm ", "git ", "-C ", "uv run ", "python -m ", "npx ", "cd ", *ODD_TEXTS),
 )
 

@@ -7,6 +7,7 @@ from typing import Any
 from sidecar.connect.formats.brackets import BracketedDocument, Member
 
 _DECODER = json.JSONDecoder()
+_MOST_MISSES = 20  # Each time that it fails, it has gone through all the text up to there.
 _JSON5_WORD = re.compile(r"""'((?:[^'\\\n]|\\.)*)'|"((?:[^"\\\n]|\\.)*)"|([\w$.+-]+)""", re.DOTALL)
 _JSON5_NUMBER = re.compile(r"[+-]?(0[xX][\da-fA-F]+|(\d+(\.\d*)?|\.\d+)([eE][+-]?\d+)?|Infinity|NaN)")
 
@@ -18,7 +19,7 @@ class JsonDocument(BracketedDocument):
         return json.dumps(value, ensure_ascii=False, indent=2) + "\n"
 
     def _parse(self) -> Any:
-        start = self._skip(0)
+        start, self._misses = self._skip(0), 0
         if start == len(self.text):
             self._top = None
             return {}
@@ -36,13 +37,15 @@ class JsonDocument(BracketedDocument):
 
     def _value(self, start: int) -> tuple[Any, int]:
         if self.text.startswith(("{", "["), start):
-            try:
-                # Some of these files hold megabytes, which the standard decoder reads far faster.
-                return _DECODER.raw_decode(self.text, start)
-            except ValueError:
-                contents, end = self._contents(start)
-                values = {member.key: value for member, value in contents}
-                return values if self.text[start] == "{" else list(values.values()), end
+            if self._misses < _MOST_MISSES:
+                try:
+                    # Some of these files hold megabytes, which the standard decoder reads far faster.
+                    return _DECODER.raw_decode(self.text, start)
+                except ValueError:
+                    self._misses += 1
+            contents, end = self._contents(start)
+            values = {member.key: value for member, value in contents}
+            return values if self.text[start] == "{" else list(values.values()), end
         return self._scalar(start)
 
     def _contents(self, start: int) -> tuple[list[tuple[Member, Any]], int]:

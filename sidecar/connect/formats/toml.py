@@ -4,11 +4,21 @@ import re
 import tomllib
 from collections.abc import Iterator
 from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, Self
 
 import tomlkit
 
 from sidecar.connect.formats.document import BadFile, Document, Keys, nested
+from sidecar.model.text import read_toml
+
+# Strings and comments, and outside them brackets and line ends.
+_TOKEN = re.compile(
+    r'''"""(?:[^"\\]|\\.|"(?!""))*+"{3,5}|"(?:[^"\\]|\\.)*+"|'''
+    r"""'''(?:[^']|'(?!''))*+'{3,5}|'[^']*+'|#[^\n]*+|[\[\]{}\n]""",
+    re.DOTALL,
+)
+_EMPTY_LINE = re.compile(r"(?:\A|\n)(\r?\n)\Z")
 
 
 @dataclass(frozen=True)
@@ -32,12 +42,14 @@ class TomlDocument(Document):
 
     def _parse(self) -> Any:
         try:
-            return tomllib.loads(self.text)
+            return read_toml(self.text)
         except tomllib.TOMLDecodeError as error:
             problem, _, place = str(error).rpartition(" (at ")
             if line := re.match(r"line (\d+)", place):
                 raise BadFile(self.path, int(line[1]), problem) from None
             raise self._problem_at(len(self.text), problem) from None
+        except ValueError as error:
+            raise self._problem_at(0, str(error)) from None
 
     def _offset(self, keys: Keys) -> int:
         holder = self._inline_holder(keys)
@@ -66,16 +78,14 @@ class TomlDocument(Document):
     def _without(self, keys: Keys) -> str:
         if holder := self._inline_holder(keys):
             return self._edited_inline(holder, keys, None)
-        text = self.text
-        for start, end in reversed(self._spans(keys)):
-            text = text[:start] + text[end:]
-        return text
+        gaps = pairwise([(0, 0), *self._spans(keys), (len(self.text), 0)])
+        return "".join(self.text[start:end] for (_, start), (end, _) in gaps)
 
     def _spans(self, keys: Keys) -> list[tuple[int, int]]:
         """A header takes the empty line above it along."""
         spans = []
         for statement in self._under(keys):
-            above = re.search(r"(?:\A|\n)(\r?\n)\Z", self.text[: statement.start])
+            above = _EMPTY_LINE.search(self.text, max(0, statement.start - 3), statement.start)
             spans.append(
                 (above.start(1) if above and statement.table is None else statement.start, statement.end)
             )
@@ -104,21 +114,20 @@ class TomlDocument(Document):
         return None
 
     def _statements(self) -> Iterator[_Statement]:
-        """A statement ends with the first line that lets it parse by itself."""
+        """A statement ends with the first line that leaves no string or bracket open."""
         table: Keys = ()
-        start = 0
-        for line_end in re.finditer("\n", self.text):
-            source = self.text[start : line_end.end()]
-            try:
-                parsed = tomllib.loads(source)
-            except tomllib.TOMLDecodeError:
+        start = depth = 0
+        for token in _TOKEN.finditer(self.text):
+            depth += (token[0] in "[{") - (token[0] in "]}")
+            if token[0] != "\n" or depth:
                 continue
-            if source.lstrip().startswith("["):
-                table = _only_keys(parsed)
-                yield _Statement(table, start, line_end.end(), None)
-            elif parsed:
-                yield _Statement(table + _assigned_keys(source), start, line_end.end(), table)
-            start = line_end.end()
+            source = self.text[start : token.end()].lstrip()
+            if source.startswith("["):
+                table = _only_keys(tomllib.loads(source))
+                yield _Statement(table, start, token.end(), None)
+            elif source and not source.startswith("#"):
+                yield _Statement(table + _assigned_keys(source), start, token.end(), table)
+            start = token.end()
 
 
 def _assigned_keys(source: str) -> Keys:

@@ -1,5 +1,6 @@
 """YAML. PyYAML says where each value lies, and block style is edited by whole lines."""
 
+import math
 import re
 import sys
 from collections.abc import Iterator
@@ -10,6 +11,8 @@ import yaml
 from sidecar.connect.formats.brackets import BracketedDocument, Member
 from sidecar.connect.formats.document import Keys, nested
 
+_MAX_ALIASED = 100_000
+
 
 class YamlDocument(BracketedDocument):
     GAP = re.compile(r"(?:\s+|#[^\n]*)*+")
@@ -19,6 +22,8 @@ class YamlDocument(BracketedDocument):
 
     def _parse(self) -> Any:
         try:
+            events = list(filter(_is_structure, yaml.parse(self.text, yaml.SafeLoader)))
+            self._check_aliases(events)
             value = yaml.safe_load(self.text)
         except yaml.MarkedYAMLError as error:
             offset = error.problem_mark.index if error.problem_mark else 0
@@ -27,13 +32,31 @@ class YamlDocument(BracketedDocument):
             raise self._problem_at(error.position, "this is not UTF-8 text") from None
         except ValueError as error:  # Such as a date that does not exist.
             raise self._problem_at(0, str(error)) from None
+        except (LookupError, AttributeError, OverflowError):  # PyYAML checks neither.
+            raise self._problem_at(0, "a value does not fit its tag, or has a bad escape") from None
         self._children: dict[Member, list[Member]] = {}
         self._top = None
         if value is None:
             return {}
-        events = (event for event in yaml.parse(self.text, yaml.SafeLoader) if _is_structure(event))
-        self._top = self._read("", None, next(events), events)
+        self._top = self._read("", None, events[0], iter(events[1:]))
         return value
+
+    def _check_aliases(self, events: list[Any]) -> None:
+        """A few lines can stand for more values than could ever be compared."""
+        sizes: dict[str, float] = {}
+        opened: list[tuple[str, float]] = []
+        total = 0.0
+        for event in events:
+            if isinstance(event, yaml.CollectionStartEvent):
+                opened.append((event.anchor or "", total))
+                sizes[event.anchor or ""] = math.inf  # Until it ends, it would hold itself.
+            elif isinstance(event, yaml.CollectionEndEvent):
+                anchor, before = opened.pop()
+                sizes[anchor] = total - before
+            total += sizes.get(event.anchor or "", 1) if isinstance(event, yaml.AliasEvent) else 1
+            if total > len(events) + _MAX_ALIASED:
+                problem = f"its aliases stand for more than the limit of {_MAX_ALIASED:,} values"
+                raise self._problem_at(event.start_mark.index, problem)
 
     def _read(self, key: str | int, start: int | None, event: Any, events: Iterator[Any]) -> Member:
         value_start, end = event.start_mark.index, event.end_mark.index
