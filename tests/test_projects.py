@@ -6,6 +6,8 @@ from pathlib import Path
 import anyio
 import pytest
 
+from sidecar.capture import identity
+from sidecar.capture.checkout import find_checkout
 from sidecar.model.errors import NoProject
 from tests.helpers import Repo
 
@@ -211,3 +213,22 @@ async def test_a_broken_settings_file_stops_capture_and_says_why(api, repo, home
     repo.commit("Now", {"vendor/a.js": "", "b.js": ""})
     assert await api.titles() == ["Not yet", "Now"]
     assert await api.titles(file="a.js") == []
+
+
+async def test_a_look_at_git_that_ends_after_a_removal_does_not_bring_the_project_back(
+    api, repo, monkeypatch
+):
+    observe = identity.observe
+
+    def overtaken(checkout, root):
+        for project_id in list(registry.hints):
+            registry.strike(project_id)
+        return observe(checkout, root)
+
+    await api.record("Soon gone")
+    await api.settle()
+    registry = api.service._projects.registry
+    [project_id] = registry.hints
+    monkeypatch.setattr(identity, "observe", overtaken)
+    api.service._projects.look_again(find_checkout(repo.path), project_id)
+    assert registry.hints == {}

@@ -32,7 +32,6 @@ def projects_repeat(run, sidecar, tmp_path):
     def project(name):
         folder = str(Repo.init(tmp_path / name).path)
         run("record", f"Only in {name}", "--project", folder)
-        run("status", "--wait", "--project", folder)
         return folder, next(
             one["id"] for one in run("projects", "--json")["projects"] if folder in one["folders"]
         )

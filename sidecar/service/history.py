@@ -85,7 +85,7 @@ class CloneHistory:
             outcomes = project.bank.add([memories], Source.GIT, marks={mark: " ".join(["seen", *tips])})
             _log.info("read %d new commits for %s", outcomes[Outcome.NEW], project.id)
         if self._read_at is None or not seen:
-            projects.look_again(self._clone)
+            projects.look_again(self._clone, project.id)
         self._read_at = signature
 
     def _signature(self) -> object:

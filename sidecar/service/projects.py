@@ -73,7 +73,7 @@ class Projects:
         self._now = now
         self._open: dict[str, Project] = {}
         self._lock = threading.Lock()
-        self._identifying = threading.Lock()
+        self._identifying = threading.RLock()
         # Opening and closing are slow, so each project has a lock of its own for them.
         self._gates: dict[str, threading.Lock] = {}
         self._suspects: set[str] = set()
@@ -107,9 +107,12 @@ class Projects:
         """The id, if it can be told without asking git."""
         return identity.unchanged_project(checkout, dict(self.registry.hints))
 
-    def look_again(self, checkout: Checkout) -> None:
+    def look_again(self, checkout: Checkout, project_id: str) -> None:
         """Take up a first commit, or a root commit that was rewritten."""
-        self._place(checkout, identity.observe(checkout, None), create=True)
+        seen = identity.observe(checkout, None)
+        with self._identifying:
+            if project_id in self.registry.hints:  # Or else it was removed meanwhile.
+                self._place(checkout, seen, create=True)
 
     def join(self, other_id: str, project_id: str) -> None:
         """Have the other's folders stand for this project."""
