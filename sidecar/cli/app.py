@@ -25,6 +25,7 @@ SECTIONS = {
         "connect": "connect:connect",
         "disconnect": "connect:disconnect",
         "completion": "completion:completion",
+        "uninstall": "uninstall:uninstall",
     },
     "Remember and recall": {
         "view": "view:view",
@@ -146,4 +147,11 @@ class _App(click.Group):
 )
 @click.version_option(__version__, message="sidecar %(version)s")
 def app() -> None:
-    """Long-term memory for AI coding assistants, kept on your own machine."""
+    """Long-term memory for AI coding assistants, kept on your own machine.
+
+    Each command's own help has examples.
+
+    \b
+    sidecar setup
+    sidecar recall "how do we represent money?"
+    """
