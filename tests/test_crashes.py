@@ -15,9 +15,8 @@ from tests.helpers import wait_for
 
 
 def test_a_kill_inside_each_phase_loses_and_doubles_nothing():
-    chance = random.Random(0)
-    killer = Killer(chance, share_just_after=0)
-    with open_series(chance, 200, has_model=False) as series:
+    killer = Killer(share_just_after=0)
+    with open_series(random.Random(0), 200, has_model=False) as series:
         for phase in PHASES:
             killer.kill_inside(series, phase, and_in_recovery=False)
         series.conclude()

@@ -3,12 +3,14 @@
 import random
 import sys
 import time
-from itertools import cycle, islice
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from itertools import count, cycle, islice
 
 import click
 
 from bench import machine
-from bench.crashes.killer import RECOVERY, Killer
+from bench.crashes.killer import Killer
 from bench.crashes.ledger import Fault
 from bench.crashes.phases import PHASES
 from bench.crashes.series import open_series
@@ -29,37 +31,44 @@ _LEFT = {
 @click.command(context_settings={"show_default": True})
 @click.option("--kills", type=click.IntRange(1), default=500, help="Those that land inside a phase.")
 @click.option("--seed", default=0, help="It fixes the texts and the choices, but not the machine's timing.")
-def main(kills: int, seed: int) -> None:
+@click.option("--jobs", type=click.IntRange(1), default=2, help="How many pairs of homes are in use at once.")
+def main(kills: int, seed: int, jobs: int) -> None:
     """Kill daemons in throwaway homes, and check what each next one finds. Exits 1 at the first fault."""
-    chance, started = random.Random(seed), time.monotonic()
-    killer, phases = Killer(chance, share_just_after=0.2), list(islice(cycle(PHASES), kills))
+    started, killer = time.monotonic(), Killer(share_just_after=0.2)
+    phases = list(islice(cycle(PHASES), kills))
+    shares = [phases[first : first + _KILLS_IN_A_SERIES] for first in range(0, kills, _KILLS_IN_A_SERIES)]
     writes = 0
-    for number, done in enumerate(range(0, kills, _KILLS_IN_A_SERIES)):
-        some, has_model = phases[done : done + _KILLS_IN_A_SERIES], number % _MODEL_EVERY == 1
-        chance.shuffle(some)
-        stage = "the start"
-        try:
-            with open_series(chance, _SIZE_WITH_MODEL if has_model else _SIZE, has_model=has_model) as series:
-                for place, phase in enumerate(some, start=done + 1):
-                    stage = f"kill {place}, in {phase}"
-                    killer.kill_inside(series, phase, and_in_recovery=chance.random() < _SHARE_IN_RECOVERY)
-                stage = f"the last look, after kill {place}"
-                series.conclude()
-        except Fault as fault:
-            raise click.ClickException(f"at {stage}: {fault}") from None
-        writes += len(series.shop.ledger.kept) + len(series.shop.ledger.gone)
-        print(f"{done + len(some)} kills in {time.monotonic() - started:.0f} s", file=sys.stderr)
+    with ThreadPoolExecutor(jobs) as pool:
+        for number, texts in enumerate(pool.map(partial(_run_series, killer, seed), count(), shares), 1):
+            writes += texts
+            print(f"series {number} of {len(shares)}, {time.monotonic() - started:.0f} s", file=sys.stderr)
 
-    tallies = {name: killer.tallies[name] for name in (*PHASES, RECOVERY)}
     figures = {
         name.title(): [tally.kills, tally.inside, *(tally.left[kind] for kind in _LEFT)]
-        for name, tally in tallies.items()
+        for name, tally in killer.tallies.items()
     }
     figures["All"] = list(map(sum, zip(*figures.values(), strict=True)))
     print(f"{machine.describe()}. Seed {seed}, {(time.monotonic() - started) / 60:.0f} minutes.\n")
     rows = ([name, *map(str, row)] for name, row in figures.items())
     print(table(["Phase", "Kills", "Inside it", *_LEFT.values()], rows))
     print(f"\nOf {writes:,} acknowledged texts, none was lost, doubled or brought back. Every store opened.")
+
+
+def _run_series(killer: Killer, seed: int, number: int, phases: list[str]) -> int:
+    """Returns how many texts were acknowledged."""
+    chance, has_model = random.Random(f"{seed} {number}"), number % _MODEL_EVERY == 1
+    chance.shuffle(phases)
+    stage = "the start"
+    try:
+        with open_series(chance, _SIZE_WITH_MODEL if has_model else _SIZE, has_model=has_model) as series:
+            for place, phase in enumerate(phases, start=1):
+                stage = f"kill {place}, in {phase}"
+                killer.kill_inside(series, phase, and_in_recovery=chance.random() < _SHARE_IN_RECOVERY)
+            stage = "the last look"
+            series.conclude()
+    except Fault as fault:
+        raise click.ClickException(f"in series {number + 1}, at {stage}: {fault}") from None
+    return len(series.shop.ledger.kept) + len(series.shop.ledger.gone)
 
 
 if __name__ == "__main__":

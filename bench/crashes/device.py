@@ -91,8 +91,11 @@ class Device:
 
     def has_opened_a_store(self) -> bool:
         """Or has a child, in which to try one."""
-        files = self._daemon.open_files()
-        return any(file.path.endswith(".duckdb") for file in files) or bool(self._daemon.children())
+        try:
+            files = self._daemon.open_files()
+            return any(file.path.endswith(".duckdb") for file in files) or bool(self._daemon.children())
+        except psutil.NoSuchProcess:
+            return False
 
     def _is_down(self, wait_s: float) -> bool:
         return system.FileLock(self.home.daemon_lock).wait_until_free(wait_s)

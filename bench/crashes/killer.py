@@ -3,10 +3,11 @@
 import random
 import threading
 import time
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import ExitStack
+from enum import Enum, auto
 from functools import partial
 
 from msgspec import Struct, field
@@ -21,6 +22,7 @@ RECOVERY = "recovery"
 _POLL_S = 0.002
 _FIRST_GUESS_S = 0.03
 _RECENT_S = 0.5
+_MOST_MISSES = 10
 
 
 class Tally(Struct):
@@ -34,58 +36,73 @@ class Tally(Struct):
     """Whether that was measured, and is no longer a guess."""
 
 
+class _Landing(Enum):
+    NO_KILL = auto()
+    AFTER = auto()
+    INSIDE = auto()
+
+
 class Killer:
-    def __init__(self, chance: random.Random, *, share_just_after: float) -> None:
+    """Safe for several threads, each with a series of its own."""
+
+    def __init__(self, *, share_just_after: float) -> None:
         """Work may end before its moment comes. In that share of such cases, the daemon is still killed."""
-        self.tallies: dict[str, Tally] = defaultdict(Tally)
-        self._chance = chance
+        self.tallies = {name: Tally() for name in (*PHASES, RECOVERY)}
         self._share_just_after = share_just_after
+        self._lock = threading.Lock()
 
     def kill_inside(self, series: Series, phase: str, *, and_in_recovery: bool) -> None:
         """As often as it takes for one to land inside. After each, all is checked."""
-        goal = self.tallies[phase].inside + 1
-        while self.tallies[phase].inside < goal:
-            work = self._kill_in(series, phase)
+        for _ in range(_MOST_MISSES):
+            work, landing = self._kill_in(series, phase)
             series.start(work.project.device)
             if and_in_recovery:
-                self._kill_in_recovery(work.project)
+                self._kill_in_recovery(work.project, series.chance)
                 series.start(work.project.device)
-            self._check(series, work)
+            _check(series, work)
+            if landing is _Landing.INSIDE:
+                return
+        raise Fault(f"none of {_MOST_MISSES} kills landed inside it")
 
-    def _kill_in(self, series: Series, phase: str) -> Work:
+    def _kill_in(self, series: Series, phase: str) -> tuple[Work, _Landing]:
         """Work that ends before its moment is mostly given again, to the same daemon."""
+        chance = series.chance
         for tries_left in reversed(range(SPARE_PROJECTS)):
             with ExitStack() as held:
                 over = threading.Event()
                 work = PHASES[phase](series, held, over)
-                must_kill = not tries_left or self._chance.random() < self._share_just_after
-                if self._attend(work, self.tallies[phase], over, must_kill=must_kill):
+                must_kill = not tries_left or chance.random() < self._share_just_after
+                landing = self._attend(work, self.tallies[phase], over, chance.random(), must_kill=must_kill)
+                if landing is not _Landing.NO_KILL:
                     break
-            self._check(series, work)
-        return work
+            _check(series, work)
+        return work, landing
 
-    def _kill_in_recovery(self, project: Project) -> None:
+    def _kill_in_recovery(self, project: Project, chance: random.Random) -> None:
         """Between the opening of a store and the first answer."""
         asking = Asking(partial(project.call, "lookup"))
         has_begun = False
 
         def is_under_way() -> bool:
             nonlocal has_begun
-            has_begun = has_begun or project.device.has_opened_a_store()
+            has_begun = has_begun or (asking.is_waiting and project.device.has_opened_a_store())
             return has_begun and asking.is_waiting
 
-        self._attend(Work(project, [asking], is_under_way), self.tallies[RECOVERY], threading.Event())
+        work = Work(project, [asking], is_under_way)
+        self._attend(work, self.tallies[RECOVERY], threading.Event(), chance.random(), must_kill=True)
 
-    def _attend(self, work: Work, tally: Tally, over: threading.Event, *, must_kill: bool = True) -> bool:
-        """Run the work, and say whether its daemon was killed."""
+    def _attend(
+        self, work: Work, tally: Tally, over: threading.Event, moment: float, *, must_kill: bool
+    ) -> _Landing:
+        """Run the work. `moment` is the share of its expected time after which the daemon is killed."""
         tally.pace_s = tally.pace_s or _FIRST_GUESS_S / work.size
-        delay_s = self._chance.random() * tally.pace_s * work.size
         with ThreadPoolExecutor(len(work.clients)) as pool:
             clients = [pool.submit(client) for client in work.clients]
             try:
-                _wait(lambda: work.is_under_way() or all(map(Future.done, clients)), PATIENCE_S)
+                has_begun = _await_start(work, clients)
                 began = time.monotonic()
-                if has_ended := _wait(lambda: not work.is_under_way(), delay_s):
+                has_ended = _wait(lambda: not work.is_under_way(), moment * tally.pace_s * work.size)
+                if has_begun and has_ended:
                     tally.pace_s, tally.is_timed = (time.monotonic() - began) / work.size, True
                 # A little too long, so that the phase's last moments get their share.
                 tally.pace_s *= 1.15 if tally.is_timed else 2
@@ -95,16 +112,26 @@ class Killer:
             finally:
                 over.set()
         _raise_failures(clients, is_killed=is_killed)
-        if is_killed:
+        if not is_killed:
+            return _Landing.NO_KILL
+        is_inside = work.is_under_way()
+        with self._lock:
             tally.kills += 1
-            tally.inside += work.is_under_way()
+            tally.inside += is_inside
             tally.left.update(_unfinished(work.project, killed_at))
-        return is_killed
+        return _Landing.INSIDE if is_inside else _Landing.AFTER
 
-    def _check(self, series: Series, work: Work) -> None:
-        work.project.check(self._chance, work.other.ledger if work.other else None)
-        if work.other:
-            series.converge(work.project, work.other)
+
+def _check(series: Series, work: Work) -> None:
+    work.project.check(series.chance, work.other.ledger if work.other else None)
+    if work.other:
+        series.converge(work.project, work.other)
+
+
+def _await_start(work: Work, clients: Sequence[Future[object]]) -> bool:
+    """False if it was over too soon to be seen."""
+    _wait(lambda: work.is_under_way() or all(map(Future.done, clients)), PATIENCE_S)
+    return work.is_under_way()
 
 
 def _wait(condition: Callable[[], bool], longest_s: float) -> bool:
