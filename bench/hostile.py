@@ -28,6 +28,10 @@ from sidecar.client import redaction, runs, shell
 from sidecar.client.hooks import breaches, words
 from sidecar.client.hooks.agents import calls
 from sidecar.client.instructions.points import Instructions, wording_of
+from sidecar.connect.formats.document import Document
+from sidecar.connect.formats.jsonc import JsonDocument
+from sidecar.connect.formats.toml import TomlDocument
+from sidecar.connect.formats.yaml import YamlDocument
 from sidecar.curate.pairs.judge import judge
 from sidecar.embed import models
 from sidecar.embed.encoder import Encoder
@@ -52,7 +56,7 @@ _UNITS = (
     *("中", "é", "\u0301", "a ", "a\n", "a.", "a/", "aB", "a_", "a-", "a, ", "a. ", "a: ", "a=", "a|", "a;"),
     *("$(", "${", "<<a\n", "sudo ", "bash -c ", "- a\n", "# a\n", "> ", "[a](", "```\n", "|a\n", "<private>"),
     *("password=", "token: '", "://a:", "-----BEGIN PRIVATE KEY-----", "eyJ", "<ide-a>", "@a ", "&#"),
-    *("never use a, ", "remember a. ", "error: a\n", "npm install -a ", "不要用", "1 ago "),
+    *("never use a, ", "remember a. ", "error: a\n", "npm install -a ", "不要用", "1 ago ", "[1,],"),
 )
 _FIXED = [("", unit) for unit in _UNITS] + [("cookie: a=", "."), ("sshpass -p ", "*"), ("中往a", " ")]
 
@@ -138,9 +142,20 @@ def _readers(folder: Path) -> dict[str, Reader]:
             lambda text: jsonl.read_entries(text.encode()),
         ),
     }
+    for name, reader, start in [
+        ("JSON", JsonDocument, '{"a": ['),
+        ("TOML", TomlDocument, "a = '''"),
+        ("YAML", YamlDocument, "a: "),
+    ]:
+        readers[f"Settings: {name}"] = partial(_edited, reader, start)
     if files := models.find("minilm"):
         readers["Embedding"] = Encoder(files).encode
     return readers
+
+
+def _edited(reader: type[Document], start: str, text: str) -> None:
+    end = {"[": "]}", "'": "'''"}.get(start[-1], "")
+    reader(Path(), (start + text.removesuffix(_END) + end).encode()).put(("b", "c"), {"d": 1})
 
 
 def _slow_shape(pattern: re.Pattern[str]) -> Shape | None:

@@ -93,7 +93,14 @@ class _Session:
 
     def _opened(self, params: types.DidOpenTextDocumentParams) -> None:
         uri, text = params.text_document.uri, params.text_document.text
-        if (path := path_of(uri)) is None or not (path in self._documents or self._has_room()):
+        if (path := path_of(uri)) is None:
+            return
+        if path not in self._documents and not self._has_room():
+            limit = f"{_MAX_DOCUMENTS:,} open files or {_MAX_OPEN_CHARS:,} characters"
+            problem = f"sidecar does not follow {uri}: the editor is at the limit of {limit}"
+            self._connection.server.window_log_message(
+                types.LogMessageParams(types.MessageType.Warning, problem)
+            )
             return
         if len(text) <= _MAX_DOCUMENT_CHARS:
             self._documents[path] = Document(uri, text, self._connection.encoding)

@@ -3,13 +3,14 @@
 import json
 import re
 import tomllib
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from typing import Any
 
 from sidecar.model.errors import InvalidInput
 
 _CODE = re.compile(r"^ {0,3}(```|~~~).*?(?:^ {0,3}\1|\Z)", re.MULTILINE | re.DOTALL)
 _FIRST_OF_THREE_BYTES = bytes(range(0xE0, 0xF0))
+_LINE = re.compile(r"([^\r\n]*+)(?:\r?\r?\n|\r|\Z)")
 _MAX_KEY_PARTS = 100
 _LONG_KEY = re.compile(
     rf"""(?:\.[ \t]*+(?:[\w-]++|"(?:[^"\\\n]|\\.)*+"|'[^'\n]*+')[ \t]*+){{{_MAX_KEY_PARTS}}}""", re.ASCII
@@ -89,6 +90,11 @@ def map_strings(value: object, change: Callable[[str], str]) -> object:
 
 def storable(text: str) -> str:
     return valid_unicode(text).replace("\0", "")
+
+
+def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
+    """Not `splitlines`, which also breaks at characters that are legal inside a JSON string."""
+    return enumerate((line[1] for line in _LINE.finditer(text)), start=1)
 
 
 def read_toml(text: str) -> dict[str, Any]:

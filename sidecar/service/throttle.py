@@ -8,7 +8,7 @@ from enum import StrEnum
 from msgspec import Struct
 
 BURST_EVENTS = 20_000
-EVENTS_PER_MINUTE = 60
+EVENTS_PER_MINUTE = 300
 EVENT_CHARS = 10_000
 """A larger event counts as several."""
 _REPORTED_FOR = timedelta(days=1)
@@ -41,7 +41,8 @@ class Throttle:
     def problems(self) -> list[str]:
         with self._lock:
             return [
-                f"{root}: {stream} came too fast, and sidecar dropped {count:,}; is something in a loop?"
+                f"{root}: {stream} came faster than the limit of {EVENTS_PER_MINUTE} a minute, "
+                f"and sidecar dropped {count:,}; is something in a loop?"
                 for root, stream in self._allowances
                 if (count := self._current(root, stream).dropped)
             ]

@@ -17,6 +17,7 @@ from sidecar.sync.spaces.invites import new_space, read_invite, write_invite
 from sidecar.sync.spaces.remotes import Folder
 from tests.helpers import Repo
 from tests.sync.devices import level
+from tests.talk import Talk
 
 pytestmark = pytest.mark.anyio
 TYPST, STAGING = "Invoices are rendered by typst", "Staging is wiped weekly"
@@ -138,6 +139,27 @@ async def test_an_unreadable_object_is_named_kept_and_read_once_it_is_whole(flee
     shutil.copy(path, path.with_name(f"{path.name} (conflicted copy)"))
     await laptop.sync()
     assert await laptop.texts() == [TYPST, STAGING]
+
+
+async def test_an_unreadable_record_costs_no_other_in_its_object(fleet):
+    desk, laptop = await fleet.linked("desk", "laptop")
+    before, space = fleet.objects(), read_invite(fleet.invite)
+    await desk.record(STAGING)
+    await Talk(desk).say("Look at the queue")
+    await desk.sync()
+    paths = {path: path.read_bytes() for path in sorted(set(fleet.objects()) - set(before))}
+    assert [path.name[0] for path in paths] == ["e", "p"]
+    for path, sealed in paths.items():
+        bundle = bundles.unseal(space, path.name, sealed)
+        odd = bundles.Record("b000000000", 1, msgspec.Raw(msgspec.msgpack.encode({"mood": "new"})))
+        path.write_bytes(bundles.seal(space, path.name, replace(bundle, records=[odd, *bundle.records])))
+    problems = (await laptop.try_to_sync()).problems
+    assert all(path.name in one and "newer" in one for path, one in zip(paths, problems, strict=True))
+    assert STAGING in await laptop.texts() and await laptop.conversations() == ["Look at the queue"]
+
+    await laptop.forget(await laptop.record("Nothing to see"), erase=True)  # Which rewrites what it can.
+    again = await laptop.try_to_sync()
+    assert (again.problems, again.received) == (problems, 0) and all(path.exists() for path in paths)
 
 
 async def test_a_device_that_has_read_an_object_replaces_it_when_it_is_damaged(fleet):

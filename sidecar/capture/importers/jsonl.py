@@ -1,7 +1,6 @@
 """Reading an import file: JSON Lines, as people and programs really save it."""
 
 import json
-import re
 from typing import Any
 
 from sidecar.capture.importers.haul import MAX_FILE_BYTES
@@ -9,7 +8,7 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import is_memory_id
 from sidecar.model.memory import MAX_TAGS, Scope, Source
 from sidecar.model.requests import Entry, decode
-from sidecar.model.text import decode_file, valid_unicode
+from sidecar.model.text import decode_file, numbered_lines, valid_unicode
 from sidecar.model.times import parse_time
 
 _PROBLEMS_SHOWN = 5
@@ -22,10 +21,7 @@ def read_entries(content: bytes) -> dict[int, Entry]:
         raise InvalidInput(f"the file is over the limit of {MAX_FILE_BYTES >> 20} MB; split it")
     entries = {}
     problems = []
-    # Not `splitlines`, which also breaks at characters that are legal inside a JSON string.
-    text = decode_file(content)
-    lines = re.split(r"(?<!\r)\r++\n|[\r\n]", text) if "\r" in text else text.split("\n")
-    for number, line in enumerate(lines, start=1):
+    for number, line in numbered_lines(decode_file(content)):
         # Files joined with `cat` have a byte order mark before each part.
         if line := line.strip().lstrip("\ufeff").rstrip("\x1a"):
             try:

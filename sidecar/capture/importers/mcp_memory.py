@@ -1,13 +1,15 @@
 """The reference MCP memory server's graph: each observation and each relation becomes a fact."""
 
 import json
-import re
 from collections.abc import Iterable, Mapping
 
 from sidecar.capture.importers.haul import Haul, Place, Row, list_of, name_for, rows_of, text_of
+from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Kind
+from sidecar.model.text import numbered_lines
 
 _ORIGIN = "server-memory"
+_MAX_BAD_LINES = 1000
 
 
 def is_its_line(row: Row) -> bool:
@@ -16,11 +18,13 @@ def is_its_line(row: Row) -> bool:
 
 def read_lines(text: str, place: Place, where: str) -> Haul:
     haul, rows = Haul(place, _ORIGIN), []
-    for number, line in enumerate(re.split(r"\r*\n|\r", text), start=1):
+    for number, line in numbered_lines(text):
         try:
             rows += rows_of([json.loads(line.lstrip("\ufeff"))]) if line.strip(" \t\x1a") else []
         except (ValueError, RecursionError):
             haul.problems.append(f"{where}: line {number}: not valid JSON")
+            if len(haul.problems) > _MAX_BAD_LINES:
+                raise InvalidInput(f"more than {_MAX_BAD_LINES:,} of its lines are not valid JSON") from None
     _add(haul, rows)
     return haul
 

@@ -41,6 +41,7 @@ def header_in(record: Payload, path: Path) -> Header | None:
 def steps_in(records: Iterator[Payload], path: Path) -> Iterator[Step]:
     session, folder = "", _folder_of(path)
     messages: dict[str, list[Step]] = {}
+    said = {_words([])}
     compacted_at = 0.0
     for record in records:
         session = session or text(record, "session_id")
@@ -60,7 +61,8 @@ def steps_in(records: Iterator[Payload], path: Path) -> Iterator[Step]:
             steps = [step for step in _steps(message) if step]
             # A compaction writes out again the turns that it keeps.
             may_be_copy = compacted_at and time_of(message) - compacted_at < _COPIED_WITHIN_S
-            if not (may_be_copy and any(_words(steps) == _words(other) for other in messages.values())):
+            if not (may_be_copy and _words(steps) in said):
+                said.add(_words(steps))
                 messages[name] = [{"time": time_of(message)} | step for step in steps]
     session = session or path.stem
     for steps in messages.values():
@@ -98,8 +100,10 @@ def _result(call: Payload) -> Step | None:
     return step and step | {"time": time_of(call), "folder": text(table(call.get("args")), "dir_path")}
 
 
-def _words(steps: list[Step]) -> list[object]:
-    return [(step["type"], step.get("text"), step.get("command"), step.get("files")) for step in steps]
+def _words(steps: list[Step]) -> tuple[object, ...]:
+    return tuple(
+        (step["type"], step.get("text"), step.get("command"), *step.get("files", ())) for step in steps
+    )
 
 
 def _folder_of(path: Path) -> str:

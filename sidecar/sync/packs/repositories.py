@@ -123,13 +123,11 @@ def _git(clone: str, *arguments: str, stdin: bytes = b"") -> bytes:
 def _await(process: subprocess.Popen[bytes], stdin: bytes, clone: Path) -> bytes:
     """Its standard error. Git has no limit of its own on what it fetches, so the clone is watched."""
     deadline, errors = time.monotonic() + _TIMEOUT_S, None
+    wait_s = _TIMEOUT_S if stdin else _WATCH_EVERY_S  # A second wait would not go on writing to it.
     try:
         while errors is None:
             with suppress(subprocess.TimeoutExpired):
-                # A second call would not go on writing what the first left unwritten.
-                errors = process.communicate(stdin or None, timeout=_TIMEOUT_S if stdin else _WATCH_EVERY_S)[
-                    1
-                ]
+                _, errors = process.communicate(stdin or None, timeout=wait_s)
             if _size_of(clone) > _MAX_FETCHED_BYTES:
                 raise GitError(f"its commit is over the limit of {_MAX_FETCHED_BYTES >> 20} MB")
             if errors is None and time.monotonic() > deadline:

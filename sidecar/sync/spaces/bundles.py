@@ -105,7 +105,8 @@ def unseal(space: Space, name: str, sealed: bytes) -> Bundle:
     try:
         return msgspec.msgpack.decode(zlib.decompressobj().decompress(packed, MAX_BYTES), type=Bundle)
     except (zlib.error, msgspec.DecodeError, UnicodeError, RecursionError):
-        raise Unreadable("has the right key, but is malformed or too large") from None
+        limit = f"{MAX_BYTES >> 20} MB or {_MAX_RECORDS:,} records"
+        raise Unreadable(f"has the right key, but is malformed or over the limit of {limit}") from None
 
 
 def read_each(records: Iterable[Record], read: Callable[[Record], _T]) -> tuple[list[_T], Unreadable | None]:
