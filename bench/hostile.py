@@ -137,24 +137,20 @@ def _readers(folder: Path) -> dict[str, Reader]:
         "Import: memory index": partial(imported, "MEMORY.md", "# "),
         "Import: decisions": partial(imported, "adr/1.md", ""),
         "Import: manifests": each(partial(imported, "Makefile", ""), partial(imported, "pyproject.toml", "")),
+        "Settings: JSON": partial(_edited, JsonDocument, '{"a": [', "]}"),
+        "Settings: TOML": partial(_edited, TomlDocument, "a = '''", "'''"),
+        "Settings: YAML": partial(_edited, YamlDocument, "a: ", ""),
         "Import: JSON Lines": each(
             partial(imported, "a.jsonl", '{"type": "entity"}\n'),
             lambda text: jsonl.read_entries(text.encode()),
         ),
     }
-    for name, reader, start in [
-        ("JSON", JsonDocument, '{"a": ['),
-        ("TOML", TomlDocument, "a = '''"),
-        ("YAML", YamlDocument, "a: "),
-    ]:
-        readers[f"Settings: {name}"] = partial(_edited, reader, start)
     if files := models.find("minilm"):
         readers["Embedding"] = Encoder(files).encode
     return readers
 
 
-def _edited(reader: type[Document], start: str, text: str) -> None:
-    end = {"[": "]}", "'": "'''"}.get(start[-1], "")
+def _edited(reader: Callable[[Path, bytes], Document], start: str, end: str, text: str) -> None:
     reader(Path(), (start + text.removesuffix(_END) + end).encode()).put(("b", "c"), {"d": 1})
 
 
