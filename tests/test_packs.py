@@ -98,7 +98,7 @@ async def test_an_update_that_fails_changes_nothing(api, add, monkeypatch):
         raise StoreError("the disk is full")
 
     with monkeypatch.context() as failing, pytest.raises(StoreError):
-        failing.setattr(store_memories, "_set_marks", full_disk)
+        failing.setattr(store_memories, "set_marks", full_disk)
         await add(api, {"a.md": "Cards are charged once.", "c.md": "Tax is included."})
     assert await texts(api) == [RETRIES, "Invoices are PDFs."]
 
