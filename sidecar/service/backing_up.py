@@ -32,11 +32,12 @@ def back_up_if_due(store: Store, settings: BackupSettings, now: datetime) -> Non
         back_up(store, Occasion.DAILY, settings.keep, now)
 
 
-def back_up(store: Store, occasion: Occasion, keep: int, now: datetime) -> None:
+def back_up(store: Store, occasion: Occasion, keep: int | None, now: datetime) -> None:
     with store.lock:
         backups.add(store.database.path, occasion, now, store.database.copy_to)
         store.write([], Source.SIDECAR, marks={_BACKED_UP: str(store.position)})
-        backups.rotate(store.database.path, keep)
+        if keep is not None:
+            backups.rotate(store.database.path, keep)
 
 
 def back_up_all(projects: Projects, keep: int, now: datetime) -> Covered:

@@ -113,6 +113,10 @@ def link(projects: Projects, other_id: str, project: Project, actor: Source) -> 
             "the other project is synced; link the other way round, or `sidecar sync leave` there"
         )
     with projects.using(other_id) as other:
+        if aside := [folder for folder in projects.set_aside if folder.parent == other.bank.folder]:
+            raise InvalidInput(
+                f"linking would delete a damaged store's files; first move or delete {aside[0]}"
+            )
         _copy(other, project, actor)
         projects.former.note(other_id, [], project.id)
         projects.join(other_id, project.id)

@@ -2,6 +2,7 @@
 
 import shutil
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import datetime
 from functools import partial
 from pathlib import Path
@@ -30,26 +31,21 @@ def listing(projects: Projects, project_id: str | None) -> Backups:
 
 
 def restore_backup(
-    projects: Projects, project_id: str | None, given: str, keep: int, now: datetime, *, dry_run: bool
+    projects: Projects, project_id: str | None, given: str, now: datetime, *, dry_run: bool
 ) -> Covered:
     """One of this project's, or of the user scope's."""
     if (found := _by_id(projects, project_id).get(given.strip().lower())) is None:
         raise NotFound(f"no file or backup is named {given[:200]!r}; `sidecar backup --list` shows the ids")
     owner, file = found
 
-    def copy_to(path: Path) -> None:
-        if are_backups_tainted(projects.store_of(owner).parent):
-            raise StoreError("something is still being erased from the backups; try again in a moment")
-        shutil.copyfile(file.path, path)
-
     def one(_: str) -> None:
         if not dry_run:
-            _replace(projects, owner, copy_to, keep, now)
+            _replace(projects, owner, partial(shutil.copyfile, file.path), now)
 
     return for_each({owner: projects.registry.hints.get(owner, {})}, one)
 
 
-def restore_archive(projects: Projects, path: Path, keep: int, now: datetime, *, dry_run: bool) -> Covered:
+def restore_archive(projects: Projects, path: Path, now: datetime, *, dry_run: bool) -> Covered:
     with archives.reading(path) as archive:
         archived = archive.projects()
         # On a new machine, a project may have been used, and so given another id, before it is restored.
@@ -64,7 +60,7 @@ def restore_archive(projects: Projects, path: Path, keep: int, now: datetime, *,
                 here = next(filter(None, likes), project_id)
                 others.pop(here, None)
                 projects.adopt(here, hints)
-            _replace(projects, here, partial(archive.extract, project_id), keep, now)
+            _replace(projects, here, partial(archive.extract, project_id), now)
 
         return for_each(archived, one)
 
@@ -79,18 +75,27 @@ def _by_id(projects: Projects, project_id: str | None) -> dict[str, tuple[str, B
     }
 
 
-def _replace(
-    projects: Projects, project_id: str, copy_to: Callable[[Path], object], keep: int, now: datetime
-) -> None:
+def _replace(projects: Projects, project_id: str, copy_to: Callable[[Path], object], now: datetime) -> None:
+    if _is_unsettled(projects.store_of(project_id)):
+        with suppress(StoreError), projects.visiting(project_id):
+            pass  # What a crash left goes into the store, and so into its backup.
     with projects.closed(project_id) as store, replacing.workbench(store) as prepared:
+        # They hold the erased words, and the one made here would go with them.
+        if are_backups_tainted(store.parent):
+            raise StoreError("something is still being erased from the backups; try again in a moment")
         copy_to(prepared)
         if fault := find_fault(prepared):
             raise InvalidInput(f"the backup is damaged, and nothing was changed: {fault.cause}")
-        if recovery.was_left_open(store) or has_entries(store):
+        if _is_unsettled(store):
             recovery.set_aside(store, f"On {now:%Y-%m-%d}, a store that would not close was restored.")
         elif store.exists():
             backups.add(store, Occasion.RESTORE, now, partial(shutil.copyfile, store))
         replacing.replace(store, prepared)
     # A recovery starts from the newest backup, which must not be what was just given up.
+    # None is rotated out, since the user may be trying one after another.
     with projects.visiting(project_id) as project:
-        back_up(project.bank.store, Occasion.DAILY, keep, now)
+        back_up(project.bank.store, Occasion.DAILY, None, now)
+
+
+def _is_unsettled(store: Path) -> bool:
+    return recovery.was_left_open(store) or has_entries(store)

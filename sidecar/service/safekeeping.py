@@ -57,7 +57,7 @@ class Safekeeping:
             )
         await self._catch_up()
         restored = await to_thread.run_sync(
-            partial(work, self._keep, self._now(), dry_run=request.dry_run), limiter=self._one_at_a_time
+            partial(work, self._now(), dry_run=request.dry_run), limiter=self._one_at_a_time
         )
         if not request.dry_run:
             await self._on_restore()

@@ -2,9 +2,10 @@
 
 import os
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import count, takewhile
 from pathlib import Path
 
 import duckdb
@@ -47,17 +48,34 @@ def has_entries(store: Path) -> bool:
     return journal_of(store).exists() and journal_of(store).stat().st_size > 0
 
 
+def rows_in(store: Path) -> dict[str, list[object]]:
+    """By table, and whether or not they are in the database."""
+    return _by_table(_entries(journal_of(store)).values()) if has_entries(store) else {}
+
+
+def _entries(path: Path) -> dict[int, _Entry]:
+    entries: dict[int, _Entry] = {}
+    for line in path.read_bytes().splitlines():
+        with suppress(msgspec.DecodeError, UnicodeError):  # A line that is cut short was never acknowledged.
+            entry = msgspec.json.decode(line, type=_Entry)
+            entries.setdefault(entry.key, entry)
+    return entries
+
+
+def _by_table(entries: Iterable[_Entry]) -> dict[str, list[object]]:
+    tables: dict[str, list[object]] = defaultdict(list)
+    for entry in entries:
+        for table, rows in entry.rows.items():
+            tables[table] += rows
+    return tables
+
+
 def _move_in(path: Path, cursor: Cursor) -> None:
     [(next_key,)] = cursor.execute("SELECT coalesce(max(key) + 1, 0) FROM records").fetchall()
-    tables: dict[str, list[object]] = defaultdict(list)
     try:
-        for line in path.read_bytes().splitlines():
-            # A line that is cut short was never acknowledged. One with an earlier key is in already.
-            with suppress(msgspec.DecodeError, UnicodeError):
-                if (entry := msgspec.json.decode(line, type=_Entry)).key == next_key:
-                    next_key += 1
-                    for table, rows in entry.rows.items():
-                        tables[table] += rows
+        entries = _entries(path)
+        # One with an earlier key is in already.
+        tables = _by_table(entries[key] for key in takewhile(entries.__contains__, count(next_key)))
         with committing(cursor):
             for table, rows in tables.items():
                 insert(cursor, table, rows)

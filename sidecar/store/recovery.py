@@ -12,12 +12,11 @@ from typing import TypeVar
 
 from sidecar.model.errors import NewerStore, StoreError
 from sidecar.model.text import plural
-from sidecar.store import replacing
+from sidecar.store import replacing, salvage
 from sidecar.store.backups import backups_of
 from sidecar.store.database import delete_database, logs_of
 from sidecar.store.files import flush_file, write_atomically
 from sidecar.store.journal import journal_of
-from sidecar.store.salvage import salvage
 from sidecar.store.trial import Fault, find_fault
 
 _ASIDE = "set-aside-"
@@ -73,7 +72,8 @@ def _mend(store: Path, now: datetime) -> bool:
         _copy_files(store, prepared.parent)
         if (fault := find_fault(prepared)) is None:
             return False
-        account = _cut_log(store, prepared, fault) or _rebuild(store, prepared)
+        left = _cut_log(prepared, fault)
+        account = _rebuild(store, prepared, left) if left else _take_up_journal(store, prepared)
         _log.error("%s: %s", store, fault.cause)
         set_aside(store, f"On {now:%Y-%m-%d}, {account}")
         replacing.replace(store, prepared)
@@ -85,21 +85,32 @@ def _copy_files(store: Path, folder: Path) -> None:
         flush_file(shutil.copyfile(path, folder / path.name))
 
 
-def _cut_log(store: Path, prepared: Path, fault: Fault) -> str | None:
+def _cut_log(prepared: Path, fault: Fault) -> Fault | None:
+    """As little as lets the store be opened. Returns what is wrong then."""
     log, *later = logs_of(prepared)
-    if not log.exists():
-        return None
+    if fault.opens or not log.exists():
+        return fault
     for path in later:
         path.unlink(missing_ok=True)
     for size in dict.fromkeys((fault.sound_log_bytes, 0)):
         os.truncate(log, size)
-        if not find_fault(prepared):
-            lost = f"its last {logs_of(store)[0].stat().st_size - size:,} bytes"
-            return f"a store's log was found damaged, and the latest changes, in {lost}, are missing."
-    return None
+        if (left := find_fault(prepared)) is None or left.opens:
+            return left
+    return fault
 
 
-def _rebuild(store: Path, prepared: Path) -> str:
+def _take_up_journal(store: Path, prepared: Path) -> str:
+    lost_bytes = logs_of(store)[0].stat().st_size - logs_of(prepared)[0].stat().st_size
+    with replacing.opened(prepared) as database:
+        salvage.from_journal(database, store)
+    return f"a store's log was found damaged, and changes in its last {lost_bytes:,} bytes may be missing."
+
+
+def _rebuild(store: Path, prepared: Path, fault: Fault) -> str:
+    damaged = prepared.with_name("damaged.duckdb")
+    for path, moved in zip((prepared, *logs_of(prepared)), (damaged, *logs_of(damaged)), strict=True):
+        with suppress(FileNotFoundError):
+            path.rename(moved)
     base = "it had no sound backup"
     for backup in reversed(backups_of(store)):
         delete_database(prepared)
@@ -112,6 +123,8 @@ def _rebuild(store: Path, prepared: Path) -> str:
         delete_database(prepared)
     journal_of(prepared).unlink(missing_ok=True)
     with replacing.opened(prepared) as database:
-        saved = plural(salvage(database, store), "memory")
+        # What the child process could not open might end this one.
+        readable = salvage.from_store(database, damaged) if fault.opens else 0
+        saved = plural(readable + salvage.from_journal(database, store), "memory")
     found = "damaged" if store.exists() else "missing"
     return f"a store was found {found}: {base}, and {saved} more could be read. Some may be missing."

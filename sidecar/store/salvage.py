@@ -1,23 +1,37 @@
-"""Adding to a sound store whatever it lacks that can still be read from a damaged one."""
+"""Adding to a sound store whatever it lacks that can still be read from a damaged one, or from its journal.
 
+Each way returns how many memories gained a record. Sync's tables are left as they are, and catch up.
+"""
+
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
 import duckdb
 
 from sidecar.model.memory import Action
-from sidecar.store.database import ROWS_PER_GROUP, Cursor, Database, committing, literal
+from sidecar.store import journal
+from sidecar.store.database import ROWS_PER_GROUP, Cursor, Database, committing, insert, literal
 
 _GONE = f"('{Action.FORGET}', '{Action.RETRACT}')"
+_TABLES = ("marks", "records", "contents", "tombstones", "unjudged")
 
 
-def salvage(database: Database, damaged: Path) -> int:
-    """Returns how many memories gained a record. Sync's tables are left as they are, and catch up."""
+def from_store(database: Database, damaged: Path) -> int:
+    return _salvage(database, lambda cursor, table: _find(cursor, damaged, table))
+
+
+def from_journal(database: Database, store: Path) -> int:
+    rows = journal.rows_in(store)
+    return _salvage(database, lambda cursor, table: insert(cursor, f"found_{table}", rows.get(table, [])))
+
+
+def _salvage(database: Database, find: Callable[[Cursor, str], None]) -> int:
     with database.writing() as cursor:
-        for table in ("marks", "records", "contents", "tombstones"):
-            cursor.execute(f"CREATE TEMP TABLE found_{table} AS FROM {table} LIMIT 0")
+        for table in _TABLES:
+            cursor.execute(f"CREATE OR REPLACE TEMP TABLE found_{table} AS FROM {table} LIMIT 0")
             with suppress(duckdb.Error):
-                _find(cursor, damaged, table)
+                find(cursor, table)
         with committing(cursor):
             return _take(cursor)
 
@@ -39,7 +53,7 @@ def _take(cursor: Cursor) -> int:
     cursor.execute(
         f"""DELETE FROM found_records WHERE id IN (SELECT id FROM records)
                 OR (key NOT IN (SELECT key FROM found_contents) AND action NOT IN {_GONE});
-            CREATE TEMP TABLE keys AS
+            CREATE OR REPLACE TEMP TABLE keys AS
                 SELECT key,
                     (SELECT coalesce(max(key), -1) FROM records) + row_number() OVER (ORDER BY key) AS new
                 FROM (SELECT DISTINCT key FROM found_records);
@@ -47,6 +61,7 @@ def _take(cursor: Cursor) -> int:
                 AND name IN (SELECT name FROM found_marks);
             INSERT INTO marks FROM found_marks WHERE name = 'secret' AND name NOT IN (SELECT name FROM marks);
             INSERT INTO tombstones FROM found_tombstones EXCEPT FROM tombstones;
+            INSERT INTO unjudged SELECT memory, new FROM found_unjudged JOIN keys USING (key);
             INSERT INTO contents SELECT found.* REPLACE (new AS key)
                 FROM found_contents AS found JOIN keys USING (key) ORDER BY new;
             INSERT INTO records SELECT found.* REPLACE (

@@ -14,7 +14,7 @@ from sidecar.model.errors import NewerStore, StoreError
 from sidecar.store.database import Database
 from sidecar.store.migrations import format_of
 
-_UNREADABLE, _NEWER = 65, 66
+_UNREADABLE, _NEWER, _UNOPENABLE = 65, 66, 67
 _PATIENCE_S = 600
 _ENDED_FROM_OUTSIDE = (-9, -signal.SIGTERM, -signal.SIGINT)
 _IN_LOG = re.compile(r"entry at byte position (\d+)")
@@ -24,6 +24,8 @@ class Fault(Struct, frozen=True):
     cause: str
     sound_log_bytes: int
     """How much of the log lies before it, if DuckDB says."""
+    opens: bool
+    """Whether the file can be attached all the same, to read what is sound."""
 
 
 def find_fault(path: Path) -> Fault | None:
@@ -46,7 +48,7 @@ def find_fault(path: Path) -> Fault | None:
     if not trial.returncode:
         return None
     place = _IN_LOG.search(said)
-    return Fault(said or "DuckDB aborted", int(place[1]) if place else 0)
+    return Fault(said or "DuckDB aborted", int(place[1]) if place else 0, trial.returncode == _UNREADABLE)
 
 
 def _read_whole(path: Path) -> None:
@@ -57,11 +59,22 @@ def _read_whole(path: Path) -> None:
             cursor.execute(f'SELECT max(hash(COLUMNS(*))) FROM "{table}"').fetchall()
 
 
+def _exit_code(path: Path, failure: Exception) -> int:
+    if isinstance(failure, NewerStore):
+        return _NEWER
+    if isinstance(failure.__cause__, duckdb.OutOfMemoryException):
+        return 1
+    try:
+        Database(path, memory_mb=256, read_only=True)
+    except (StoreError, duckdb.Error, UnicodeError):
+        return _UNOPENABLE
+    return _UNREADABLE
+
+
 if __name__ == "__main__":
     sys.modules["pandas"] = None  # type: ignore[assignment]
     try:
         _read_whole(Path(sys.argv[1]))
     except (StoreError, duckdb.Error, UnicodeError) as failure:
         sys.stdout.buffer.write(str(failure).partition("\n")[0].encode(errors="replace"))
-        is_starved = isinstance(failure.__cause__, duckdb.OutOfMemoryException)
-        sys.exit(_NEWER if isinstance(failure, NewerStore) else 1 if is_starved else _UNREADABLE)
+        sys.exit(_exit_code(Path(sys.argv[1]), failure))

@@ -9,6 +9,7 @@ import pytest
 from sidecar.client.home import Home
 from sidecar.model.errors import InvalidInput, NotFound
 from sidecar.model.mirror import MirrorRequest
+from sidecar.service import upkeep
 from sidecar.service.backing_up import back_up_if_due
 from sidecar.service.service import open_service
 from tests.helpers import Api, everything_stored
@@ -37,6 +38,29 @@ async def test_a_restore_goes_back_and_another_undoes_it(model, api, repo):
 
     await restore(api, "project-2")
     assert await api.titles() == everything
+
+
+async def test_trying_one_backup_after_another_costs_none_of_them(api, home):
+    Path(home.settings).write_text("[backup]\nkeep = 1\n")
+    await api.record("Prices are integer cents")
+    await back_up(api)
+    await api.record("Deploys go out on Tuesday")
+    for backup in ("project-1", "project-1", "project-2"):
+        await restore(api, backup)
+    assert await api.titles() == ["Deploys go out on Tuesday", "Prices are integer cents"]
+    await back_up(api)
+    assert [occasion for _, occasion in await backups(api)] == ["manual", "daily", "restore", "manual"]
+
+
+async def test_an_erasure_under_way_does_not_take_what_a_restore_replaced(api, tmp_path, monkeypatch):
+    monkeypatch.setattr(upkeep, "_PAUSE_S", 60)
+    monkeypatch.setattr(upkeep, "_LONGEST_HOLD_S", 60)
+    doomed = await api.record("The vault opens with the quokka phrase")
+    await back_up(api, tmp_path / "all.zip")
+    await api.record("Deploys go out on Tuesday")
+    await api.forget(doomed, erase=True)
+    [problem] = (await restore(api, tmp_path / "all.zip")).problems
+    assert "still being erased" in problem and await api.titles() == ["Deploys go out on Tuesday"]
 
 
 async def test_commits_made_since_the_backup_are_read_again(api, repo):

@@ -6,6 +6,7 @@ import resource
 import shutil
 import subprocess
 from collections import Counter
+from contextlib import asynccontextmanager
 
 import duckdb
 import psutil
@@ -13,10 +14,11 @@ import pytest
 
 from sidecar.capture.drafts import draft
 from sidecar.client.rpc import RequestFailed
-from sidecar.model.errors import StoreError
+from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import Source
 from sidecar.model.requests import Entry
 from sidecar.model.times import utc_now
+from sidecar.service import upkeep
 from sidecar.store import replacing
 from tests.storage.support import back_up, restore, store_of
 
@@ -28,6 +30,13 @@ def spoil(path, needle):
     assert needle in content
     path.write_bytes(content.replace(needle, needle.swapcase()))
     return path.read_bytes()
+
+
+def spoil_block(store, block):
+    content = bytearray(store.read_bytes())
+    content[3 * 4096 + block * 32768 + 100] ^= 1
+    store.write_bytes(content)
+    return content
 
 
 def set_aside(store):
@@ -70,20 +79,82 @@ async def test_a_bad_block_costs_only_its_rows_and_the_backup_has_the_old_ones(s
         await back_up(api)
         add(bank, "new", 2100)
     store = store_of(home)
-    content = bytearray(store.read_bytes())
     with duckdb.connect(store, read_only=True) as connection:
         [(block,)] = connection.execute(
             """SELECT max(block_id) FROM pragma_storage_info('contents')
                WHERE column_name = 'text' AND row_group_id = 1"""
         ).fetchall()
-    content[3 * 4096 + block * 32768 + 100] ^= 1
-    store.write_bytes(content)
+    content = spoil_block(store, block)
     async with session() as api:
         words = Counter(memory.text.split()[0] for memory in await api.memories())
         assert words == {"Prices": 1, "old": 2099, "new": 4200 - 2 * 2048}
         assert len(await api.found("integer cents")) == 1
         await api.record("Deploys go out on Tuesday")
     assert set_aside(store)[store.name] == content
+
+
+@asynccontextmanager
+async def ending_in_a_crash(session, home, tmp_path):
+    """Afterwards, the project's files are as they were at the end of the block."""
+    async with session() as api:
+        yield api
+        folder = store_of(home).parent
+        shutil.copytree(folder, tmp_path / "crashed")
+    shutil.rmtree(folder)
+    shutil.move(tmp_path / "crashed", folder)
+
+
+@pytest.mark.parametrize("damaged", [["log"], ["store"], ["log", "block"]], ids=" and ".join)
+async def test_damage_costs_nothing_that_is_in_a_sound_file(session, home, tmp_path, monkeypatch, damaged):
+    monkeypatch.setattr(upkeep, "_PAUSE_S", 60)
+    monkeypatch.setattr(upkeep, "_LONGEST_HOLD_S", 60)
+    async with session() as api:
+        await api.record("In the store")
+        [bank] = [project.bank for project in api.service._projects.now_open() if project.id != "user"]
+        with bank.store.database.writing() as cursor:
+            cursor.execute("CREATE TABLE padding AS SELECT hash(range) AS word FROM range(50000); CHECKPOINT")
+            [(block,)] = cursor.execute("SELECT max(block_id) FROM pragma_storage_info('padding')").fetchall()
+    async with ending_in_a_crash(session, home, tmp_path) as api:
+        await api.record("Prices are integer cents")
+        await api.as_agent().record("The mascot is a heron")
+    store = store_of(home)
+    assert b"heron" in store.with_name("memory.journal").read_bytes()
+    if "log" in damaged:
+        spoil(store.with_name("memory.duckdb.wal"), b"integer cents")
+    if "block" in damaged:
+        spoil_block(store, block)
+    if "store" in damaged:
+        store.write_bytes(b"junk" * 5000)
+    async with session() as api:
+        assert await api.titles() == ["In the store"] * ("log" in damaged) + ["The mascot is a heron"]
+        assert len(await api.found("heron")) == 1
+        assert len((await api.status()).problems) == 1
+
+
+async def test_a_restore_after_a_crash_can_be_undone(session, home, tmp_path):
+    async with ending_in_a_crash(session, home, tmp_path) as api:
+        await api.record("Prices are integer cents")
+        await back_up(api)
+        await api.record("Deploys go out on Tuesday")
+    async with session() as api:
+        await restore(api, "project-1")
+        assert (await api.status()).problems == []
+        await restore(api, "project-2")
+        assert await api.titles() == ["Deploys go out on Tuesday", "Prices are integer cents"]
+
+
+async def test_linking_deletes_nothing_that_was_set_aside(session, home, repo, tmp_path):
+    async with session() as api:
+        await api.record("Prices are integer cents")
+    store = store_of(home)
+    store.write_bytes(b"junk" * 5000)
+    (tmp_path / "other").mkdir()
+    async with session() as api:
+        other = api.at(tmp_path / "other")
+        await other.record("Deploys go out on Tuesday")
+        with pytest.raises(InvalidInput, match="set-aside-1"):
+            await other.curate("link_project", other=str(repo.path))
+    assert set_aside(store)[store.name] == b"junk" * 5000
 
 
 async def test_a_store_that_cannot_be_mended_does_not_take_down_another(session, home, tmp_path):
