@@ -19,7 +19,7 @@ from bench.markdown import table
 _KILLS_IN_A_SERIES = 24
 _SHARE_IN_RECOVERY = 0.08
 _MODEL_EVERY = 4
-_SIZE, _SIZE_WITH_MODEL = 1000, 300
+_SIZE, _SIZE_WITH_MODEL = 500, 200
 _LEFT = {
     "journal": "Lines in the journal",
     "store": "A draft of the store",

@@ -59,7 +59,7 @@ def _record(series: Series, held: ExitStack, over: threading.Event) -> Work:
 
 def _import(series: Series, held: ExitStack, over: threading.Event) -> Work:
     # DuckDB writes over 2,048 rows to the file itself, before it commits them.
-    shop, size = series.shop, int(series.size * series.chance.choice([0.3, 0.3, 0.3, 2.2]))
+    shop, size = series.shop, int(series.size * (4.4 if series.chance.random() < 0.15 else 0.4))
     asking = Asking(partial(shop.send, importing(series.texts.some(size))))
     return Work(shop, [asking], lambda: asking.is_waiting, size + 100)
 

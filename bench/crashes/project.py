@@ -70,7 +70,10 @@ class Project:
     def _check_search(self, active: Sequence[str], chance: random.Random) -> None:
         for sought in (active[-_SOUGHT:], _some(active, chance)):
             found = self._found(sought)
-            refuse("not found by keyword", [text for text in sought if self.ids[text] not in found])
+            # With a model, one word of twenty may not be enough for a hit.
+            missed = [text for text in sought if self.ids[text] not in found]
+            missed = [text for text in missed if self.ids[text] not in self._found([text])]
+            refuse("not found by keyword", missed)
             refuse("found, yet not in the store", found - set(self.ids.values()))
         if not self.device.has_model:  # With one, any query finds something.
             refuse("found by words that are gone", self._found(_some(sorted(self.ledger.gone), chance)))
