@@ -4,6 +4,7 @@ import hashlib
 import os
 import pty
 import subprocess
+import shutil
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
@@ -126,6 +127,21 @@ def test_a_model_in_a_folder_is_used_and_onnxruntime_reports_to_nobody(model, in
     assert list(Path.home().iterdir()) == []
 
 
+def test_a_damaged_download_is_mended_as_doctor_says(fresh, hub, model, tmp_path):
+    cached = tmp_path / "empty" / "models--Xenova--all-MiniLM-L6-v2"
+    snapshot = cached / "snapshots" / "cut"
+    (snapshot / "onnx").mkdir(parents=True)
+    shutil.copy(model.tokenizer, snapshot)
+    (snapshot / "onnx" / model.graph.name).write_bytes(model.graph.read_bytes()[: 2**20])
+    recorded = fresh.call("record", text="Prices are kept as integer cents")["id"]
+    assert fresh.call("recall", query="cents")["hits"][0]["id"] == recorded
+    assert f"delete {cached}, then run `sidecar doctor`" in fresh.call("status")["model"]["problem"]
+    shutil.rmtree(cached)
+    hub.release.set()
+    fresh.run("doctor")
+    assert fresh.call("recall", query="currency amounts")["hits"][0]["id"] == recorded
+
+
 def test_a_damaged_model_leaves_keyword_recall(install, tmp_path):
     (tmp_path / "model").mkdir()
     for name in ("tokenizer.json", "model.onnx"):
@@ -133,4 +149,4 @@ def test_a_damaged_model_leaves_keyword_recall(install, tmp_path):
     sidecar = install(SIDECAR_MODEL=str(tmp_path / "model"))
     sidecar.run("record", "Still here")
     assert "keyword only" in sidecar.run("recall", "still").err
-    assert "cannot load" in sidecar.run("doctor").out
+    assert "put whole ones there" in sidecar.run("doctor").out

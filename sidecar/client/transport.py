@@ -90,7 +90,7 @@ def dial(home: Home, channel: str, *, timeout_s: float = HELLO_TIMEOUT_S) -> Con
         # After a crash the port may belong to another program, which cannot know the proof.
         if connection.daemon["proof"] != address["proof"]:
             raise ValueError("not this home's daemon")
-    except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
+    except (OSError, ValueError, KeyError, TypeError) as error:
         if connection is not None:
             connection.close()
         # A port that is left over may be a silent stranger's, and Windows takes two seconds to refuse.
@@ -110,7 +110,7 @@ def read_address(home: Home) -> Message | None:
             address = json.load(file)
     except (OSError, ValueError):
         return None
-    return address if isinstance(address, dict) else None
+    return address if isinstance(address, dict) and isinstance(address.get("socket", ""), str) else None
 
 
 def encode(message: Message) -> bytes:

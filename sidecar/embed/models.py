@@ -55,9 +55,8 @@ def find(name: str) -> ModelFiles | None:
     """The model's files, or None if they must be downloaded. Never uses the network."""
     if folder := folder_named(name):
         return files_in(folder)
-    cached = cache_folder() / f"models--{_repository(name).replace('/', '--')}"
     # Any complete snapshot serves; the oldest is kept to, so that vectors stay valid.
-    for snapshot in sorted(cached.glob("snapshots/*"), key=lambda snapshot: snapshot.stat().st_mtime):
+    for snapshot in sorted(_cached(name).glob("snapshots/*"), key=lambda snapshot: snapshot.stat().st_mtime):
         for graph in (_built_from(snapshot) / BUILT_GRAPH, *(snapshot / graph for graph in GRAPHS)):
             if graph.is_file() and _is_complete(files := files_around(graph, snapshot), name):
                 return files
@@ -87,6 +86,13 @@ def download(name: str, on_progress: Callable[[int, int], None]) -> ModelFiles:
     raise ModelUnavailable(f"the hub did not give all the files of {repository}")
 
 
+def way_to_mend(name: str) -> str:
+    """For one that does not load. Other programs share the cache, so sidecar deletes nothing there."""
+    if folder_named(name):
+        return "If its files are damaged, put whole ones there, then run `sidecar doctor`"
+    return f"If it is damaged, delete {_cached(name)}, then run `sidecar doctor` to download it again"
+
+
 def cache_folder() -> Path:
     """The hub client's own rule, repeated here because importing it costs half a second."""
     environment = os.environ
@@ -94,6 +100,10 @@ def cache_folder() -> Path:
     home = environment.get("HF_HOME") or f"{cache}/huggingface"
     folder = environment.get("HF_HUB_CACHE") or environment.get("HUGGINGFACE_HUB_CACHE") or f"{home}/hub"
     return Path(os.path.expandvars(folder)).expanduser()
+
+
+def _cached(name: str) -> Path:
+    return cache_folder() / f"models--{_repository(name).replace('/', '--')}"
 
 
 def _repository(name: str) -> str:

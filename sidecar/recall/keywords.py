@@ -128,9 +128,11 @@ class KeywordIndex:
         """
         if not handles:
             return []
-        with self._lock:
-            sealed = read_mentions(self._base.database, handles) if self._base else []
+        sealed = []
+        # If the file is damaged, recall does without them until it has been built again.
+        with self._lock, suppress(StoreError):
             tail = self._mention_tail
+            sealed = read_mentions(self._base.database, handles) if self._base else []
         return (
             sealed if is_hurried and self.needs_seal and tail.is_far_behind else sealed + tail.find(handles)
         )

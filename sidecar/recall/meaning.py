@@ -7,6 +7,7 @@ from pathlib import Path
 import numpy as np
 
 from sidecar.embed.encoder import Encoder
+from sidecar.model.errors import StoreError
 from sidecar.recall import wording
 from sidecar.recall.vector_table import VectorTable
 from sidecar.store.catalog import Keys, Mask
@@ -20,9 +21,16 @@ class MeaningIndex:
 
     def __init__(self, path: Path, store: Store, encoder: Encoder) -> None:
         self.encoder = encoder
-        self.file = VectorFile(path, f"{store.id} {encoder.id} {wording.VERSION}", encoder.dimensions)
         self._store = store
         self._adding = threading.Lock()
+        try:
+            self._open(path)
+        except StoreError:
+            self._open(path)  # A damaged file has now been deleted.
+
+    def _open(self, path: Path) -> None:
+        store, encoder = self._store, self.encoder
+        self.file = VectorFile(path, f"{store.id} {encoder.id} {wording.VERSION}", encoder.dimensions)
         try:
             self._table = VectorTable(self.file)
             # Beyond the store's last key only if the store was put back to an earlier copy.

@@ -57,9 +57,11 @@ class Curator:
 
     def consolidate_if_due(self, project: Project, user: Project) -> None:
         now, last, written = self._now(), self._seen_of(project).consolidated, project.bank.store.written_at
-        is_due = last is None or now - last >= (_PAUSE if written > last else _LONGEST_PAUSE)
+        is_due = last is None or abs(now - last) >= (_PAUSE if written > last else _LONGEST_PAUSE)
         is_wanted = self._settings.current.curate.automatic and not self._settings.problem
-        if is_due and is_wanted and now - max(written, self._asked_at) >= _QUIET:
+        # A time that lies ahead is from before the clock was set back.
+        is_quiet = all(abs(now - time) >= _QUIET for time in (written, self._asked_at))
+        if is_due and is_wanted and is_quiet:
             self.consolidate(project, user, compact=False)
 
     def mend_cards(self, project: Project) -> None:

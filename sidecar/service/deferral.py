@@ -22,7 +22,7 @@ def write_deferring(bank: Bank, memory: Memory, now: datetime) -> Reconciled:
     with bank.store.lock:
         bank.write_unjudged(memory)
         close = (other for other in neighbours_of(bank, memory)[:_CLOSEST] if _are_close(other, memory))
-        if all(judge_pair(other, memory).verdict is Verdict.APART for other in close):
+        if all(judge_pair(other, memory, now).verdict is Verdict.APART for other in close):
             return Reconciled(memory=memory)
         outcome = reconcile(bank, memory, now)
         bank.store.unjudged.waiting.pop()

@@ -117,7 +117,11 @@ class Embedder:
             self._decide(ModelState.DOWNLOADING)
             self._progress = progress = _Progress()
             files = await to_thread.run_sync(models.download, name, progress.report, abandon_on_cancel=True)
-        await self._serve(name, await to_thread.run_sync(Encoder, files))
+        try:
+            encoder = await to_thread.run_sync(Encoder, files)
+        except ModelUnavailable as error:
+            raise ModelUnavailable(f"{str(error).rstrip('.')}. {models.way_to_mend(name)}") from error
+        await self._serve(name, encoder)
 
     async def _serve(self, name: str, encoder: Encoder) -> None:
         await checkpoint_if_cancelled()

@@ -23,6 +23,7 @@ from sidecar.model.memory import (
 from sidecar.recall.neighbours import neighbours
 from sidecar.recall.terms import share_held
 from sidecar.service.bank import Bank
+from sidecar.service.leaps import LEAP
 from sidecar.store.catalog import Mask
 from sidecar.store.memories import Store
 from sidecar.store.pairs import Pair
@@ -64,7 +65,7 @@ def reconcile(
         return outcome
     judged = [(rival, _judge(memory, rival))] if rival else []
     judged += [
-        (other, judge_pair(other, memory))
+        (other, judge_pair(other, memory, now))
         for other in neighbours_of(bank, memory, among)
         if not (rival and other.id == rival.id)
     ]
@@ -118,8 +119,8 @@ def neighbours_of(bank: Bank, memory: Memory, among: Mask | None = None) -> list
     return [other for other in near if not other.is_planned and _are_comparable(bank.store, memory, other)]
 
 
-def judge_pair(known: Memory, new: Memory) -> Judgement:
-    return _judge(*_in_order(known, new))
+def judge_pair(known: Memory, new: Memory, now: datetime) -> Judgement:
+    return _judge(*_in_order(known, new, now))
 
 
 def heir_of(store: Store, memory: Memory) -> Memory | None:
@@ -175,7 +176,9 @@ def _are_comparable(store: Store, one: Memory, other: Memory) -> bool:
     return not (one.id == other.id or has_two_names or is_inherited or is_drawn or (pair and pair.is_settled))
 
 
-def _in_order(known: Memory, new: Memory) -> tuple[Memory, Memory]:
+def _in_order(known: Memory, new: Memory, now: datetime) -> tuple[Memory, Memory]:
+    if new.created <= now < known.created - LEAP:  # The clock has been set back since.
+        return known, new
     # Two devices that judge one pair must agree, though each knew another half of it first.
     return (known, new) if (known.time, known.created) <= (new.time, new.created) else (new, known)
 
@@ -205,7 +208,7 @@ def _act(bank: Bank, outcome: Reconciled, other: Memory, judgement: Judgement, n
     # Either may have been changed while they were judged.
     if [m.text for m in stored if m.state in CURRENT_STATES] != [other.text, outcome.memory.text]:
         return
-    earlier, later = _in_order(*stored)
+    earlier, later = _in_order(stored[0], stored[1], now)
     if judgement.verdict is Verdict.RESTATES:
         is_unshared = any(one.author and two.origin for one, two in ((earlier, later), (later, earlier)))
         if FOREIGN_SOURCES.isdisjoint((earlier.source, later.source)) and not is_unshared:

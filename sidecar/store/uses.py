@@ -41,7 +41,7 @@ class Uses:
         """
         now = to_microseconds(time)
         with self._lock:
-            due = {name for name in memory_ids if now >= max(self.of(name), default=0) + _DAY_US}
+            due = {name for name in memory_ids if all(abs(now - used) >= _DAY_US for used in self.of(name))}
             for name in due:
                 self._times[name] = [*self.of(name), now][-_USES_KEPT:]
             self._unwritten += [{"memory": name, "time": now} for name in due]

@@ -121,10 +121,12 @@ def _snapshots(home: Home, folder: str) -> list[Table]:
             (stamp and seen["stamp"] == stamp and not os.path.exists(path))
             or (path == clone and seen["stamp"] in (stamp, ""))
             for path, seen in hints.items()
+            if isinstance(seen, dict) and "stamp" in seen
         ):
             folders.insert(0, os.path.join(home.projects, name))
             break
-    return [snapshot for place in folders if (snapshot := _read_json(os.path.join(place, SNAPSHOT)))]
+    snapshots = (_read_json(os.path.join(place, SNAPSHOT)) for place in folders)
+    return [snapshot for snapshot in snapshots if snapshot.keys() >= {"items", "rules", "outranks", "total"}]
 
 
 def _captures(home: Home, settings: Table | None, folder: str) -> bool:
@@ -141,8 +143,8 @@ def _fails_to_start(home: Home) -> bool:
     """Whether the last start ended in an error, and a step has waited since."""
     from sidecar.client import spool
 
-    waiting = spool.names(home)
-    has_waited = bool(waiting) and int(waiting[0].partition("-")[0]) / 1e6 < time.time() - _STUCK_AFTER_S
+    times = (int(name[:20]) / 1e6 for name in spool.names(home) if name[:20].isdecimal())
+    has_waited = abs(time.time() - next(times, time.time())) > _STUCK_AFTER_S
     return has_waited and os.path.isfile(home.crash_log) and os.path.getsize(home.crash_log) > 0
 
 
