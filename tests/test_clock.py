@@ -23,10 +23,11 @@ async def leave_idle(api, seconds):
         seen = api.service._upkeep._curator._seen_of(workspace.project)
     api.service.now.advance(seconds)
     earlier = seen.consolidated
-    api.service._upkeep.wake()
     with anyio.fail_after(PATIENCE_S):
         while seen.consolidated == earlier:
-            await anyio.sleep(0.01)
+            api.service.now.advance(60)
+            api.service._upkeep.wake()
+            await anyio.sleep(0.05)
 
 
 async def held(api, note):

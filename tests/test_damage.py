@@ -9,7 +9,7 @@ import pytest
 from sidecar.client import autostart, spool
 from sidecar.client.hooks.delivery import complete
 from sidecar.client.hooks.offline import answer_alone
-from sidecar.model.errors import InvalidInput, StoreError
+from sidecar.model.errors import NoProject, StoreError
 from sidecar.model.mirror import MirrorRequest
 from sidecar.web.tokens import Tokens
 from tests.helpers import Repo
@@ -83,18 +83,22 @@ async def test_the_device_snapshot_and_spool_are_mended_unasked(session, home, r
     assert len(bytes.fromhex(Path(home.device).read_text())) == 8
 
 
-@pytest.mark.parametrize("damage", ["cut", "noise"])
-async def test_a_project_whose_hints_are_damaged_is_linked_back(session, home, damage):
+async def test_damaged_hints_come_back_from_their_spare_or_by_linking(session, home):
     async with session() as api:
         await api.record("Ship on Fridays")
     hints = project_file(home, "project.json")
-    hints.write_bytes(DAMAGE[damage](hints.read_bytes()))
+    whole = hints.read_bytes()
+    hints.write_bytes(whole[:30])
+    async with session() as api:
+        assert (await api.titles(), (await api.status()).problems) == (["Ship on Fridays"], [])
+    assert hints.read_bytes() == whole
+    for path in hints.parent.glob("project*.json"):
+        path.write_bytes(NOISE)
     async with session() as api:
         [problem] = (await api.status()).problems
         assert f"`sidecar projects link {hints.parent.name}`" in problem
         await api.curate("link_project", other=hints.parent.name)
-        assert await api.titles() == ["Ship on Fridays"]
-        assert (await api.status()).problems == []
+        assert (await api.titles(), (await api.status()).problems) == (["Ship on Fridays"], [])
 
 
 async def test_a_damaged_mirror_ledger_costs_no_memory_and_no_file(session, home, repo):
@@ -176,7 +180,7 @@ async def test_a_project_that_is_deleted_while_open_keeps_its_memories(api, desk
     await desk.type("a.py", "gone")
     await desk.show("a.py", ("No such module", "E1", "gone"))
     await Talk(api).say("Remember that staging lives on zanzibar")
-    with pytest.raises(InvalidInput):
+    with pytest.raises(NoProject):
         await api.record("Where would this go?")
     await other.record("Still served")
     assert (await other.settle()).problems == []

@@ -33,6 +33,7 @@ from sidecar.recall.terms import share_held
 from sidecar.service import cards, summaries
 from sidecar.service.bank import Bank
 from sidecar.service.fading import fade
+from sidecar.service.leaps import is_clock_believed
 from sidecar.service.reconciling import reconcile
 from sidecar.service.sieve import Outcome
 from sidecar.service.workspace import Workspace
@@ -51,7 +52,7 @@ _PROMOTED = "it came up again and again"
 _EPOCH = datetime.fromtimestamp(0, UTC)
 
 
-def consolidate(workspace: Workspace, settings: Settings, now: datetime, *, compact: bool) -> Consolidated:
+def consolidate(workspace: Workspace, settings: Settings, now: datetime, *, is_asked: bool) -> Consolidated:
     """For the workspace's project or, if it has none, for the user scope."""
     bank, done = workspace.held[0].bank, Consolidated()
     if workspace.project is not None:
@@ -66,16 +67,20 @@ def consolidate(workspace: Workspace, settings: Settings, now: datetime, *, comp
         ]
         done.procedures = _add_recurring(workspace, allowed, now)
     done.facts += _promote_notes(bank, now)
-    done.faded = fade(bank, now) if settings.curate.fade else 0
+    may_discard = is_asked or is_clock_believed(bank.store, now)
+    done.faded = fade(bank, now) if settings.curate.fade and may_discard else 0
     done.cards = cards.gather(bank, workspace.standings, now)
-    expiry = now - timedelta(days=settings.capture.keep_events_days)
-    done.expired_events = bank.store.events.expire(expiry)
-    _compact(bank.store, expiry, now, is_asked=compact)
+    if may_discard:
+        expiry = now - timedelta(days=settings.capture.keep_events_days)
+        done.expired_events = bank.store.events.expire(expiry)
+        _compact(bank.store, expiry, now, is_asked=is_asked)
     return done
 
 
-def _marked(store: Store, mark: str) -> datetime:
-    return datetime.fromisoformat(store.mark(mark)) if store.mark(mark) else _EPOCH
+def _marked(store: Store, mark: str, now: datetime) -> datetime:
+    """One that lies ahead is from before the clock was set back, and would hold up the work until then."""
+    time = datetime.fromisoformat(store.mark(mark)) if store.mark(mark) else _EPOCH
+    return time if time <= now else _EPOCH
 
 
 def _set_mark(store: Store, mark: str, time: datetime) -> None:
@@ -85,7 +90,7 @@ def _set_mark(store: Store, mark: str, time: datetime) -> None:
 def _sum_up_conversations(workspace: Workspace, now: datetime) -> int:
     """Those that broke off in the middle of a turn. The rest were summed up as they went."""
     store = workspace.held[0].bank.store
-    names = store.steps.unfinished(_marked(store, _SUMMARIZED), now - BREAK)
+    names = store.steps.unfinished(_marked(store, _SUMMARIZED, now), now - BREAK)
     made = 0
     for name in names:
         with store.lock:
@@ -102,7 +107,7 @@ def _fold_editing(bank: Bank, now: datetime) -> int:
     """A stretch that may still go on is folded too, and again as it grows."""
     store, made = bank.store, 0
     with store.lock:
-        cut = stretches(store.events.from_editors(_marked(store, _FOLDED), _MAX_EVENTS))
+        cut = stretches(store.events.from_editors(_marked(store, _FOLDED, now), _MAX_EVENTS))
         for events in cut:
             since, until = events[0].time.replace(microsecond=0), events[-1].time + BREAK
             wanted = Filter(kinds=frozenset({Kind.SESSION, Kind.FIX, Kind.COMMIT}), since=since, until=until)
@@ -175,7 +180,7 @@ def _promote_notes(bank: Bank, now: datetime) -> int:
 
 def _compact(store: Store, expiry: datetime, now: datetime, *, is_asked: bool) -> None:
     """DuckDB reuses the room of deleted rows but keeps their bytes, and never makes a file smaller."""
-    if is_asked or now - _marked(store, _COMPACTED) >= _COMPACT_EVERY:
+    if is_asked or now - _marked(store, _COMPACTED, now) >= _COMPACT_EVERY:
         with store.lock:
             if is_asked or store.mark(_COMPACTED):
                 store.begin_compaction()

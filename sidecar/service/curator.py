@@ -51,7 +51,7 @@ class Curator:
         standings = self._standings(project.id)
         workspace = Workspace(None, None if project is user else project, user, (), standings)
         with self._lock:
-            done = consolidate(workspace, self._settings.current, self._now(), compact=compact)
+            done = consolidate(workspace, self._settings.current, self._now(), is_asked=compact)
             self._seen_of(project).consolidated = self._now()
         return done
 

@@ -22,6 +22,7 @@ from sidecar.service.deferral import reconcile_a_step, reconcile_waiting
 from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
+from sidecar.service.leaps import is_clock_believed
 from sidecar.service.projects import Project, Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.snapshots import Snapshots
@@ -204,7 +205,8 @@ class Upkeep:
         if time.monotonic() >= self._expired_at.get(project.id, 0) and not self._settings.problem:
             self._expired_at[project.id] = time.monotonic() + _EXPIRE_EVERY_S
             keep = timedelta(days=self._settings.current.capture.keep_events_days)
-            project.bank.store.events.expire(self._now() - keep)
+            if is_clock_believed(store := project.bank.store, now := self._now()):
+                store.events.expire(now - keep)
 
     async def _watch(self) -> None:
         while True:

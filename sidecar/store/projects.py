@@ -3,18 +3,21 @@
 import json
 import logging
 import shutil
+from contextlib import suppress
 from pathlib import Path
 
 import msgspec
 from msgspec import Struct
 
 from sidecar.client.home import HINTS
+from sidecar.model.errors import StoreError
 from sidecar.model.ids import new_global_id
 from sidecar.store.files import write_atomically
 
 USER = "user"
 """The id of the user scope, which is kept as a project is."""
 _REMOVING = "removing"
+_SPARE = "project.spare.json"  # Without hints, a project's memories would be found from no folder.
 _log = logging.getLogger(__name__)
 
 
@@ -38,15 +41,18 @@ class Registry:
     def __init__(self, home: Path) -> None:
         self._folder = home / "projects"
         self.hints: dict[str, Hints] = {}
-        self.damaged: list[Path] = []
+        self._lost: list[Path] = []
         for path in self._folder.glob(f"*/{_REMOVING}"):
             shutil.rmtree(path.parent, ignore_errors=True)
         for path in sorted(self._folder.glob(f"*/{HINTS}")):
-            try:
-                self.hints[path.parent.name] = msgspec.convert(json.loads(path.read_bytes()), Hints)
-            except (OSError, ValueError, msgspec.ValidationError) as error:
-                _log.error("cannot read %s: %s", path, error)
-                self.damaged.append(path)
+            if (hints := _read_mending(path)) is None:
+                self._lost.append(path)
+            self.hints[path.parent.name] = hints or {}
+
+    @property
+    def damaged(self) -> list[Path]:
+        """The hints of projects for which no folder stands, until they are linked or removed."""
+        return [path for path in self._lost if self.hints.get(path.parent.name) == {}]
 
     def folder_of(self, project_id: str) -> Path:
         return self._folder / project_id
@@ -55,7 +61,8 @@ class Registry:
         """Returns the project's id, which is new if none is given."""
         project_id = project_id or new_global_id()[:16]
         if self.hints.get(project_id) != hints:
-            write_atomically(self.folder_of(project_id) / HINTS, encode_hints(hints))
+            for name in (HINTS, _SPARE):
+                write_atomically(self.folder_of(project_id) / name, encode_hints(hints))
             self.hints[project_id] = hints
         return project_id
 
@@ -67,6 +74,20 @@ class Registry:
             del self.hints[project_id]
 
 
+def _read_mending(path: Path) -> Hints | None:
+    for copy in (path, path.with_name(_SPARE)):
+        try:
+            hints = msgspec.convert(json.loads(copy.read_bytes()), Hints)
+        except (OSError, ValueError, msgspec.ValidationError) as error:
+            _log.error("cannot read %s: %s", copy, error)
+            continue
+        if copy != path:
+            with suppress(StoreError):  # Hooks read only the first.
+                write_atomically(path, encode_hints(hints))
+        return hints
+    return None
+
+
 def encode_hints(hints: Hints) -> bytes:
     # The standard encoder, because a path need not be valid Unicode.
     return json.dumps(msgspec.to_builtins(hints), indent=2).encode()
@@ -75,8 +96,8 @@ def encode_hints(hints: Hints) -> bytes:
 def device_id(home: Path) -> str:
     """What this install signs its audit records with."""
     path = home / "device"
-    device = path.read_text("ascii", "ignore").strip() if path.exists() else ""
-    if not device:
+    device = path.read_text("ascii", "replace").strip() if path.exists() else ""
+    if not (device.isascii() and device.isalnum()):
         device = new_global_id()[:16]
         write_atomically(path, f"{device}\n".encode())
     return device
