@@ -174,6 +174,7 @@ async def test_a_project_that_is_deleted_while_open_keeps_its_memories(api, desk
     await api.record("`total` rounds down", files=["a.py"])
     await api.service.mirror(api.caller, MirrorRequest(action="on"))
     await desk.open("a.py")
+    await api.settle()
     other = api.at(Repo.init(tmp_path / "other").path)
     repo.git("clone", ".", tmp_path / "copy")
     shutil.rmtree(repo.path)
@@ -185,4 +186,6 @@ async def test_a_project_that_is_deleted_while_open_keeps_its_memories(api, desk
     await other.record("Still served")
     assert (await other.settle()).problems == []
     assert not repo.path.exists()
-    assert {"Add totals", "`total` rounds down"} <= set(await api.at(tmp_path / "copy").titles(state="active"))
+    assert {"Add totals", "`total` rounds down"} <= set(
+        await api.at(tmp_path / "copy").titles(state="active")
+    )

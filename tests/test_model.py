@@ -3,8 +3,8 @@
 import hashlib
 import os
 import pty
-import subprocess
 import shutil
+import subprocess
 import threading
 from contextlib import suppress
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer

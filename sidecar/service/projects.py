@@ -84,7 +84,10 @@ class Projects:
     @property
     def problems(self) -> list[str]:
         """A recovery is one until the user has deleted what was set aside."""
-        return [f"cannot read {path}" for path in self.registry.damaged] + [
+        return [
+            f"cannot read {path}; run `sidecar projects link {path.parent.name}` in that project's folder"
+            for path in self.registry.damaged
+        ] + [
             f"{account} The files as they were found are in {folder}; delete it once you have no use for it."
             for folder, account in self.set_aside.items()
         ]
@@ -238,6 +241,8 @@ class Projects:
         here = str(checkout.clone)
         with self._identifying:
             known = self.registry.hints
+            if not os.path.isdir(here):  # An editor may still have it open. What was known of it must stay.
+                return identity.recognise(here, seen, known)
             if earlier := identity.earlier_sighting(checkout, known):
                 name, was = earlier
                 hints = known[name]
