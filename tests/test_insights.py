@@ -8,10 +8,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from sidecar.client.hooks.words import own_words
+from sidecar.client.wrapper import unwrap
 from sidecar.model import requests
 from sidecar.model.errors import Conflict, InvalidInput, NotFound
 from sidecar.model.insights import Element
 from sidecar.model.requests import decode
+from sidecar.model.text import count_tokens
 from sidecar.recall.markdown import elements_of
 from tests.helpers import PATIENCE_S
 from tests.talk import ORDER, Talk
@@ -252,6 +255,33 @@ async def test_the_next_brief_is_what_a_hook_then_gives(api):
     brief = await api.service.next_brief(api.caller, requests.NextBrief(agent="codex"))
     assert "Never use npm" in brief.text and "paused" in brief.text
     assert brief.text == await Talk(api).start()
+
+
+async def test_a_brief_names_a_tool_only_to_an_agent(api):
+    await api.load({"text": f"Fact {number}", "kind": "fact"} for number in range(12))
+    for agent, footer in (("codex", "left out; memory_recall searches all."), ("", "left out.")):
+        brief = await api.service.next_brief(api.caller, requests.NextBrief(agent=agent))
+        *_, last = unwrap(brief.text)
+        assert (last, own_words(last), brief.tokens) == (
+            f"2 more memories {footer}",
+            "",
+            count_tokens(brief.text),
+        )
+
+
+async def test_steps_that_are_sent_again_are_kept_once_even_by_the_next_daemon(session):
+    prompt, reply = {"type": "prompt", "text": "Mend the total"}, {"type": "reply", "text": "Done."}
+    test, lint = ({"type": "tool", "command": line, "failed": False} for line in ("pytest", "ruff check"))
+
+    async def capture(*batches):
+        async with session() as api:
+            for steps in batches:
+                request = decode({"conversation": "one", "steps": steps}, requests.Capture)
+                assert (await api.service.capture(api.caller, request)).accepted == len(steps)
+            return (await api.settle()).project.events
+
+    assert await capture([prompt], [test, test, lint], [test, test, lint], [test]) == 5
+    assert await capture([test], [lint], [test], [reply], [reply]) == 8
 
 
 async def test_a_program_teaches_unless_its_prompts_are_not_the_users(api):

@@ -24,7 +24,7 @@ _REMEDY = re.compile(
 
 def prefix_of(conversation: str) -> str:
     """What the ids of its steps begin with."""
-    return _digest(conversation)
+    return digest(conversation)
 
 
 def mark_of(step: Step) -> str:
@@ -43,6 +43,7 @@ class Conversation:
         self.unsummarized: list[Step] = []
         self._seen: dict[str, tuple[str, ...]] = {}
         self._mark = ""
+        self._batch: tuple[str, int] | None = None
         for step in stored:
             self.follow(step)
             if step.type in SUMMARIZED_AT:
@@ -52,10 +53,15 @@ class Conversation:
         """With an id made from all of the turn so far, so that a replay gives the same ones."""
         opens_turn = step.is_users_prompt or step.type is StepType.START
         said = (step.type, bool(step.subagent), step.text, step.command, step.output, step.failed, step.files)
-        mark = _digest(["" if opens_turn else self._mark, said])
+        mark = digest(["" if opens_turn else self._mark, said])
         return replace(
             step, id=prefix_of(self.name) + mark, follows_edit=bool(self.edited) and not opens_turn
         )
+
+    def is_sent_again(self, step: Step) -> bool:
+        """Whether its batch is the same as the last one, which got this far."""
+        last = self._batch
+        return bool(last and step.batch and step.batch[0] == last[0] and step.batch[1] <= last[1])
 
     def has_seen(self, step: Step) -> bool:
         return step.id in self._seen
@@ -71,7 +77,7 @@ class Conversation:
         self._seen.setdefault(step.id, step.memories)
         if len(self._seen) > _MAX_SEEN:
             del self._seen[next(iter(self._seen))]
-        self._mark = mark_of(step)
+        self._mark, self._batch = mark_of(step), step.batch
         if step.is_users_prompt:
             self.is_hushed, self.edited = False, {}
         self.attempts = {
@@ -116,5 +122,5 @@ class Conversation:
         return self.attempts.pop(step.job, None)
 
 
-def _digest(value: object) -> str:
+def digest(value: object) -> str:
     return hashlib.blake2b(msgspec.msgpack.encode(value), digest_size=8).hexdigest()

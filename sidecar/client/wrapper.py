@@ -8,6 +8,7 @@ MAX_CHARS = 10_000
 MIN_TOKENS = 50
 MAX_TOKENS = 2400
 DEFAULT_TOKENS = 2000
+_HOW_TO_SEARCH = "; memory_recall searches all"
 
 
 def wrap(lines: Iterable[str]) -> str:
@@ -25,5 +26,10 @@ def lay_out(lines: Sequence[tuple[str, str]], omitted: int, notices: Sequence[st
         text += [f"## {heading}", *(line for under, line in lines if under == heading)]
     if omitted:
         memories = "memory" if omitted == 1 else "memories"
-        text.append(f"{omitted:,} more {memories} left out; memory_recall searches all.")
+        text.append(f"{omitted:,} more {memories} left out{_HOW_TO_SEARCH}.")
     return wrap([*text, *notices]) if text or notices else ""
+
+
+def without_tools(brief: str) -> str:
+    """For a model that has none of sidecar's."""
+    return brief.replace(f"{_HOW_TO_SEARCH}.\n", ".\n")

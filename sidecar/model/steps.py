@@ -52,6 +52,8 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
     files: tuple[str, ...] = ()
     writes: bool = False
     shown: tuple[str, ...] = ()
+    batch: tuple[str, int] | None = None
+    """For a program's step: a hash of all that were sent with it, and its place among them."""
 
     # These are never stored.
     folder: str = ""

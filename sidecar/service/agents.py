@@ -12,21 +12,23 @@ import msgspec
 from anyio import to_thread
 from msgspec.structs import replace
 
-from sidecar.capture.conversation import prefix_of
+from sidecar.capture.conversation import digest, prefix_of
 from sidecar.capture.outputs import has_failed
 from sidecar.client.home import Home
 from sidecar.client.hooks.delivery import complete
 from sidecar.client.hooks.step import GUEST, TERMINAL
 from sidecar.client.hooks.words import own_words
 from sidecar.client.places import find_root
+from sidecar.client.redaction import redact
 from sidecar.client.runs import job_of
+from sidecar.client.wrapper import without_tools, wrap
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, SidecarError, StoreError
 from sidecar.model.memory import MAX_TEXT_CHARS, Source
 from sidecar.model.requests import Caller
 from sidecar.model.results import Answer, Brief, Captured, Rule
 from sidecar.model.steps import Step, StepType
-from sidecar.model.text import storable
+from sidecar.model.text import count_tokens, map_strings, storable
 from sidecar.recall.guard import rules_in
 from sidecar.recall.instructions import known_to, nothing_known
 from sidecar.recall.render import memory_line
@@ -46,6 +48,8 @@ _MAX_WAIT_S = 30.0
 _AFTERTHOUGHT_CHARS = 50
 _STEP_TYPES = {"tool": "after_tool", "reply": "stop"}
 _PAUSED = "Sidecar's capture is paused."
+_DROPPING = "Some of what happened lately was not captured; `sidecar doctor` says why."
+_FAILING = "Sidecar cannot read its memories here; `sidecar doctor` says why."
 
 
 class Agents:
@@ -87,7 +91,8 @@ class Agents:
         try:
             answer = await self._answer(step)
         except SidecarError as error:
-            answer = Answer(problem=str(error))
+            is_told = step.type is StepType.START and step.hears
+            answer = Answer(context=wrap([_FAILING]) if is_told else "", problem=str(error))
         if is_captured and step.type is StepType.PROMPT:
             await self.inbox.put(request.step, step)
         if visit and _is_listening(step) and _time_left(step) > 0:
@@ -99,8 +104,9 @@ class Agents:
         if not self._settings.captures_agents(Path(folder)):
             return Captured(conversation=prefix_of(request.conversation), accepted=0)
         accepted = 0
-        for told in request.steps:
-            step = msgspec.to_builtins(told)
+        batch = await to_thread.run_sync(_batch_of, request)
+        for number, told in enumerate(request.steps):
+            step = msgspec.to_builtins(told) | {"batch": (batch, number)}
             step |= {"agent": request.agent, "session": request.conversation, "folder": folder}
             step["type"] = _STEP_TYPES.get(told.type, told.type)
             await to_thread.run_sync(complete, self._home, step, 0)
@@ -116,11 +122,14 @@ class Agents:
         """Blocks."""
         budget = reading.checked_budget(request.budget or self._settings.current.recall.budget_tokens)
         notices = self._workspaces.problem_notices() + [_PAUSED] * self._settings.is_paused
+        notices += [_DROPPING] * bool(self._throttle.problems or self.inbox.problems)
         is_known = known_to(request.agent, folder) if folder else nothing_known
         prompt = own_words(request.prompt[:MAX_TEXT_CHARS])
-        return reading.brief_unasked(
+        brief = reading.brief_unasked(
             workspace, prompt, is_known, budget, notices, self._embedder.encoder, self._now()
         )
+        text = brief.text if request.agent else without_tools(brief.text)
+        return replace(brief, text=text, tokens=count_tokens(text))
 
     async def _answer(self, step: Step) -> Answer:
         mode = self._settings.current.guard.mode
@@ -209,6 +218,11 @@ class Agents:
             return  # `SIDECAR_PROJECT` names no folder, which the hook was told.
         for event in events:
             self._audience.note(event)
+
+
+def _batch_of(request: requests.Capture) -> str:
+    """It is stored, so no secret goes into it."""
+    return digest(map_strings(msgspec.to_builtins(request.steps), lambda text: redact(storable(text))))
 
 
 def _caller(step: Step) -> Caller:

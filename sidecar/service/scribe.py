@@ -76,6 +76,8 @@ class Scribe:
                 conversation = self._conversation(store, step.conversation)
                 if step.is_private or bars_step(workspace, step):
                     self._give_up_attempts(store)
+                elif conversation.is_sent_again(step):
+                    continue
                 elif step.is_users_prompt or not conversation.is_hushed:
                     step = conversation.identified(_as_event(workspace, step, names))
                     # Outside the lock, since a language model may take its time.

@@ -10,6 +10,7 @@ import pytest
 
 from sidecar.client import autostart, system
 from sidecar.client.transport import read_address
+from sidecar.sdk.wrappers.courier import Courier, Options
 from tests.helpers import is_alive, wait_for
 from tests.sdk.chats import SYSTEM, Chat, call, plain, system_in, user, wrapped
 from tests.sdk.shop import RULE
@@ -33,6 +34,11 @@ def snapshot(shop):
     wait_for(
         lambda: any(RULE in path.read_text() for path in Path(shop.home.projects).glob("*/snapshot.json"))
     )
+
+
+def test_a_brief_from_the_snapshot_names_no_tool(shop, snapshot):
+    options = Options("openai", shop.home.path, str(shop.folder), None, True, False, True, 50, timeout_s=0)
+    assert Courier(options).brief("").endswith(" left out.\n</sidecar-memory>")
 
 
 def test_a_short_script_with_no_daemon_is_briefed_and_loses_nothing(shop, snapshot, provider, word):

@@ -31,7 +31,7 @@ _BRIEF_LINE = (
     r"## (?:Standing rules|Relevant to the task|In the editor now|Conventions|Open tasks|Decisions|Risks"
     r"|Commands|Facts|Recent \w+|Where work stopped|Relevant to this prompt|Known about .*|Kept from .*)"
 )
-_FOOTERS = ("left out; memory_recall searches all", "Nothing is remembered here yet.")
+_FOOTERS = ("more memories left out", "more memory left out", "Nothing is remembered here yet.")
 # Hosts' additions that have no tags: how each begins, and ends if it does.
 _PASSAGES = (
     ("# Context from my IDE setup:", "## My request for Codex:"),

@@ -13,6 +13,7 @@ from sidecar.client.home import Home
 from sidecar.client.hooks import delivery, offline
 from sidecar.client.hooks.step import GUEST, Step
 from sidecar.client.places import is_catch_all
+from sidecar.client.wrapper import without_tools
 from sidecar.model.requests import MAX_QUERY_CHARS
 
 _log = logging.getLogger("sidecar.sdk")
@@ -53,7 +54,8 @@ class Courier:
         params = {"prompt": prompt[:MAX_QUERY_CHARS], "budget": options.budget, "project": options.project}
         if (answer := self._ask("brief", params)) is not None:
             return str(answer["text"])
-        return offline.brief_alone(self._home, self._completed({"type": "start"}), options.budget)[0]
+        text, _ = offline.brief_alone(self._home, self._completed({"type": "start"}), options.budget)
+        return without_tools(text)
 
     def tell(self, step: Step) -> None:
         """Only the daemon can be told of an edit, since a file's contents are kept off the disk."""
