@@ -51,6 +51,11 @@ def test_twenty_clients_start_and_write_at_once_while_the_daemon_is_killed_again
             done.set()
     for writer in writers:
         writer.result()
+    with sidecar.agent() as agent:  # With no other writer, facts wait in the journal.
+        for text in ("Invoices are sent on Fridays", "The logo is blue"):
+            reply = agent.call("memory_record", text=text, kind="fact")
+            acknowledged.append((reply.split(" (")[0].split()[-1], text))
+        sidecar.kill()
     assert Counter((memory["id"], memory["text"]) for memory in sidecar.memories()) == Counter(acknowledged)
 
 

@@ -47,11 +47,11 @@ class Asking:
 
 
 def _record(series: Series, held: ExitStack, over: threading.Event) -> Work:
-    """Two agents and a person, each writing as fast as it is answered."""
-    shop, runs = series.shop, []
-    for kind in (AgentLine, AgentLine, Line):
+    """Each writes as fast as it is answered. Only agents who make no edits leave lines in the journal."""
+    shop, runs, is_mixed = series.shop, [], series.chance.random() < 0.5
+    for kind in (AgentLine, AgentLine, Line) if is_mixed else (AgentLine, AgentLine):
         writes = list(map(recording, series.texts.some(_WRITES_IN_A_RUN)))
-        for place, text in zip(itertools.count(2, 8), series.some_of(shop, 4)):
+        for place, text in zip(itertools.count(2, 8), series.some_of(shop, 4 if is_mixed else 0)):
             writes[place] = shop.editing(text, series.texts.one())
         runs.append(partial(_write, shop, held.enter_context(kind(shop.device)), writes, over, 0))
     return Work(shop, runs, lambda: bool(shop.ledger.unanswered))
