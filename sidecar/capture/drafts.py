@@ -187,7 +187,7 @@ def _files(paths: Sequence[str], root: Path | None) -> tuple[str, ...]:
 def _names(names: Sequence[str], what: str) -> tuple[str, ...]:
     if not names:
         return ()
-    given = [name.strip() for name in names if name.strip()]
+    given = [kept for name in names if (kept := storable(name).strip())]
     if len(given) > MAX_FILES:
         raise InvalidInput(
             f"a memory can name at most {MAX_FILES} {what}s, and this names {len(given):,}",

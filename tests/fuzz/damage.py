@@ -40,7 +40,10 @@ def fuzz(quick):
 
     def decorate(test):
         effort = settings(
-            max_examples=EXAMPLES or quick, derandomize=not EXAMPLES, suppress_health_check=list(HealthCheck)
+            max_examples=EXAMPLES or quick,
+            derandomize=not EXAMPLES,
+            suppress_health_check=list(HealthCheck),
+            report_multiple_bugs=False,
         )
         return pytest.mark.timeout(0)(effort(test)) if EXAMPLES else effort(test)
 

@@ -2,7 +2,7 @@ import json
 from datetime import UTC, datetime
 
 import yaml
-from hypothesis import given
+from hypothesis import example, given
 from hypothesis import strategies as st
 
 from sidecar.capture.frontmatter import read_page
@@ -54,6 +54,7 @@ def test_what_yaml_writes_is_read_back(value, style, encoding):
 
 @fuzz(100)
 @given(SHEETS)
+@example(page_of('commits: ["\\0"]\n'))
 def test_a_sheet_is_refused_by_its_line_or_else_can_be_written_again(text):
     content = text.encode(errors="replace")
     try:

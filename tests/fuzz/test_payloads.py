@@ -40,3 +40,8 @@ def check(home, agent, payload, event):
 def test_a_payload_gives_nothing_or_a_step_that_the_daemon_can_read(home, agent, data):
     payload, event = sent(agent, *data.draw(st.sampled_from(CASES[agent]))[:2])
     check(home, agent, data.draw(damaged(payload)), event)
+
+
+@pytest.mark.parametrize("folder", ["/shop\0", "/\ud800"], ids=ascii)
+def test_a_folder_that_cannot_be_one(home, folder):
+    check(home, "codex", *sent("codex", "SessionStart", {"cwd": folder}))

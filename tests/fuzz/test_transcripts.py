@@ -54,3 +54,10 @@ def test_a_line_of_junk_costs_no_other(past, repo, data):
     at = data.draw(st.integers(1, len(lines)))
     junk = data.draw(st.binary() | st.integers(0, 80).map(lambda end: lines[at - 1][:end]))
     assert steps_in(path, repo, [*lines[:at], junk, *lines[at:]]) == steps_in(path, repo, lines)
+
+
+@pytest.mark.parametrize("folder", ["/shop\0", "/\ud800"], ids=ascii)
+def test_a_folder_that_cannot_be_one(repo, folder):
+    path = Claude(repo.path).tell(RULE).path
+    records = [json.loads(line) | {"cwd": folder} for line in path.read_bytes().splitlines()]
+    assert steps_in(path, repo, lines_of(records))[0].text == RULE

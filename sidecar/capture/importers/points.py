@@ -12,6 +12,7 @@ _SHELLS = ("bash", "sh", "shell", "zsh", "console", "powershell", "")
 _SHORT_WORDS = 3
 _MAX_BLOCK_CHARS = 3000
 _MAX_LINE_CHARS = 500
+_MAX_LABEL_CHARS = 60
 # A heading that says only that rules follow adds nothing to each of them.
 _BARE_HEADING = re.compile(
     r"(?:\b(?:project|general|important|key|core|common|useful|other|misc\w*|additional|our|the|and|for|code|coding"
@@ -101,7 +102,8 @@ def _commands(fence: SyntaxTreeNode, whole: str, context: str, line: int) -> Ite
     )
     is_script = any(map(_SETS_UP.match, rows[:-1]))
     if not is_shell or is_script or not any("#" in row for row in rows):
-        if rows and len(whole) <= _MAX_BLOCK_CHARS and (context or is_shell) and not _EXAMPLE.search(context):
+        is_example = _EXAMPLE.search(context, len(context) - _MAX_LABEL_CHARS)
+        if rows and len(whole) <= _MAX_BLOCK_CHARS and (context or is_shell) and not is_example:
             is_one = is_shell and len(rows) == 1
             yield Point(f"`{rows[0].removeprefix('$ ')}`" if is_one else whole, context, line, is_shell)
         return

@@ -8,6 +8,7 @@ from pathlib import Path
 from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
 from sidecar.capture.transcripts import claude_code, codex, gemini
 from sidecar.capture.transcripts.records import Header, Reader, Records
+from sidecar.client.hooks.agents.fields import is_full_path
 from sidecar.client.reading import read_at_most
 
 _READERS: tuple[Reader, ...] = (claude_code, codex, gemini)
@@ -48,7 +49,7 @@ def recognise(path: Path) -> tuple[Reader, Header] | None:
 
 def top_of(folder: str, checkout: Checkout) -> Path | None:
     """The top of the project's working tree in which the folder lies or lay. None if it is elsewhere."""
-    if not os.path.isabs(folder) or "\0" in folder:
+    if not is_full_path(folder):
         return None
     place, found = Path(os.path.realpath(folder)), find_checkout(Path(folder))
     if found.git_folder is None:

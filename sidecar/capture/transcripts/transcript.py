@@ -12,6 +12,7 @@ from sidecar.capture.checkout import Checkout, find_checkout
 from sidecar.capture.transcripts.finding import recognise, top_of
 from sidecar.capture.transcripts.records import Records
 from sidecar.client import spool
+from sidecar.client.hooks.agents.fields import is_full_path
 from sidecar.client.hooks.delivery import cut_to_size
 from sidecar.client.hooks.step import Step
 from sidecar.client.hooks.words import opts_out, own_words
@@ -97,7 +98,7 @@ def _without_private_turns(steps: Iterable[Step]) -> Iterator[Step]:
 def _moved(steps: Iterable[Step], start: str, checkout: Checkout) -> Iterator[Step]:
     """As if taken in this working tree. Those taken after leaving the project are left out."""
     # One from elsewhere was named by the user, and its own top stands for this project's.
-    home = checkout if top_of(start, checkout) or not _is_folder(start) else find_checkout(Path(start))
+    home = checkout if top_of(start, checkout) or not is_full_path(start) else find_checkout(Path(start))
 
     @cache
     def locate(folder: str) -> tuple[str, str, str] | None:
@@ -105,7 +106,7 @@ def _moved(steps: Iterable[Step], start: str, checkout: Checkout) -> Iterator[St
         folder = os.path.normpath(os.path.join(start, folder) if start else checkout.root / folder)
         top = top_of(folder, checkout) or top_of(folder, home)
         if top is None:
-            return None if _is_folder(start) or not start else (folder, start, str(checkout.root))
+            return None if is_full_path(start) or not start else (folder, start, str(checkout.root))
         if top in checkout.root.parents and not top_of(folder, checkout):
             return folder, str(checkout.root), folder  # Begun above the project, so its paths hold.
         within = Path(os.path.realpath(folder)).relative_to(top)
@@ -122,11 +123,6 @@ def _moved(steps: Iterable[Step], start: str, checkout: Checkout) -> Iterator[St
         for edit in step.get("edits", ()):
             edit["file"] = _rebased(edit["file"], top, checkout.root)
         yield step
-
-
-def _is_folder(name: str) -> bool:
-    """Whether it could be one on this system."""
-    return os.path.isabs(name) and "\0" not in name
 
 
 def _rebased(file: str, top: str, root: Path) -> str:

@@ -56,4 +56,12 @@ def event_name(payload: Payload, event: str) -> str:
 def workspace(told: str, *variables: str) -> str:
     """The folder in the payload or, failing that, in one of the agent's environment variables."""
     folders = (told, *(os.environ.get(variable, "") for variable in variables))
-    return next(filter(os.path.isabs, folders), "")
+    return next(filter(is_full_path, folders), "")
+
+
+def is_full_path(name: str) -> bool:
+    """Whether it could be one on this system."""
+    try:
+        return os.path.isabs(name) and b"\0" not in os.fsencode(name)
+    except UnicodeEncodeError:
+        return False
