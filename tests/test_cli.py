@@ -177,7 +177,7 @@ def test_doctor_tells_healthy_from_broken(model, sidecar, repo, tmp_path):
     sidecar.run("stop")
     [store] = tmp_path.glob("home/projects/*/memory.duckdb")
     store.write_bytes(b"junk" * 5000)
-    assert "memory.duckdb" in sidecar.run("doctor", code=1).out
+    assert "found damaged" in sidecar.run("doctor", code=1).out
     sidecar.run("doctor", folder=Repo.init(tmp_path / "other").path)
 
 

@@ -121,7 +121,7 @@ class Agents:
     def brief(self, workspace: Workspace, request: requests.NextBrief, folder: str) -> Brief:
         """Blocks."""
         budget = reading.checked_budget(request.budget or self._settings.current.recall.budget_tokens)
-        notices = self._workspaces.problem_notices() + [_PAUSED] * self._settings.is_paused
+        notices = self._workspaces.problem_notices(workspace) + [_PAUSED] * self._settings.is_paused
         notices += [_DROPPING] * bool(self._throttle.problems or self.inbox.problems)
         is_known = known_to(request.agent, folder) if folder else nothing_known
         prompt = own_words(request.prompt[:MAX_TEXT_CHARS])

@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 from datetime import datetime
 from functools import partial
@@ -81,15 +81,16 @@ class Projects:
         for project_id in (USER, *self.registry.hints):
             self._set_aside |= recovery.accounts_in(self.store_of(project_id).parent)
 
-    @property
-    def problems(self) -> list[str]:
-        """A recovery is one until the user has deleted what was set aside."""
+    def problems(self, held: Iterable[Project]) -> list[str]:
+        """The home's, and those of these projects. A recovery is one until what was set aside is deleted."""
+        folders = {project.bank.folder for project in held}
         return [
             f"cannot read {path}; run `sidecar projects link {path.parent.name}` in that project's folder"
             for path in self.registry.damaged
         ] + [
-            f"{account} The files as they were found are in {folder}; delete it once you have no use for it."
-            for folder, account in self.set_aside.items()
+            f"{account} The files as they were found are in {aside}; delete it once you have no use for it."
+            for aside, account in self.set_aside.items()
+            if aside.parent in folders
         ]
 
     @property

@@ -411,11 +411,11 @@ class Service:
             return [f"{plural(waiting, 'memory')} searched by keyword only, until their vectors are ready."]
         return []
 
-    def _problems(self) -> list[str]:
+    def _problems(self, workspace: Workspace) -> list[str]:
         settings = [problem] if (problem := self._settings.problem) else []
         workers = (self._upkeep, self._surveys, self.editors, self._agents.inbox, self._mirrors)
         failures = [problem for worker in workers for problem in worker.failures.problems]
-        return settings + self._projects.problems + failures
+        return settings + self._projects.problems(workspace.held) + failures
 
     def _status(self, workspace: Workspace, early: results.Work) -> results.Status:
         self._upkeep.refresh_snapshots()
@@ -451,7 +451,7 @@ class Service:
             paused=self._settings.is_paused,
             version=__version__,
             home=str(self._home),
-            problems=self._problems() + self._sharing_problems(workspace),
+            problems=self._problems(workspace) + self._sharing_problems(workspace),
             dropped=self._throttle.problems + self._agents.inbox.problems,
             in_doubt=sum(len(review.waiting_in(held.bank.store)) for held in workspace.held),
         )

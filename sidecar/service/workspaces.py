@@ -38,7 +38,7 @@ class Workspaces:
         surveys: Surveys,
         editors: Editors,
         mirrors: Mirrors,
-        problems: Callable[[], list[str]],
+        problems: Callable[[Workspace], list[str]],
         now: Callable[[], datetime],
     ) -> None:
         self._projects = projects
@@ -105,7 +105,8 @@ class Workspaces:
             if not are_level and not notices:
                 notices.append("Memories are still being checked against the code.")
             focus = self._editors.activity.focus(workspace, self._now())
-            yield replace(workspace, standings=standings, focus=focus), notices + self.problem_notices()
+            notices += self.problem_notices(workspace)
+            yield replace(workspace, standings=standings, focus=focus), notices
 
     async def reconcile(self, workspace: Workspace, wait_s: float) -> None:
         """Judge the memories that were left for later, so that a read has no reversed one."""
@@ -125,8 +126,8 @@ class Workspaces:
             return None
         return self._upkeep.follow(workspace.checkout, workspace.project)
 
-    def problem_notices(self) -> list[str]:
-        count = len(self._problems())
+    def problem_notices(self, workspace: Workspace) -> list[str]:
+        count = len(self._problems(workspace))
         return [f"Capture or upkeep has {plural(count, 'problem')}; run `sidecar doctor`."] if count else []
 
     def _at_hand(self, checkout: Checkout | None) -> Workspace | None:
