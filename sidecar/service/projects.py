@@ -273,6 +273,8 @@ class Projects:
         _log.info("closed %s", project_id)
 
     def _open_bank(self, project_id: str) -> Project:
+        if not self._home.is_dir():  # The daemon is about to notice, and must not make it again.
+            raise StoreError(f"{self._home} has been deleted")
         if project_id != USER and project_id not in self.registry.hints:
             raise StoreError("the project was removed or linked a moment ago; try again")
         store, scope = self.store_of(project_id), Scope.USER if project_id == USER else Scope.PROJECT
