@@ -78,3 +78,14 @@ def test_the_ledger_tells_each_kind_of_fault(found, fault):
     ledger.check(["kept", "first", "second"])
     with pytest.raises(Fault, match=fault):
         ledger.check(found)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("way", ["import", "record"])
+async def test_a_note_that_took_the_kind_of_what_it_reversed_is_not_doubled_when_sent_again(api, way):
+    old, new = "Jobs are queued in Redis", "Jobs are no longer queued in Redis"
+    await api.as_agent().record(old, kind="fact")
+    for _ in range(2):
+        await (api.load([{"text": new}]) if way == "import" else api.record(new, kind="note"))
+        assert [(memory.text, memory.kind) for memory in await api.memories()] == [(new, "fact")]
+        assert await api.titles(state="superseded") == [old]

@@ -2,10 +2,11 @@
 
 import hashlib
 from collections import Counter
-from collections.abc import Container, Sequence
+from collections.abc import Container, Iterable, Sequence
 from enum import Enum, auto
 
 import msgspec
+from msgspec.structs import replace
 
 from sidecar.model.memory import Memory, Source
 from sidecar.store.memories import Store
@@ -31,11 +32,15 @@ class Sieve:
     def new_among(self, memories: Sequence[Memory]) -> list[Memory]:
         store = self._store
         twins = store.catalog.ids_with([store.fingerprint(memory) for memory in giving_way(memories)])
-        self._identities.update(map(_identity, store.get(twins)))
+        identities = [_identity(memory) for memory in giving_way(memories)]
+        held = [(_identity(twin), twin) for twin in store.get(twins)]
+        coming = set(identities)
+        unlike = [twin for identity, twin in held if identity not in coming]
+        self._identities.update(identity for identity, _ in held)
+        self._identities.update(map(_identity, _as_first_said(store, unlike)))
         stored = {memory.id: memory for memory in store.get(memory.id for memory in memories)}
         new = []
-        for memory in giving_way(memories):
-            identity = _identity(memory)
+        for memory, identity in zip(giving_way(memories), identities, strict=True):
             if memory.id in self._restored:
                 known = memory.id in stored and not _is_newer(memory, stored[memory.id])
             else:
@@ -54,8 +59,18 @@ class Sieve:
 
 def find_twin(store: Store, memory: Memory) -> Memory | None:
     """A stored memory that says exactly the same, whenever that was said."""
-    twins = store.get(store.twins_of(memory))
-    return next((twin for twin in twins if _said(twin) == _said(memory)), None)
+    twins = {twin.id: twin for twin in store.get(store.twins_of(memory))}
+    same = [twin for twin in twins.values() if _said(twin) == _said(memory)] or [
+        twin for twin in _as_first_said(store, twins.values()) if _said(twin) == _said(memory)
+    ]
+    return twins[same[0].id] if same else None
+
+
+def _as_first_said(store: Store, memories: Iterable[Memory]) -> list[Memory]:
+    """An heir may take the kind of what it reversed, and the request that made it may then be sent again."""
+    by_id = {memory.id: memory for memory in memories}
+    replaced = store.audit.kinds_replaced(by_id) if by_id else []
+    return [replace(by_id[memory_id], kind=kind) for memory_id, kind in replaced]
 
 
 def _said(memory: Memory) -> tuple[object, ...]:

@@ -93,6 +93,17 @@ class Audit:
     def last_actor(self, memory_id: str) -> Source | None:
         return next((record.actor for record in reversed(self.of_memory(memory_id))), None)
 
+    def kinds_replaced(self, memory_ids: Collection[str]) -> list[tuple[str, Kind]]:
+        """Each kind that one of them had until sidecar gave it another."""
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT memory, lag(kind) OVER (PARTITION BY memory ORDER BY position) AS earlier
+                    FROM records WHERE memory IN {TEXTS}
+                    QUALIFY actor = '{Source.SIDECAR}' AND earlier <> kind""",
+                [as_json(list(memory_ids))],
+            ).fetchall()
+        return [(memory_id, Kind(kind)) for memory_id, kind in rows]
+
     def touched(self, after: int) -> list[str]:
         """The memories with a record past that position, in the order of their first."""
         return self._memories("position > ?", [after])
