@@ -2,10 +2,10 @@
 
 import random
 import sys
+import threading
 import time
-from concurrent.futures import ThreadPoolExecutor
-from functools import partial
-from itertools import count, cycle, islice
+from concurrent.futures import ThreadPoolExecutor, as_completed
+from itertools import cycle, islice
 
 import click
 
@@ -37,11 +37,18 @@ def main(kills: int, seed: int, jobs: int) -> None:
     started, killer = time.monotonic(), Killer(share_just_after=0.2)
     phases = list(islice(cycle(PHASES), kills))
     shares = [phases[first : first + _KILLS_IN_A_SERIES] for first in range(0, kills, _KILLS_IN_A_SERIES)]
-    writes = 0
+    writes, over = 0, threading.Event()
     with ThreadPoolExecutor(jobs) as pool:
-        for number, texts in enumerate(pool.map(partial(_run_series, killer, seed), count(), shares), 1):
-            writes += texts
-            print(f"series {number} of {len(shares)}, {time.monotonic() - started:.0f} s", file=sys.stderr)
+        running = [pool.submit(_run_series, killer, seed, *share, over) for share in enumerate(shares)]
+        try:
+            for number, ended in enumerate(as_completed(running), start=1):
+                writes += ended.result()
+                print(
+                    f"{number} of {len(shares)} series, {time.monotonic() - started:.0f} s", file=sys.stderr
+                )
+        finally:
+            over.set()
+            pool.shutdown(cancel_futures=True)
 
     figures = {
         name.title(): [tally.kills, tally.inside, *(tally.left[kind] for kind in _LEFT)]
@@ -54,7 +61,7 @@ def main(kills: int, seed: int, jobs: int) -> None:
     print(f"\nOf {writes:,} acknowledged texts, none was lost, doubled or brought back. Every store opened.")
 
 
-def _run_series(killer: Killer, seed: int, number: int, phases: list[str]) -> int:
+def _run_series(killer: Killer, seed: int, number: int, phases: list[str], over: threading.Event) -> int:
     """Returns how many texts were acknowledged."""
     chance, has_model = random.Random(f"{seed} {number}"), number % _MODEL_EVERY == 1
     chance.shuffle(phases)
@@ -62,6 +69,8 @@ def _run_series(killer: Killer, seed: int, number: int, phases: list[str]) -> in
     try:
         with open_series(chance, _SIZE_WITH_MODEL if has_model else _SIZE, has_model=has_model) as series:
             for place, phase in enumerate(phases, start=1):
+                if over.is_set():
+                    return 0
                 stage = f"kill {place}, in {phase}"
                 killer.kill_inside(series, phase, and_in_recovery=chance.random() < _SHARE_IN_RECOVERY)
             stage = "the last look"

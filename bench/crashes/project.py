@@ -10,11 +10,13 @@ import msgspec
 from bench.crashes.device import Device, Line
 from bench.crashes.ledger import Ledger, Write, marker_of, refuse
 from sidecar.capture.checkout import find_checkout
+from sidecar.model.memory import Kind
 from sidecar.model.requests import Entry, import_of
 from sidecar.model.times import utc_now
 from sidecar.service.projects import Projects
 
 _SOUGHT = 20
+_JUDGED_EVERY = 20
 
 
 class Project:
@@ -100,6 +102,9 @@ def recording(text: str) -> Write:
 
 
 def importing(texts: Sequence[str]) -> Write:
-    """Each has a ref, which spares it being judged against the others."""
-    entries = {line: Entry(text=text, ref=marker_of(text)) for line, text in enumerate(texts, start=1)}
+    """Most are fixes, which are not judged. Judging them all would take far longer than writing them."""
+    entries = {
+        line: Entry(text=text, kind=Kind.FIX if line % _JUDGED_EVERY else Kind.NOTE, ref=marker_of(text))
+        for line, text in enumerate(texts, start=1)
+    }
     return Write("import", {"pages": msgspec.to_builtins(import_of(entries).pages)}, adds=texts)
