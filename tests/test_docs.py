@@ -29,3 +29,11 @@ def test_links_between_pages_lead_somewhere():
 def anchors_in(page):
     headings = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
     return {re.sub(r"[^\w -]", "", heading.lower()).replace(" ", "-") for heading in headings}
+
+
+def test_every_test_that_a_page_names_exists():
+    pages_text = "\n".join(page.read_text("utf-8") for page in DOCS.glob("*.md"))
+    named = set(re.findall(r"`(tests/[\w/]+\.py)::(\w+)`", pages_text))
+    assert len(named) > 50
+    for file, name in named:
+        assert f"def {name}(" in (DOCS.parent / file).read_text("utf-8"), f"{file}::{name}"
