@@ -281,7 +281,7 @@ async def test_steps_that_are_sent_again_are_kept_once_even_by_the_next_daemon(s
             return (await api.settle()).project.events
 
     assert await capture([prompt], [test, test, lint], [test, test, lint], [test]) == 5
-    assert await capture([test], [lint], [test], [reply], [reply]) == 8
+    assert await capture([test], [lint], [test], [test | {"id": "again"}], [reply], [reply]) == 9
 
 
 async def test_a_program_teaches_unless_its_prompts_are_not_the_users(api):

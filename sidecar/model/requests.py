@@ -220,6 +220,7 @@ class ConversationStep(Struct, frozen=True, kw_only=True, omit_defaults=True, fo
     failed: bool | None = None
     files: Annotated[tuple[str, ...], Meta(description="Those that the tool read or wrote")] = ()
     writes: bool = False
+    id: Annotated[str, Meta(max_length=200, description="Tells it from a like step just before it")] = ""
 
 
 class Capture(Request, frozen=True, kw_only=True):

@@ -60,6 +60,8 @@ export interface ConversationStep {
   /** Those that the tool read or wrote */
   files?: readonly string[] | undefined;
   writes?: boolean | undefined;
+  /** Tells it from a like step just before it */
+  id?: string | undefined;
 }
 
 export interface Entity {
@@ -324,6 +326,7 @@ export interface Status {
   home: string;
   problems: string[];
   in_doubt: number;
+  dropped: string[];
 }
 
 export interface UpdateRequest {

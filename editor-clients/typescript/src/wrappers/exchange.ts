@@ -110,7 +110,9 @@ export class Exchange {
     if (!capture) return;
     post(async (signal) => {
       if (step.type !== "prompt" && !turn.isPrompted) return;
-      const { accepted } = await client.capture(turn.conversation, [step], { agent, trusted, signal });
+      // Without an id, the second of two like calls would pass for the first sent again.
+      const steps = [{ ...step, id: randomUUID() }];
+      const { accepted } = await client.capture(turn.conversation, steps, { agent, trusted, signal });
       turn.isPrompted ||= accepted > 0;
     });
   }
