@@ -24,7 +24,9 @@ from sidecar.client import autostart, forwarder, framing, spool, transport
 from sidecar.client.hooks import delivery
 from sidecar.client.transport import Connection, encode
 from sidecar.daemon import log
+from sidecar.mcp import tools
 from sidecar.model.errors import StoreError
+from sidecar.model.requests import Fetch
 from sidecar.store import postings
 from sidecar.store.database import Database
 from tests.helpers import PATIENCE_S, is_alive, wait_for
@@ -163,6 +165,12 @@ def test_a_request_is_answered_though_the_daemon_never_does(home, monkeypatch, s
         stream.close()
     [reply] = map(json.loads, written)
     assert reply["id"] == 7 and reason in reply["error"]["message"]
+
+
+async def test_a_reply_to_an_agent_is_capped(api):
+    ids = tuple([await api.record(f"{word} " + "." * 60_000, kind="fix") for word in ("First", "Second")])
+    reply = await tools.fetch(api.service, api.caller, Fetch(ids=ids))
+    assert len(reply) < 100_000 and reply.endswith(f"fetch these next: {ids[1]}")
 
 
 def test_the_log_is_capped(home, monkeypatch):
