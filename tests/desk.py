@@ -5,7 +5,7 @@ from pathlib import Path
 
 from sidecar.model.events import Diagnostic
 from sidecar.model.text import diff_in
-from sidecar.service.notices import Closed, Diagnosed, Edited, Opened, Saved
+from sidecar.service.editing.notices import Closed, Diagnosed, Edited, Opened, Saved
 
 
 class Desk:

@@ -4,7 +4,7 @@ import pytest
 
 from sidecar.capture.signatures import signature_of
 from sidecar.model.events import Diagnostic
-from sidecar.service.notices import Diagnosed, Opened, Saved
+from sidecar.service.editing.notices import Diagnosed, Opened, Saved
 from tests.desk import changed_lines
 from tests.orders import ABSENT, FIXED, HUNK, ORDER, prettier
 

@@ -314,7 +314,7 @@ async def test_outside_a_project_only_what_holds_everywhere_is_kept(api):
 
 
 async def test_a_bug_in_learning_is_announced_and_costs_one_step(api, monkeypatch):
-    monkeypatch.setattr("sidecar.service.scribe.claims_in", None)
+    monkeypatch.setattr("sidecar.service.listening.scribe.claims_in", None)
     talk = Talk(api)
     await talk.say("Remember that invoices are rounded to cents")
     await talk.stop("Done.")

@@ -8,7 +8,7 @@ import pytest
 
 from sidecar.model.events import Diagnostic
 from sidecar.model.times import utc_now
-from sidecar.service.notices import Closed, Diagnosed, Edited, Opened, Saved
+from sidecar.service.editing.notices import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import open_service
 from tests.helpers import PATIENCE_S, Api, everything_stored
 from tests.test_redaction import KEY_BLOCK, TAIL

@@ -12,8 +12,8 @@ from sidecar.client import spool
 from sidecar.model.errors import UnknownMemory
 from sidecar.model.memory import Filter, Scope, State
 from sidecar.model.requests import Export, Record
-from sidecar.service import curation
-from sidecar.service.scribe import Scribe
+from sidecar.service.curating import curation
+from sidecar.service.listening.scribe import Scribe
 from tests.helpers import PATIENCE_S, Repo, everything_stored
 from tests.talk import Talk
 

@@ -21,7 +21,7 @@ ROWS = {
     "Steps in one capture": "model.requests:Capture/steps",
     "A request from a command or the Python client": "client.transport:MAX_LINE_BYTES",
     "A hook's payload": "client.hooks.main:_MAX_PAYLOAD_BYTES",
-    "A prompt or closing message": "service.scribe:_MAX_SAID_CHARS model.steps:_STORED_CHARS",
+    "A prompt or closing message": "service.listening.scribe:_MAX_SAID_CHARS model.steps:_STORED_CHARS",
     "A command": "client.runs:_MAX_CHARS",
     "A command's output": "client.hooks.delivery:_MAX_OUTPUT_CHARS capture.outputs:_LINES_KEPT",
     "A step's files and edits": "client.hooks.delivery:_MAX_FILES :_MAX_EDITS",
@@ -29,8 +29,10 @@ ROWS = {
     "A working tree's events": "service.throttle:BURST_EVENTS :EVENTS_PER_MINUTE :EVENT_CHARS",
     "A file in the editor": "capture.sources:MAX_FILE_CHARS",
     "An editor's open files": "lsp.server:_MAX_DOCUMENTS :_MAX_OPEN_CHARS",
-    "Notices waiting to be read": "service.editor:_MAX_BACKLOG :_MAX_BACKLOG_CHARS",
-    "Errors in a file": "capture.trail:MAX_ERRORS capture.attribution:_MAX_JUDGED service.hints:_MAX_HINTS",
+    "Notices waiting to be read": "service.editing.editor:_MAX_BACKLOG :_MAX_BACKLOG_CHARS",
+    "Errors in a file": (
+        "capture.trail:MAX_ERRORS capture.attribution:_MAX_JUDGED service.editing.hints:_MAX_HINTS"
+    ),
     "Files with errors that are not open": "capture.tracker:_MAX_UNOPENED_FILES",
     "Files searched for moved code": "capture.sources:_MAX_LISTED_FILES",
     "A fix": "capture.fixes:_ERRORS_SHOWN :_MAX_FILES :_MAX_DIFF_LINES",

@@ -9,7 +9,7 @@ from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Kind, Source, State
 from sidecar.model.mirror import MirrorRequest
-from sidecar.service import mirror_tree
+from sidecar.service.mirroring import tree
 from sidecar.service.service import open_service
 from tests.helpers import Api, Clock, Repo, everything_stored
 
@@ -19,7 +19,7 @@ pytestmark = pytest.mark.anyio
 @pytest.fixture(autouse=True)
 def little_waiting(monkeypatch):
     """Here, whatever changes the files has finished before the service is asked."""
-    monkeypatch.setattr(mirror_tree, "_QUIET_S", 0.01)
+    monkeypatch.setattr(tree, "_QUIET_S", 0.01)
 
 
 async def mirror(api, action="status"):

@@ -16,7 +16,7 @@ from sidecar.model.packs import ChooseForPack
 from sidecar.model.statements import Statement
 from sidecar.model.steps import Step, StepType
 from sidecar.recall.guard import rules_in
-from sidecar.service import sayings
+from sidecar.service.listening import sayings
 from sidecar.store import memories as store_memories
 from sidecar.sync.packs import folders
 from sidecar.sync.packs.sources import read_pack

@@ -5,7 +5,8 @@ import pytest
 
 from sidecar.model.errors import InvalidInput, NotFound
 from sidecar.model.requests import Record
-from sidecar.service import deferral, upkeep
+from sidecar.service import upkeep
+from sidecar.service.curating import deferral
 from tests.talk import Talk
 
 pytestmark = pytest.mark.anyio

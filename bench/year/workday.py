@@ -15,8 +15,8 @@ from sidecar.model import requests
 from sidecar.model.events import Diagnostic
 from sidecar.model.memory import Source
 from sidecar.model.results import Status
-from sidecar.service.editor import EditorSession
-from sidecar.service.notices import Closed, Diagnosed, Opened, Saved
+from sidecar.service.editing.editor import EditorSession
+from sidecar.service.editing.notices import Closed, Diagnosed, Opened, Saved
 from sidecar.service.service import Service
 
 _CONVERSATIONS = 6

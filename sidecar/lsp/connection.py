@@ -14,7 +14,7 @@ from sidecar.lsp.documents import Document
 from sidecar.lsp.protocol import Server
 from sidecar.model.requests import Caller, Request
 from sidecar.model.settings import EditorSettings
-from sidecar.service.editor import EditorSession
+from sidecar.service.editing.editor import EditorSession
 from sidecar.service.service import Service
 
 _R = TypeVar("_R", bound=Request)

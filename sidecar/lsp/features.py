@@ -19,9 +19,9 @@ from sidecar.model.memory import Memory, State
 from sidecar.model.text import plural, valid_unicode, visible
 from sidecar.model.uris import path_of
 from sidecar.recall import pages
-from sidecar.service import annotations
 from sidecar.service.channel import explain
-from sidecar.service.hints import Hint
+from sidecar.service.editing import annotations
+from sidecar.service.editing.hints import Hint
 
 SHOW_MEMORY = "sidecar.showMemory"
 SHOW_FILE_MEMORIES = "sidecar.showFileMemories"

@@ -19,7 +19,7 @@ from sidecar.model import requests
 from sidecar.model.requests import Caller
 from sidecar.model.uris import path_of
 from sidecar.service.channel import Channel, explain
-from sidecar.service.notices import Closed, Diagnosed, Edited, Opened, Saved
+from sidecar.service.editing.notices import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import Service
 
 _MAX_DOCUMENT_CHARS = 2_000_000

@@ -16,7 +16,7 @@ from sidecar.model.mirror import MirrorRequest
 from sidecar.model.packs import AddPack, ChooseForPack, RemovePack
 from sidecar.model.requests import Caller
 from sidecar.service.channel import Channel, explain
-from sidecar.service.curation import Curation
+from sidecar.service.curating.curation import Curation
 from sidecar.service.service import Service
 from sidecar.service.syncing.spaces import Spaces
 

@@ -14,9 +14,9 @@ from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import EVERY_STATE, WRITTEN_KINDS, Filter, Memory, Scope, Source, State
 from sidecar.model.results import Imported
 from sidecar.service.bank import Bank
-from sidecar.service.fading import confirm
-from sidecar.service.forgotten import bars_import
-from sidecar.service.reconciling import reconcile_imported
+from sidecar.service.curating.fading import confirm
+from sidecar.service.curating.forgotten import bars_import
+from sidecar.service.curating.reconciling import reconcile_imported
 from sidecar.service.sieve import Outcome
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store

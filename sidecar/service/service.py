@@ -28,28 +28,30 @@ from sidecar.model.settings import Settings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
-from sidecar.service import checks, forgetting, graphs, importing, packing, reading, review, writing
-from sidecar.service.agents import Agents
+from sidecar.service import checks, graphs, importing, reading, writing
 from sidecar.service.coordinating.boards import Boards
 from sidecar.service.coordinating.coordination import Coordination
 from sidecar.service.coordinating.notifier import Notifier
-from sidecar.service.curation import Curation
-from sidecar.service.curator import Curator
-from sidecar.service.editors import Editors
+from sidecar.service.curating import forgetting, review
+from sidecar.service.curating.curation import Curation
+from sidecar.service.curating.curator import Curator
+from sidecar.service.editing.editors import Editors
+from sidecar.service.editing.views import Views
 from sidecar.service.embedder import Embedder
-from sidecar.service.insights import Insights
-from sidecar.service.mirrors import Mirrors
+from sidecar.service.listening.agents import Agents
+from sidecar.service.listening.replaying import Replaying
+from sidecar.service.listening.snapshots import Snapshots
+from sidecar.service.mirroring.mirrors import Mirrors
+from sidecar.service.packing import choosing
 from sidecar.service.projects import Projects, locate, working_folder
-from sidecar.service.replaying import Replaying
-from sidecar.service.safekeeping import Safekeeping
+from sidecar.service.safekeeping.safekeeping import Safekeeping
 from sidecar.service.settings import SettingsFile
-from sidecar.service.snapshots import Snapshots
-from sidecar.service.surveys import Surveys
+from sidecar.service.surveying.surveys import Surveys
 from sidecar.service.syncing.link import Surroundings
 from sidecar.service.syncing.spaces import Spaces
 from sidecar.service.throttle import Throttle
 from sidecar.service.upkeep import Upkeep
-from sidecar.service.views import Views
+from sidecar.service.viewing.insights import Insights
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
 from sidecar.store.priority import urgently
@@ -276,7 +278,7 @@ class Service:
     async def choose_for_pack(self, caller: Caller, request: ChooseForPack) -> results.Listed:
         async with self._reading(caller, request) as (workspace, notices):
             await self._embedder.wait_for_local_model()
-            choose = partial(packing.choose, workspace, request, self._embedder.encoder, self.now())
+            choose = partial(choosing.choose, workspace, request, self._embedder.encoder, self.now())
             chosen = await to_thread.run_sync(choose, limiter=self._readers)
             return results.Listed(memories=chosen, total=len(chosen), notices=notices)
 

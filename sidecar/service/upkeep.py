@@ -15,18 +15,18 @@ from sidecar.capture.checkout import Checkout
 from sidecar.client.home import SNAPSHOT
 from sidecar.client.system import return_free_memory
 from sidecar.model.results import ModelState, Work
-from sidecar.service.backing_up import back_up_if_due
 from sidecar.service.bank import Bank
-from sidecar.service.curator import Curator
-from sidecar.service.deferral import reconcile_a_step, reconcile_waiting
+from sidecar.service.curating.curator import Curator
+from sidecar.service.curating.deferral import reconcile_a_step, reconcile_waiting
 from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
 from sidecar.service.history import CloneHistory
 from sidecar.service.leaps import is_clock_believed
+from sidecar.service.listening.snapshots import Snapshots
 from sidecar.service.projects import Project, Projects
+from sidecar.service.safekeeping.backing_up import back_up_if_due
 from sidecar.service.settings import SettingsFile
-from sidecar.service.snapshots import Snapshots
-from sidecar.service.surveys import Surveys
+from sidecar.service.surveying.surveys import Surveys
 from sidecar.service.ticks import next_tick, tick
 from sidecar.store.projects import USER
 

@@ -11,12 +11,12 @@ from msgspec.structs import replace
 from sidecar.capture.checkout import Checkout
 from sidecar.model.requests import Caller, Request
 from sidecar.model.text import plural
-from sidecar.service.deferral import reconcile_waiting
-from sidecar.service.editors import Editors
-from sidecar.service.mirrors import Mirrors
+from sidecar.service.curating.deferral import reconcile_waiting
+from sidecar.service.editing.editors import Editors
+from sidecar.service.mirroring.mirrors import Mirrors
 from sidecar.service.projects import Projects, locate
 from sidecar.service.settings import SettingsFile
-from sidecar.service.surveys import Surveys
+from sidecar.service.surveying.surveys import Surveys
 from sidecar.service.upkeep import Upkeep
 from sidecar.service.workspace import Workspace
 from sidecar.store.projects import USER

@@ -12,8 +12,15 @@ from sidecar.model.grounds import Grounds
 from sidecar.model.memory import CURRENT_STATES, Kind, Memory, Source, State
 from sidecar.model.results import Written
 from sidecar.service.coordinating.planning import checked_needs
-from sidecar.service.deferral import reconcile_waiting, write_deferring
-from sidecar.service.reconciling import Reconciled, heir_of, is_folded_into, is_judged, outweighs, reconcile
+from sidecar.service.curating.deferral import reconcile_waiting, write_deferring
+from sidecar.service.curating.reconciling import (
+    Reconciled,
+    heir_of,
+    is_folded_into,
+    is_judged,
+    outweighs,
+    reconcile,
+)
 from sidecar.service.sieve import find_twin
 from sidecar.service.workspace import Workspace
 

@@ -9,7 +9,7 @@ from sidecar.client import spool
 from sidecar.client.hooks.agents import NAMES, adapter_for
 from sidecar.client.hooks.delivery import complete
 from sidecar.client.hooks.offline import answer_alone
-from sidecar.service.inbox import decode_step
+from sidecar.service.listening.inbox import decode_step
 from tests.fuzz.damage import damaged, fuzz
 from tests.test_adapters import CASES, sent
 

@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 from sidecar.capture.checkout import find_checkout
 from sidecar.capture.transcripts.transcript import Transcript
 from sidecar.model.errors import InvalidInput
-from sidecar.service.inbox import decode_step
+from sidecar.service.listening.inbox import decode_step
 from tests.fuzz.damage import damaged, fuzz
 from tests.test_transcripts import INJECTED, RULE, Claude, Codex, Gemini
 

@@ -10,7 +10,7 @@ from sidecar.client.home import Home
 from sidecar.model.errors import InvalidInput, NotFound
 from sidecar.model.mirror import MirrorRequest
 from sidecar.service import upkeep
-from sidecar.service.backing_up import back_up_if_due
+from sidecar.service.safekeeping.backing_up import back_up_if_due
 from sidecar.service.service import open_service
 from tests.helpers import Api, everything_stored
 from tests.storage.support import back_up, backups, restore, store_of, until_backed_up

@@ -28,7 +28,7 @@ from sidecar.recall.terms import is_distinctive
 from sidecar.service.coordinating.leases import Hold, Leases
 from sidecar.service.coordinating.members import Member, Members
 from sidecar.service.coordinating.signals import Signals
-from sidecar.service.forgetting import Erasure
+from sidecar.service.curating.forgetting import Erasure
 from sidecar.service.projects import Projects
 from sidecar.service.workspace import Workspace
 from sidecar.store.files import draft_of, write_atomically

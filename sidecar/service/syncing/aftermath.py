@@ -6,10 +6,10 @@ from msgspec.structs import replace
 
 from sidecar.model.memory import Kind, Scope, Source, State
 from sidecar.recall.terms import is_distinctive
-from sidecar.service import forgetting, lost_edits
 from sidecar.service.bank import Bank
-from sidecar.service.forgetting import Erasure
-from sidecar.service.reconciling import reconcile_across
+from sidecar.service.curating import forgetting, lost_edits
+from sidecar.service.curating.forgetting import Erasure
+from sidecar.service.curating.reconciling import reconcile_across
 from sidecar.service.workspace import Workspace
 from sidecar.store.memories import Store
 from sidecar.store.pairs import Pair

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from sidecar.model.memory import FOREIGN_SOURCES, Kind, Memory, Source, State
 from sidecar.model.pedigree import Pedigree
-from sidecar.service.forgetting import ALONE
+from sidecar.service.curating.forgetting import ALONE
 from sidecar.store.memories import Store
 from sidecar.store.pedigrees import Pedigrees
 from sidecar.store.priority import giving_way

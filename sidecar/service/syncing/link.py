@@ -9,7 +9,7 @@ from msgspec import Struct
 
 from sidecar.model.ids import new_change_id
 from sidecar.model.sync import Device, SpaceStatus
-from sidecar.service.forgetting import Erasure
+from sidecar.service.curating.forgetting import Erasure
 from sidecar.service.projects import Projects
 from sidecar.service.syncing import aftermath
 from sidecar.service.syncing.event_lane import EventLane

@@ -17,7 +17,7 @@ from sidecar.model.pedigree import Int64, Pedigree
 from sidecar.model.requests import Entry
 from sidecar.model.text import storable
 from sidecar.service.bank import Bank
-from sidecar.service.reconciling import FOLDED
+from sidecar.service.curating.reconciling import FOLDED
 from sidecar.service.syncing.editions import editions_of
 from sidecar.store.database import Cursor
 from sidecar.store.holdings import Holdings

@@ -1,0 +1,1 @@
+"""Keeping memories true and tidy, by hand and unasked, and forgetting them."""

@@ -1,0 +1,1 @@
+"""Serving editors: their saves and errors in, and hints and annotations out."""

@@ -1,0 +1,1 @@
+"""Keeping memories and their Markdown files level."""

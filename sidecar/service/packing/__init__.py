@@ -1,0 +1,1 @@
+"""Making packs, and adding other people's."""

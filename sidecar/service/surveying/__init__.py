@@ -1,0 +1,1 @@
+"""Checking memories against the code in each working tree."""
