@@ -76,7 +76,10 @@ def _compaction(series: Series, held: ExitStack, over: threading.Event) -> Work:
     shop = series.shop
     erasing = partial(shop.send, shop.erasing(series.some_of(shop, 3)))
     clients: list[Callable[[], object]] = [erasing, _bystander(series, held, over)]
-    return Work(shop, clients, (shop.files / "erasing").exists, len(shop.ledger.kept) + 2000)
+    size = len(shop.ledger.kept) + 2000
+    if series.chance.random() < 0.5:  # The store's own part is brief, and matters most.
+        return Work(shop, clients, draft_of(shop.files / "memory.duckdb").exists, size / 4)
+    return Work(shop, clients, (shop.files / "erasing").exists, size)
 
 
 def _migration(series: Series, held: ExitStack, over: threading.Event) -> Work:
