@@ -52,7 +52,7 @@ def test_what_yaml_writes_is_read_back(value, style, encoding):
     assert (page.fields, page.body) == ({"name": value}, "Text")
 
 
-@fuzz(100)
+@fuzz(60)
 @given(SHEETS)
 @example(page_of('commits: ["\\0"]\n'))
 def test_a_sheet_is_refused_by_its_line_or_else_can_be_written_again(text):

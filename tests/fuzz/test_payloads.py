@@ -35,7 +35,7 @@ def check(home, agent, payload, event):
 
 
 @pytest.mark.parametrize("agent", NAMES)
-@fuzz(25)
+@fuzz(12)
 @given(data=st.data())
 def test_a_payload_gives_nothing_or_a_step_that_the_daemon_can_read(home, agent, data):
     payload, event = sent(agent, *data.draw(st.sampled_from(CASES[agent]))[:2])

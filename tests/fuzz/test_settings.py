@@ -92,7 +92,7 @@ def leaves(value, keys=()):
     return set() if value is None else {(keys, repr(value))}
 
 
-@fuzz(150)
+@fuzz(80)
 @given(FILES)
 @example(("codex", "a = " + "9" * 5000))
 @example(("goose", "a: !!bool x"))

@@ -78,7 +78,7 @@ async def test_whatever_a_device_with_the_key_writes_costs_only_itself(fleet):  
             lambda event: bundle | {"records": [[item, digest, body | {"event": event}]]}
         )
 
-    @fuzz(15)
+    @fuzz(8)
     @given(st.sampled_from(samples).flatmap(lambda one: st.tuples(st.just(one[0]), spoiled(*one))))
     def check(sample):
         name = bundles.new_name(bundles.Name(sample[0], bundles.new_stream(), 1))

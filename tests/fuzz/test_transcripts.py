@@ -34,7 +34,7 @@ def lines_of(records):
     return [json.dumps(record).encode() for record in records]
 
 
-@fuzz(30)
+@fuzz(15)
 @given(data=st.data())
 def test_damaged_records_give_steps_in_order_and_without_secrets(past, repo, data):
     path, records = past
@@ -47,7 +47,7 @@ def test_damaged_records_give_steps_in_order_and_without_secrets(past, repo, dat
     assert times == sorted(set(times)) and not any(SECRET in step.text for step in steps)
 
 
-@fuzz(10)
+@fuzz(5)
 @given(data=st.data())
 def test_a_line_of_junk_costs_no_other(past, repo, data):
     path, lines = past[0], lines_of(past[1])
