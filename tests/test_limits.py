@@ -23,6 +23,8 @@ from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import dial
 from sidecar.model.errors import GitError, InvalidInput
 from sidecar.service import throttle
+from sidecar.service.editing import editor
+from sidecar.service.editing.notices import Saved
 from sidecar.sync.packs import repositories
 from sidecar.sync.spaces import bundles
 from sidecar.sync.spaces.invites import read_invite
@@ -90,10 +92,10 @@ def test_messages(sidecar):
                 agent.call("memory_recall", query="a " * 10**6)
             check_waiting_requests(sidecar, agent)
             assert KEPT in agent.call("memory_recall", query="typst")
-        with sidecar.editor() as editor:
-            check_stream(editor, b"Content-Length: %d\r\n\r\n" % (200 * MB), b"", framing.as_frame)
-            check_open_files(sidecar, editor)
-            assert editor.request("sidecar/recall", {"query": "typst"})["hits"]
+        with sidecar.editor() as peer:
+            check_stream(peer, b"Content-Length: %d\r\n\r\n" % (200 * MB), b"", framing.as_frame)
+            check_open_files(peer)
+            assert peer.request("sidecar/recall", {"query": "typst"})["hits"]
         check_socket(sidecar)
         check_http(sidecar)
         sidecar._extra["SIDECAR_HOOK_SECONDS"] = str(PATIENCE_S)
@@ -127,11 +129,11 @@ def check_waiting_requests(sidecar, agent):
     assert ["result" in message for message in islice(agent._messages, 1000)] == [True] * 1000
 
 
-def check_open_files(sidecar, editor):
+def check_open_files(peer):
     for number in range(5001):
         document = {"uri": f"file:///elsewhere/{number}", "languageId": "", "version": 0, "text": ""}
-        editor.notify("textDocument/didOpen", {"textDocument": document})
-    assert "limit of 5,000 open files" in editor.receive("window/logMessage")["message"]
+        peer.notify("textDocument/didOpen", {"textDocument": document})
+    assert "limit of 5,000 open files" in peer.receive("window/logMessage")["message"]
 
 
 def check_socket(sidecar):
@@ -259,3 +261,16 @@ async def test_a_loop_of_tool_calls_costs_no_prompt_and_no_other_project(session
         assert (await api.status()).dropped == [dropped]
         clock.advance(86400)
         assert (await api.status()).dropped == []
+
+
+@pytest.mark.anyio
+async def test_an_editors_flood_is_counted(api, desk, monkeypatch):
+    monkeypatch.setattr(editor, "_MAX_BACKLOG", 3)
+    monkeypatch.setattr(throttle, "BURST_EVENTS", 2)
+    monkeypatch.setattr(throttle, "EVENTS_PER_MINUTE", 0.01)
+    for number in range(5):
+        desk.write(f"{number}.py", "a = 1\n")
+        desk.session.tell(Saved(desk.root / f"{number}.py", "a = 1\n"))
+    await desk.session.flush()
+    [dropped] = (await api.status()).dropped
+    assert "editors' events" in dropped and "dropped 3;" in dropped

@@ -55,7 +55,7 @@ ROWS = {
     "A sync bundle": "sync.spaces.bundles:MAX_BYTES :_MAX_RECORDS",
     "A record in a bundle": "sync.spaces.bundles:_MAX_RECORD_BYTES",
     "`config.toml`": "client.reading:MAX_SMALL_FILE_BYTES model.text:_MAX_KEY_PARTS",
-    "Another tool's settings": "connect.files:MAX_BYTES connect.formats.yaml:_MAX_ALIASED",
+    "Another tool's settings": "connect.files:MAX_BYTES connect.formats.yaml:_MAX_ALIASED :_MAX_DEPTH",
 }
 
 

@@ -80,3 +80,8 @@ def test_aliases_that_double_are_refused():
     text = "a0: &a0 [x]\n" + "".join(f"a{at + 1}: &a{at + 1} [*a{at}, *a{at}]\n" for at in range(60))
     with pytest.raises(BadFile, match="limit of 100,000 values"):
         YamlDocument(Path(), text.encode())
+
+
+def test_deep_yaml_is_refused_before_it_is_all_scanned():
+    with pytest.raises(BadFile, match="limit is 100 levels"):
+        YamlDocument(Path(), b"a: " + b"[" * 10**6)

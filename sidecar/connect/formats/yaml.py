@@ -12,6 +12,7 @@ from sidecar.connect.formats.brackets import BracketedDocument, Member
 from sidecar.connect.formats.document import Keys, nested
 
 _MAX_ALIASED = 100_000
+_MAX_DEPTH = 100
 
 
 class YamlDocument(BracketedDocument):
@@ -22,8 +23,7 @@ class YamlDocument(BracketedDocument):
 
     def _parse(self) -> Any:
         try:
-            events = list(filter(_is_structure, yaml.parse(self.text, yaml.SafeLoader)))
-            self._check_aliases(events)
+            events = list(self._bounded(filter(_is_structure, yaml.parse(self.text, yaml.SafeLoader))))
             value = yaml.safe_load(self.text)
         except yaml.MarkedYAMLError as error:
             offset = error.problem_mark.index if error.problem_mark else 0
@@ -41,12 +41,12 @@ class YamlDocument(BracketedDocument):
         self._top = self._read("", None, events[0], iter(events[1:]))
         return value
 
-    def _check_aliases(self, events: list[Any]) -> None:
-        """A few lines can stand for more values than could ever be compared."""
+    def _bounded(self, events: Iterator[Any]) -> Iterator[Any]:
+        """A few aliases can stand for more values than could be compared, and depth slows the scanner."""
         sizes: dict[str, float] = {}
         opened: list[tuple[str, float]] = []
         total = 0.0
-        for event in events:
+        for count, event in enumerate(events):
             if isinstance(event, yaml.CollectionStartEvent):
                 opened.append((event.anchor or "", total))
                 sizes[event.anchor or ""] = math.inf  # Until it ends, it would hold itself.
@@ -54,9 +54,13 @@ class YamlDocument(BracketedDocument):
                 anchor, before = opened.pop()
                 sizes[anchor] = total - before
             total += sizes.get(event.anchor or "", 1) if isinstance(event, yaml.AliasEvent) else 1
-            if total > len(events) + _MAX_ALIASED:
+            if total > count + _MAX_ALIASED:
                 problem = f"its aliases stand for more than the limit of {_MAX_ALIASED:,} values"
                 raise self._problem_at(event.start_mark.index, problem)
+            if len(opened) > _MAX_DEPTH:
+                problem = f"this is nested too deeply; the limit is {_MAX_DEPTH} levels"
+                raise self._problem_at(event.start_mark.index, problem)
+            yield event
 
     def _read(self, key: str | int, start: int | None, event: Any, events: Iterator[Any]) -> Member:
         value_start, end = event.start_mark.index, event.end_mark.index
