@@ -6,9 +6,9 @@ import click
 
 from bench.sets import DEFAULT_FOLDER, read_set
 from sidecar.cli.bench import print_latencies
-from sidecar.cli.editortimes import time_editor, write_sources
+from sidecar.cli.measuring.editor import time_editor, write_sources
+from sidecar.cli.measuring.stopwatch import Stopwatch
 from sidecar.cli.sandbox import open_sandbox
-from sidecar.cli.stopwatch import Stopwatch
 
 _PAUSE_S = 0.05  # Nobody hovers back to back.
 

@@ -4,10 +4,10 @@ import click
 import psutil
 
 from sidecar.cli.bench import LABELS
-from sidecar.cli.hooktimes import HookTimer
+from sidecar.cli.measuring.hooks import HookTimer
+from sidecar.cli.measuring.stopwatch import Stopwatch
+from sidecar.cli.measuring.workload import Workload
 from sidecar.cli.sandbox import open_sandbox
-from sidecar.cli.stopwatch import Stopwatch
-from sidecar.cli.workload import Workload
 from sidecar.client import system
 
 

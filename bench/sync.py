@@ -16,8 +16,8 @@ import psutil
 from bench import machine
 from bench.markdown import table
 from bench.seaweed import BUCKET, Seaweed, serving
+from sidecar.cli.measuring.workload import Workload
 from sidecar.cli.sandbox import Sandbox, open_sandbox
-from sidecar.cli.workload import Workload
 from sidecar.sync.spaces.credentials import find_access
 
 _PATIENCE_S = 3600

@@ -14,9 +14,9 @@ from playwright.sync_api import Browser, Page, sync_playwright
 
 from bench import machine
 from bench.markdown import table
+from sidecar.cli.measuring.stopwatch import latency_of
+from sidecar.cli.measuring.workload import Workload
 from sidecar.cli.sandbox import Sandbox, open_sandbox
-from sidecar.cli.stopwatch import latency_of
-from sidecar.cli.workload import Workload
 
 _YEAR_S = 365 * 86_400
 _NEW_YEAR = 1_767_225_600

@@ -8,7 +8,7 @@ import msgspec
 
 from sidecar.cli import bench
 from sidecar.cli.app import app
-from sidecar.cli.measure import Report
+from sidecar.cli.measuring.report import Report
 from tests.helpers import Repo, everything_stored
 from tests.test_redaction import TAIL
 

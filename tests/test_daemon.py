@@ -15,8 +15,8 @@ from pathlib import Path
 import psutil
 import pytest
 
+from sidecar.cli.measuring.workload import Workload
 from sidecar.cli.peer import PeerFailed
-from sidecar.cli.workload import Workload
 from sidecar.client.transport import read_address
 from tests.helpers import everything_stored, is_alive, wait_for
 

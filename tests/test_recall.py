@@ -7,7 +7,7 @@ import pytest
 from msgspec.structs import replace
 
 from sidecar.capture.drafts import draft
-from sidecar.cli.workload import Workload
+from sidecar.cli.measuring.workload import Workload
 from sidecar.client.wrapper import wrap
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Scope, Source

@@ -7,7 +7,7 @@ from collections.abc import Collection, Iterable, Sequence
 
 from msgspec import Struct
 
-from sidecar.cli.workload import Workload
+from sidecar.cli.measuring.workload import Workload
 
 _LETTERS = "bcdfghjkmnpqrtvwx"  # None that a stemmer would take off.
 MARKER = re.compile(f"zq[{_LETTERS}]{{10}}")

@@ -17,8 +17,8 @@ from bench.peers.servers import Server, loaded_peer, loaded_sidecar
 from bench.peers.tables import OURS, comparison
 from bench.sets import DEFAULT_FOLDER, Query
 from sidecar import __version__
+from sidecar.cli.measuring.stopwatch import Latency, Stopwatch
 from sidecar.cli.peer import PeerFailed
-from sidecar.cli.stopwatch import Latency, Stopwatch
 
 _SYSTEMS = (OURS, *PEERS)
 _CACHE = Path(os.environ.get("XDG_CACHE_HOME") or "~/.cache", "sidecar-peers")

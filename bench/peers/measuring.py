@@ -16,9 +16,9 @@ from bench.peers.peers import DEPTH
 from bench.peers.servers import Server, Session
 from bench.quality import scores
 from bench.sets import Item, Query
-from sidecar.cli.measure import resident_mb
+from sidecar.cli.measuring.report import resident_mb
+from sidecar.cli.measuring.stopwatch import Stopwatch
 from sidecar.cli.peer import PeerFailed
-from sidecar.cli.stopwatch import Stopwatch
 
 _MEANING_WAIT_S = 30
 _QUIET_WAIT_S = 120

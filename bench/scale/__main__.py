@@ -12,10 +12,10 @@ from bench.markdown import table
 from bench.scale import busy, idle, texts
 from bench.scale.building import Build, built
 from bench.sets import DEFAULT_FOLDER, read_set
-from sidecar.cli.measure import resident_mb
+from sidecar.cli.measuring.report import resident_mb
+from sidecar.cli.measuring.stopwatch import Latency, Stopwatch
 from sidecar.cli.peer import Agent
 from sidecar.cli.sandbox import Sandbox
-from sidecar.cli.stopwatch import Latency, Stopwatch
 
 _PARTS = ("recall", "busy", "idle", "closing")
 _FURTHER_CLIENTS = 5

@@ -15,7 +15,7 @@ from msgspec import Struct
 from bench.banks import memory_of
 from bench.encoding import load_encoder
 from bench.sets import Item
-from sidecar.cli.measure import peak_resident_mb, resident_mb
+from sidecar.cli.measuring.report import peak_resident_mb, resident_mb
 from sidecar.cli.peer import SIDECAR, Agent
 from sidecar.cli.sandbox import Sandbox
 from sidecar.model.results import ModelState

@@ -10,9 +10,9 @@ import msgspec
 
 from bench.scale.building import POLL_S, importing
 from bench.sets import Item
+from sidecar.cli.measuring.stopwatch import Latency, Stopwatch
 from sidecar.cli.peer import Agent
 from sidecar.cli.sandbox import Sandbox
-from sidecar.cli.stopwatch import Latency, Stopwatch
 from sidecar.client.rpc import Client
 from sidecar.model.results import Status
 

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from bench.crashes.ledger import Ledger, Texts
 from bench.year.words import Words
+from sidecar.cli.measuring.stopwatch import Stopwatch
 from sidecar.cli.sandbox import Sandbox
-from sidecar.cli.stopwatch import Stopwatch
 
 _FILES = 40
 _FUNCTIONS = 12

@@ -12,7 +12,7 @@ import psutil
 from msgspec import Struct
 
 from bench.markdown import table
-from sidecar.cli.stopwatch import Stopwatch, latency_of
+from sidecar.cli.measuring.stopwatch import Stopwatch, latency_of
 from sidecar.client.home import Home
 
 WINDOWS = 10

@@ -37,7 +37,7 @@ SECTIONS = {
         "context": "memories:context",
         "edit": "memories:edit",
         "import": "importing:import_files",
-        "export": "transfer:export",
+        "export": "export:export",
         "pack": "packs:pack",
         "mirror": "mirror:mirror",
         "sync": "sync:sync",

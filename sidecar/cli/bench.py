@@ -7,14 +7,14 @@ from typing import TYPE_CHECKING
 import click
 
 from sidecar.cli import output
+from sidecar.cli.measuring.stopwatch import Latency
+from sidecar.cli.measuring.workload import Workload
 from sidecar.cli.sandbox import open_sandbox
 from sidecar.cli.session import json_option
-from sidecar.cli.stopwatch import Latency
-from sidecar.cli.workload import Workload
 from sidecar.model.text import plural
 
 if TYPE_CHECKING:
-    from sidecar.cli.measure import Report
+    from sidecar.cli.measuring.report import Report
 
 LABELS = {
     "recall": "recall",
@@ -61,7 +61,7 @@ def bench(memories: int, requests: int, starts: int, budget_ms: float | None, as
     """
     from rich.progress import Progress
 
-    from sidecar.cli.measure import count_steps, measure
+    from sidecar.cli.measuring.report import count_steps, measure
 
     workload = Workload()
     console = output.console(stderr=True)

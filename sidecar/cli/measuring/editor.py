@@ -3,9 +3,9 @@
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
+from sidecar.cli.measuring.stopwatch import Stopwatch
 from sidecar.cli.peer import Editor, PeerFailed
 from sidecar.cli.sandbox import Sandbox
-from sidecar.cli.stopwatch import Stopwatch
 from sidecar.client.transport import Message
 from sidecar.model.memory import Kind
 

@@ -5,9 +5,9 @@ import subprocess
 import sys
 from collections.abc import Sequence
 
+from sidecar.cli.measuring.stopwatch import Stopwatch
 from sidecar.cli.peer import PeerFailed
 from sidecar.cli.sandbox import Sandbox
-from sidecar.cli.stopwatch import Stopwatch
 from sidecar.connect.launcher import Launcher
 
 _RULE = "Always use pnpm, never npm"

@@ -8,12 +8,12 @@ from collections.abc import Callable, Sequence
 import psutil
 from msgspec import Struct
 
-from sidecar.cli.editortimes import time_editor, write_sources
-from sidecar.cli.hooktimes import HookTimer
+from sidecar.cli.measuring.editor import time_editor, write_sources
+from sidecar.cli.measuring.hooks import HookTimer
+from sidecar.cli.measuring.stopwatch import Latency, Stopwatch
+from sidecar.cli.measuring.workload import Workload
 from sidecar.cli.peer import Agent
 from sidecar.cli.sandbox import Sandbox
-from sidecar.cli.stopwatch import Latency, Stopwatch
-from sidecar.cli.workload import Workload
 from sidecar.client import system
 
 _MB = 1e6

@@ -1,0 +1,1 @@
+"""What `sidecar bench` and the benchmarks in `bench` time sidecar with. It prints nothing."""
