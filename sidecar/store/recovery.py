@@ -10,12 +10,13 @@ from itertools import count
 from pathlib import Path
 from typing import TypeVar
 
+from sidecar.client.home import SNAPSHOT
 from sidecar.model.errors import NewerStore, StoreError
 from sidecar.model.text import plural
 from sidecar.store import replacing, salvage
 from sidecar.store.backups import backups_of
 from sidecar.store.database import delete_database, logs_of
-from sidecar.store.files import flush_file, write_atomically
+from sidecar.store.files import KEYWORDS, VECTORS, flush_file, write_atomically
 from sidecar.store.journal import journal_of
 from sidecar.store.trial import Fault, find_fault
 
@@ -29,7 +30,7 @@ _T = TypeVar("_T")
 def open_mending(store: Path, opening: Callable[[], _T], now: datetime, *, has_failed: bool) -> _T:
     """Mend it first if there is reason to doubt it, and otherwise only if it will not open."""
     replacing.finish(store)
-    if has_failed or was_left_open(store) or (not store.exists() and backups_of(store)):
+    if has_failed or was_left_open(store) or _is_missing(store):
         _mend(store, now)
         return opening()
     try:
@@ -64,6 +65,12 @@ def accounts_in(folder: Path) -> dict[Path, str]:
     return found
 
 
+def _is_missing(store: Path) -> bool:
+    """Rather than new: these are made only once there is a store."""
+    traces = (journal_of(store), *map(store.with_name, (KEYWORDS, VECTORS, SNAPSHOT)))
+    return not store.exists() and (any(map(Path.exists, traces)) or bool(backups_of(store)))
+
+
 def _mend(store: Path, now: datetime) -> bool:
     """False if nothing is wrong with what the files hold."""
     if store.exists() and not find_fault(store):
@@ -81,7 +88,8 @@ def _mend(store: Path, now: datetime) -> bool:
 
 
 def _copy_files(store: Path, folder: Path) -> None:
-    for path in filter(Path.exists, (store, *logs_of(store), journal_of(store))):
+    # The snapshot may be the only place that still has some memories' words.
+    for path in filter(Path.exists, (store, *logs_of(store), journal_of(store), store.with_name(SNAPSHOT))):
         flush_file(shutil.copyfile(path, folder / path.name))
 
 

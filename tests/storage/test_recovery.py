@@ -13,13 +13,14 @@ import psutil
 import pytest
 
 from sidecar.capture.drafts import draft
+from sidecar.client.home import SNAPSHOT
 from sidecar.client.rpc import RequestFailed
 from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.memory import Source
 from sidecar.model.requests import Entry
 from sidecar.model.times import utc_now
 from sidecar.service import upkeep
-from sidecar.store import replacing
+from sidecar.store import recovery, replacing
 from tests.storage.support import back_up, restore, store_of
 
 pytestmark = pytest.mark.anyio
@@ -65,6 +66,27 @@ async def test_a_ruined_store_is_set_aside_and_its_backup_takes_over(session, ho
         assert any("set-aside-1" in notice for notice in notices)
         shutil.rmtree(store.parent / "set-aside-1")
         assert (await api.status()).problems == []
+
+
+@pytest.mark.parametrize("trace", ["keywords.duckdb", "vectors.duckdb", SNAPSHOT, "memory.journal"])
+def test_a_store_deleted_before_any_backup_is_missed(tmp_path, trace):
+    store = tmp_path / "memory.duckdb"
+    (tmp_path / trace).write_bytes(b"left behind")
+    assert recovery.open_mending(store, store.exists, utc_now(), has_failed=False)
+    [account] = recovery.accounts_in(tmp_path).values()
+    assert "found missing: it had no sound backup" in account
+
+
+async def test_a_deleted_store_is_reported_and_its_last_words_are_kept(session, home):
+    async with session() as api:
+        await api.record("Prices are integer cents", kind="decision")
+        assert (await api.status()).problems == []
+    store = store_of(home)
+    store.unlink()
+    async with session() as api:
+        [problem] = (await api.status()).problems
+        assert "found missing" in problem and str(store.parent / "set-aside-1") in problem
+    assert b"integer cents" in set_aside(store)[SNAPSHOT]
 
 
 async def test_a_bad_block_costs_only_its_rows_and_the_backup_has_the_old_ones(session, home, tmp_path):
