@@ -17,28 +17,28 @@ _PATIENCE_S = 3600.0
 
 
 @click.command()
-@click.option("--to", "archive", metavar="FILE", shell_complete=completion.paths, help="As one zip file.")
+@click.option("--to", metavar="FILE", shell_complete=completion.paths, help="As one zip file.")
 @click.option("--list", "is_listing", is_flag=True, help="List this project's and the user scope's instead.")
 @project_option
 @json_option
-def backup(archive: str | None, is_listing: bool, project: str | None, as_json: bool) -> None:
+def backup(to: str | None, is_listing: bool, project: str | None, as_json: bool) -> None:
     """Back up every project and the user scope.
 
     Each is also backed up once a day, and before its format changes. Those copies are on the same disk, and
-    erasing a memory replaces them, so keep an archive from `--to` somewhere else.
+    erasing a memory replaces them, so keep a zip from `--to` somewhere else.
 
     \b
     sidecar backup
     sidecar backup --to ~/Documents/sidecar.zip
     sidecar backup --list
     """
-    if is_listing and archive is not None:
+    if is_listing and to is not None:
         raise click.UsageError("give either --list or --to")
     if is_listing:
         _list(call("backups", Request(project=project), Backups), as_json)
         return
-    path = None if archive is None else os.path.abspath(os.path.expanduser(archive))
-    covered = call("back_up", BackUp(archive=path), Covered, timeout_s=_PATIENCE_S)
+    path = None if to is None else os.path.abspath(os.path.expanduser(to))
+    covered = call("back_up", BackUp(to=path), Covered, timeout_s=_PATIENCE_S)
     _report(covered, f"Backed up to {path}:" if path else "Backed up:", as_json)
 
 
@@ -48,7 +48,7 @@ def backup(archive: str | None, is_listing: bool, project: str | None, as_json: 
 @project_option
 @json_option
 def restore(given: str, yes: bool, project: str | None, as_json: bool) -> None:
-    """Go back to a backup, or to an archive of every store.
+    """Go back to a backup, or to a zip of every store.
 
     What a store holds now is backed up first, so a restore can be undone by another.
 

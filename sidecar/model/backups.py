@@ -30,13 +30,13 @@ class Backups(Struct, frozen=True):
 
 
 class BackUp(Request, frozen=True, kw_only=True):
-    archive: str | None = None
-    """The whole path of a file to write them all to, instead of keeping them in the home."""
+    to: str | None = None
+    """The whole path of a zip to write them all to, instead of keeping them in the home."""
 
 
 class Restore(Request, frozen=True, kw_only=True):
     backup: str
-    """A backup's id, or the whole path of an archive."""
+    """A backup's id, or the whole path of a zip."""
     dry_run: bool = False
 
 

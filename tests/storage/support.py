@@ -17,8 +17,8 @@ async def backups(api):
     return [(backup.id, backup.occasion) for backup in listed.backups]
 
 
-async def back_up(api, archive=None):
-    return await api.service.safekeeping.back_up(api.caller, BackUp(archive=archive and str(archive)))
+async def back_up(api, to=None):
+    return await api.service.safekeeping.back_up(api.caller, BackUp(to=to and str(to)))
 
 
 async def restore(api, backup):

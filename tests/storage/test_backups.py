@@ -128,7 +128,7 @@ async def test_forgetting_reaches_the_backups_and_compacting_spares_them(session
     assert "quokka" not in everything_stored(home)
 
 
-async def test_an_archive_moves_everything_to_a_new_machine(api, repo, tmp_path):
+async def test_a_zip_moves_everything_to_a_new_machine(api, repo, tmp_path):
     repo.commit("Start", {"pay.py": "a = 1\n"})
     notes = tmp_path / "notes"
     notes.mkdir()
@@ -136,8 +136,8 @@ async def test_an_archive_moves_everything_to_a_new_machine(api, repo, tmp_path)
     await api.record("Answer briefly", scope="user")
     await api.at(notes).record("Chapters are numbered from one")
     wanted = [await api.memories(), await api.at(notes).memories()]
-    archive = tmp_path / "all of it.zip"
-    assert len((await back_up(api, archive)).stores) == 3
+    zipped = tmp_path / "all of it.zip"
+    assert len((await back_up(api, zipped)).stores) == 3
 
     repo.git("clone", "--quiet", repo.path, tmp_path / "elsewhere")
     other = Home(str(tmp_path / "other home"))
@@ -145,32 +145,32 @@ async def test_an_archive_moves_everything_to_a_new_machine(api, repo, tmp_path)
     async with open_service(other) as service:
         new = Api(service, tmp_path / "elsewhere")
         await new.record("Said before the restore")
-        assert (await restore(new, archive)).problems == []
+        assert (await restore(new, zipped)).problems == []
         assert [await new.memories(), await new.at(notes).memories()] == wanted
         assert len((await new.curate("projects")).projects) == 2
         await restore(new, "project-1")
         assert "Said before the restore" in await new.titles()
 
 
-async def test_a_bad_backup_or_archive_changes_nothing(api, home, tmp_path):
+async def test_a_bad_backup_or_zip_changes_nothing(api, home, tmp_path):
     await api.record("Prices are integer cents")
-    archive, thesis = tmp_path / "all.zip", tmp_path / "thesis.zip"
+    zipped, thesis = tmp_path / "all.zip", tmp_path / "thesis.zip"
     await back_up(api)
-    await back_up(api, archive)
+    await back_up(api, zipped)
     await api.record("Deploys go out on Tuesday")
     with ZipFile(thesis, "w") as foreign:
         foreign.writestr("projects/../../memory.duckdb", "Chapter one")
-    with pytest.raises(InvalidInput, match="no archive of sidecar's"):
+    with pytest.raises(InvalidInput, match="no zip of sidecar's"):
         await back_up(api, thesis)
-    with pytest.raises(InvalidInput, match="not an archive"):
+    with pytest.raises(InvalidInput, match="not a zip"):
         await restore(api, thesis)
     with pytest.raises(NotFound, match="backup --list"):
         await restore(api, "project-7")
 
-    content = archive.read_bytes()
-    archive.write_bytes(content[: len(content) // 2])
+    content = zipped.read_bytes()
+    zipped.write_bytes(content[: len(content) // 2])
     with pytest.raises(InvalidInput, match="cut short"):
-        await restore(api, archive)
+        await restore(api, zipped)
     with ZipFile(thesis, "w") as altered:
         altered.writestr("user/memory.duckdb", "not a database")
     backup = next(store_of(home).parent.glob("backups/*"))

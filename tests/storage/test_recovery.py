@@ -245,7 +245,7 @@ def test_a_full_disk_refuses_writes_and_loses_none_that_were_acknowledged(sideca
     assert len(kept) > 1
     assert kept <= {memory["id"] for memory in sidecar.memories()}
     with pytest.raises(RequestFailed, match="File too large"):
-        sidecar.call("back_up", archive=str(sidecar.folder / "all.zip"))
+        sidecar.call("back_up", to=str(sidecar.folder / "all.zip"))
 
     psutil.Process(pid).rlimit(resource.RLIMIT_FSIZE, (resource.RLIM_INFINITY,) * 2)
     kept.add(sidecar.call("record", text="Deploys go out on Tuesday")["id"])

@@ -112,7 +112,7 @@ def erase(
     workspace: Workspace, erasure: Erasure, actor: Source, scribe: Scribe, projects: Projects, now: datetime
 ) -> Forgotten:
     """The memories themselves go last: after a crash, their words are needed to find the other traces."""
-    notices = ["Earlier exports, archives, agents' transcripts and a committed mirror keep their copies."]
+    notices = ["Earlier exports, backup zips, agents' transcripts and a committed mirror keep their copies."]
     holders: list[str] = []
     if erasure.is_whole_project:
         for bank in workspace.banks(Scope.PROJECT):

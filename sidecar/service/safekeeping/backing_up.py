@@ -1,4 +1,4 @@
-"""Making backups, in the home or as an archive. Every call blocks."""
+"""Making backups, in the home or as a zip. Every call blocks."""
 
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
@@ -10,7 +10,7 @@ from sidecar.model.memory import Source
 from sidecar.model.settings import BackupSettings
 from sidecar.model.text import valid_unicode
 from sidecar.service.projects import Projects
-from sidecar.store import archives, backups, replacing
+from sidecar.store import backups, replacing, zips
 from sidecar.store.memories import Store
 from sidecar.store.projects import USER, Hints
 
@@ -48,7 +48,7 @@ def back_up_all(projects: Projects, keep: int, now: datetime) -> Covered:
     return for_each(_everything(projects), one)
 
 
-def write_archive(projects: Projects, path: Path) -> Covered:
+def write_zip(projects: Projects, path: Path) -> Covered:
     everything = _everything(projects)
 
     def one(project_id: str) -> None:
@@ -56,9 +56,9 @@ def write_archive(projects: Projects, path: Path) -> Covered:
             store = project.bank.store
             with store.lock, replacing.workbench(store.database.path) as copy:
                 store.database.copy_to(copy)
-                archive.add(project_id, everything[project_id], copy)
+                home_zip.add(project_id, everything[project_id], copy)
 
-    with archives.creating(path) as archive:
+    with zips.creating(path) as home_zip:
         covered = for_each(everything, one)
         if covered.problems and (path.exists() or not covered.stores):
             raise StoreError(f"{path} was not written: {covered.problems[0]}")

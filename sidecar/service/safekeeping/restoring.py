@@ -13,7 +13,7 @@ from sidecar.model.errors import InvalidInput, NotFound, StoreError
 from sidecar.model.memory import Scope
 from sidecar.service.projects import Projects
 from sidecar.service.safekeeping.backing_up import back_up, for_each
-from sidecar.store import archives, backups, recovery, replacing
+from sidecar.store import backups, recovery, replacing, zips
 from sidecar.store.backups import BackupFile
 from sidecar.store.journal import has_entries
 from sidecar.store.memories import are_backups_tainted
@@ -45,24 +45,24 @@ def restore_backup(
     return for_each({owner: projects.registry.hints.get(owner, {})}, one)
 
 
-def restore_archive(projects: Projects, path: Path, now: datetime, *, dry_run: bool) -> Covered:
-    with archives.reading(path) as archive:
-        archived = archive.projects()
+def restore_zip(projects: Projects, path: Path, now: datetime, *, dry_run: bool) -> Covered:
+    with zips.reading(path) as home_zip:
+        zipped = home_zip.projects()
         # On a new machine, a project may have been used, and so given another id, before it is restored.
-        others = {name: hints for name, hints in projects.registry.hints.items() if name not in archived}
+        others = {name: hints for name, hints in projects.registry.hints.items() if name not in zipped}
 
         def one(project_id: str) -> None:
             if dry_run:
                 return
-            here, hints = project_id, archived[project_id]
+            here, hints = project_id, zipped[project_id]
             if project_id != USER and project_id not in projects.registry.hints:
                 likes = (recognise(folder, clone, others) for folder, clone in hints.items())
                 here = next(filter(None, likes), project_id)
                 others.pop(here, None)
                 projects.adopt(here, hints)
-            _replace(projects, here, partial(archive.extract, project_id), now)
+            _replace(projects, here, partial(home_zip.extract, project_id), now)
 
-        return for_each(archived, one)
+        return for_each(zipped, one)
 
 
 def _by_id(projects: Projects, project_id: str | None) -> dict[str, tuple[str, BackupFile]]:

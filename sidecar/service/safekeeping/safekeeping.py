@@ -39,18 +39,18 @@ class Safekeeping:
         return await to_thread.run_sync(restoring.listing, self._projects, await self._of(caller, request))
 
     async def back_up(self, caller: Caller, request: BackUp) -> Covered:
-        if request.archive is None:
+        if request.to is None:
             work = partial(backing_up.back_up_all, self._projects, self._keep, self._now())
-        elif Path(request.archive).is_absolute() and "\0" not in request.archive:
-            work = partial(backing_up.write_archive, self._projects, Path(request.archive))
+        elif Path(request.to).is_absolute() and "\0" not in request.to:
+            work = partial(backing_up.write_zip, self._projects, Path(request.to))
         else:
-            raise InvalidInput("`archive` must be a whole path", "archive")
+            raise InvalidInput("`to` must be a whole path", "to")
         await self._catch_up()
         return await to_thread.run_sync(work, limiter=self._one_at_a_time)
 
     async def restore(self, caller: Caller, request: Restore) -> Covered:
         if (path := Path(request.backup)).is_absolute():
-            work = partial(restoring.restore_archive, self._projects, path)
+            work = partial(restoring.restore_zip, self._projects, path)
         else:
             work = partial(
                 restoring.restore_backup, self._projects, await self._of(caller, request), request.backup

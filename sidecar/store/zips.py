@@ -21,7 +21,7 @@ _MAX_HINTS_BYTES = 2**20
 _DAMAGE = (BadZipFile, zlib.error, EOFError, KeyError, ValueError, NotImplementedError, RuntimeError)
 
 
-class Archive:
+class HomeZip:
     """The user scope is a project here, with the id `USER` and no hints."""
 
     def __init__(self, file: ZipFile) -> None:
@@ -39,7 +39,7 @@ class Archive:
     def extract(self, project_id: str, path: Path) -> None:
         name = _name(project_id, STORE)
         if self._file.getinfo(name).file_size > shutil.disk_usage(path.parent).free:
-            raise InvalidInput(f"there is no room in {path.parent} for the archive's {name}")
+            raise InvalidInput(f"there is no room in {path.parent} for the zip's {name}")
         with self._blaming(), self._file.open(name) as source, path.open("wb") as copy:
             shutil.copyfileobj(source, copy)
 
@@ -56,17 +56,17 @@ class Archive:
 
 
 @contextmanager
-def creating(path: Path) -> Iterator[Archive]:
-    """It takes the place of an earlier archive, and of nothing else, once it is whole."""
+def creating(path: Path) -> Iterator[HomeZip]:
+    """It takes the place of an earlier zip, and of nothing else, once it is whole."""
     if path.exists():
         try:
             with reading(path):
                 pass
         except InvalidInput:
-            raise InvalidInput(f"{path} exists, and is no archive of sidecar's; name another file") from None
+            raise InvalidInput(f"{path} exists, and is no zip of sidecar's; name another file") from None
     try:
         with writing_to(path), ZipFile(draft_of(path), "w", ZIP_DEFLATED, strict_timestamps=False) as file:
-            yield Archive(file)
+            yield HomeZip(file)
         swap_in(path)
     finally:
         if draft_of(path).is_file():
@@ -74,8 +74,8 @@ def creating(path: Path) -> Iterator[Archive]:
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[Archive]:
-    problem = f"{path} is not an archive that `sidecar backup --to` made, or is cut short"
+def reading(path: Path) -> Iterator[HomeZip]:
+    problem = f"{path} is not a zip that `sidecar backup --to` made, or is cut short"
     if not path.is_file() or not is_zipfile(path):
         raise InvalidInput(problem if path.exists() else f"there is no such file as {path}")
     try:
@@ -85,7 +85,7 @@ def reading(path: Path) -> Iterator[Archive]:
     with file:
         if not any(map(_STORE.fullmatch, file.namelist())):
             raise InvalidInput(problem)
-        yield Archive(file)
+        yield HomeZip(file)
 
 
 def _name(project_id: str, file: str) -> str:
