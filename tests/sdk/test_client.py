@@ -9,7 +9,7 @@ import anyio
 import pytest
 
 from sidecar import sdk
-from sidecar.rpc.server import _METHODS
+from sidecar.rpc.server import _INSIGHTS, _METHODS
 from sidecar.sdk import AsyncClient, Client, ConversationStep, Kind, State, operations
 from tests.sdk.shop import RULE
 
@@ -80,7 +80,8 @@ def test_a_methods_parameters_are_its_requests_fields(name):
     parameters = inspect.signature(getattr(Client(), name)).parameters
     assert parameters == inspect.signature(getattr(AsyncClient(), name)).parameters
     operation = getattr(operations, getattr(Client, name).__name__)(**dict.fromkeys(parameters))
-    assert set(operation.arguments) == set(parameters) <= set(_METHODS[operation.method][0].__struct_fields__)
+    request_type, _ = (_METHODS | _INSIGHTS)[operation.method]
+    assert set(operation.arguments) == set(parameters) <= set(request_type.__struct_fields__)
 
 
 def test_importing_it_loads_nothing_heavy():
