@@ -12,6 +12,7 @@ import psutil
 import pytest
 from mcp import Client, types
 
+from sidecar.mcp.server import readable
 from sidecar.web.guard import MAX_BODY_BYTES
 from sidecar.web.routes import ROUTES
 from tests.helpers import PATIENCE_S, Repo, is_alive, wait_for
@@ -274,3 +275,9 @@ async def test_over_http_each_hosts_roots_name_its_project(sidecar, repo, tmp_pa
         assert [one["text"] for one in sidecar.memories(project=str(folder))] == [
             f"This is the {folder.name}"
         ]
+
+
+@pytest.mark.parametrize("half", ["\\ud83d", "\\uD83D"])  # Java and .NET write capitals.
+def test_half_an_emoji_is_replaced_in_mcp_however_it_is_spelled(half):
+    mended = readable(f'{{"{half}": "Cut short {half}"}}'.encode())
+    assert json.loads(mended) == {"\ufffd": "Cut short \ufffd"}

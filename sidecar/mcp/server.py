@@ -1,6 +1,5 @@
 """One agent's connection, in the handshake protocol or the stateless one: the SDK tells them apart."""
 
-import json
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import suppress
 from typing import Any, cast
@@ -20,7 +19,7 @@ from sidecar.mcp.whereabouts import Whereabouts
 from sidecar.model.coordination import Coordinate
 from sidecar.model.requests import Caller, Context, decode
 from sidecar.model.spellings import read_call
-from sidecar.model.text import valid_unicode
+from sidecar.model.text import valid_json, valid_unicode
 from sidecar.service.channel import Channel, explain
 from sidecar.service.service import Service
 
@@ -62,7 +61,7 @@ def readable(message: bytes) -> str:
     """Half an emoji, as a model's cut-off text can end in, would fail the whole message in the SDK."""
     text = message.decode(errors="replace")
     with suppress(ValueError, RecursionError):  # The SDK says what is wrong with it.
-        return valid_unicode(json.dumps(json.loads(text), ensure_ascii=False)) if "\\ud" in text else text
+        return valid_json(text) if "\\ud" in text.lower() else text
     return text
 
 

@@ -79,6 +79,11 @@ def valid_unicode(text: str) -> str:
     return text if text.isascii() else text.encode("utf-16", "surrogatepass").decode("utf-16", "replace")
 
 
+def valid_json(text: str | bytes) -> str:
+    """Replace the lone surrogates in its strings and keys. Raises as `json.loads` does."""
+    return valid_unicode(json.dumps(json.loads(text), ensure_ascii=False))
+
+
 def map_strings(value: object, change: Callable[[str], str]) -> object:
     """Each string in what JSON could hold, but not the keys."""
     if isinstance(value, dict):

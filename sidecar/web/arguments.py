@@ -7,7 +7,7 @@ from starlette.requests import Request
 
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
-from sidecar.model.text import valid_unicode
+from sidecar.model.text import valid_json
 
 _R = TypeVar("_R", bound=requests.Request)
 
@@ -20,8 +20,9 @@ async def read_arguments(request: Request, into: type[_R], *, has_body: bool) ->
             raise InvalidInput(f"`{name}` is in the query; arguments belong in the JSON body", name)
         given |= _in_body(await request.body())
     known = [name for name in into.__struct_fields__ if name not in request.path_params]
-    for name in given.keys() - set(known):
-        raise InvalidInput(f"unknown argument {name[:40]!r}; use: {', '.join(known)}", name[:40])
+    if unknown := given.keys() - set(known):
+        name = min(unknown)[:40]
+        raise InvalidInput(f"unknown argument {name!r}; use: {', '.join(known)}", name)
     return requests.decode(given | request.path_params, into)
 
 
@@ -38,8 +39,7 @@ def _in_query(request: Request) -> dict[str, Any]:
 
 def _in_body(body: bytes) -> dict[str, Any]:
     try:
-        # Half an emoji is replaced, as it is over MCP.
-        parsed = json.loads(valid_unicode(json.dumps(json.loads(body or b"{}"), ensure_ascii=False)))
+        parsed = json.loads(valid_json(body or b"{}"))
     except ValueError as error:
         raise InvalidInput(f"the body is not JSON: {str(error)[:200]}") from None
     except RecursionError:

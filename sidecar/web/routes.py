@@ -51,9 +51,8 @@ def _on(method: str) -> Handler:
 
 
 async def _fetch_one(service: Service, caller: Caller, request: requests.ById) -> Memory:
-    return (await service.fetch(caller, requests.Fetch(ids=(request.id,), project=request.project))).memories[
-        0
-    ]
+    fetched = await service.fetch(caller, requests.Fetch(ids=(request.id,), project=request.project))
+    return fetched.memories[0]
 
 
 async def _remove(service: Service, caller: Caller, request: Removal) -> results.Forgotten:
