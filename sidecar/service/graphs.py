@@ -76,8 +76,10 @@ class _Drawing:
     def _succession(self, memories: Mapping[str, Memory]) -> None:
         """What they supersede, and what supersedes them."""
         retired = Filter(states=EVERY_STATE - CURRENT_STATES)
-        heads = (head for bank in self._workspace.banks() for head in bank.store.heads(retired))
-        older = self._workspace.get(head.memory for head in heads if head.successor in memories)
+        stores = (bank.store for bank in self._workspace.banks())
+        older = self._workspace.get(
+            name for store in stores for name in store.succeeded_by(memories, retired)
+        )
         for memory in [*older, *memories.values()]:
             for successor in self._workspace.get([memory.successor]) if memory.successor else ():
                 self._link(self._memory(successor), LinkType.SUPERSEDES, self._memory(memory))

@@ -14,7 +14,7 @@ _LEAPT = "clock leapt to"
 
 def is_clock_believed(store: Store, now: datetime) -> bool:
     """Ask before anything is expired or archived unasked. A wrong clock is given a week to be put right."""
-    believed, leapt = (_marked(store, mark) for mark in (_BELIEVED, _LEAPT))
+    believed, leapt = store.marked_time(_BELIEVED), store.marked_time(_LEAPT)
     if believed and now - believed > LEAP:
         if leapt is None or now < leapt:
             store.write([], Source.SIDECAR, marks={_LEAPT: (leapt := now).isoformat()})
@@ -23,7 +23,3 @@ def is_clock_believed(store: Store, now: datetime) -> bool:
     if leapt or believed is None or abs(now - believed) >= _NOTED_EVERY:
         store.write([], Source.SIDECAR, marks={_BELIEVED: now.isoformat(), _LEAPT: ""})
     return True
-
-
-def _marked(store: Store, mark: str) -> datetime | None:
-    return datetime.fromisoformat(text) if (text := store.mark(mark)) else None

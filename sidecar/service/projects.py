@@ -20,8 +20,8 @@ from sidecar.service.bank import Bank
 from sidecar.store import recovery
 from sidecar.store.files import STORE
 from sidecar.store.former import FormerProjects
-from sidecar.store.memories import is_erasing
 from sidecar.store.projects import USER, Clone, Hints, Registry, device_id
+from sidecar.store.scrubbing import is_erasing
 
 _CLOSE_WAIT_S = 60
 _log = logging.getLogger(__name__)

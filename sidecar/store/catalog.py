@@ -2,7 +2,7 @@
 
 import threading
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from itertools import islice
 from typing import Any
 
@@ -10,7 +10,7 @@ import numpy as np
 from msgspec import Struct
 from numpy.typing import NDArray
 
-from sidecar.model.memory import CURRENT_STATES, Action, Filter, Kind, Source, State
+from sidecar.model.memory import CURRENT_STATES, Action, Filter, Kind, Memory, Source, State
 from sidecar.model.times import to_microseconds
 
 Keys = NDArray[np.intp]
@@ -51,6 +51,23 @@ class Head(Struct, frozen=True, gc=False, array_like=True):
     successor: str | None
     clock: int = 0
     """When that record was written."""
+
+
+def head_of(memory: Memory, key: int, fingerprint: int) -> Head:
+    return Head(
+        memory=memory.id,
+        key=key,
+        kind=memory.kind,
+        state=memory.state,
+        source=memory.source,
+        confidence=memory.confidence,
+        time=to_microseconds(memory.time),
+        created=to_microseconds(memory.created),
+        updated=to_microseconds(memory.updated),
+        fingerprint=fingerprint,
+        pinned=memory.pinned,
+        successor=memory.successor,
+    )
 
 
 class Catalog:
@@ -128,6 +145,11 @@ class Catalog:
         with self._lock:
             found = np.isin(self._details["fingerprint"][: self.next_key], fingerprints)
             return list(dict.fromkeys(self._ids[key] for key in np.flatnonzero(found)))
+
+    def ids_succeeded_by(self, memory_ids: Container[str], among: Mask) -> list[str]:
+        with self._lock:
+            keys = np.flatnonzero(among & self._columns["live"][: len(among)]).tolist()
+            return [self._ids[key] for key in keys if (self._successors[key] or "") in memory_ids]
 
     def page(self, offset: int, size: int) -> tuple[list[int], int | None]:
         """Keys in order of creation, and the next offset. Later writes do not shift the offsets."""

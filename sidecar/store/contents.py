@@ -1,12 +1,14 @@
 """What memories say, by key: the table that erasure deletes from, and the shelf in front of it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 
 import msgspec
 from msgspec import Struct
 
-from sidecar.model.memory import Memory
-from sidecar.store.catalog import Mask
+from sidecar.model.grounds import Grounds
+from sidecar.model.memory import Memory, Scope
+from sidecar.model.times import from_microseconds
+from sidecar.store.catalog import Head, Mask
 from sidecar.store.database import Database, Put, as_json, key_list
 from sidecar.store.shelf import Shelf
 
@@ -32,6 +34,7 @@ class Content(Struct, frozen=True, array_like=True, gc=False):
 
 
 _CONTENT = msgspec.json.Decoder(Content)
+_GROUNDS = msgspec.json.Decoder(Grounds)
 _LISTS = ("files", "commits", "events", "tags", "sources", "needs")
 
 
@@ -62,6 +65,35 @@ def content_of(memory: Memory) -> Content:
     )
 
 
+def memory_of(head: Head, content: Content, scope: Scope) -> Memory:
+    return Memory(
+        id=head.memory,
+        title=content.title,
+        text=content.text,
+        kind=head.kind,
+        state=head.state,
+        scope=scope,
+        source=head.source,
+        confidence=head.confidence,
+        time=from_microseconds(head.time),
+        created=from_microseconds(head.created),
+        updated=from_microseconds(head.updated),
+        files=content.files,
+        commits=content.commits,
+        events=content.events,
+        ref=content.ref,
+        session=content.session,
+        grounds=_GROUNDS.decode(content.grounds) if content.grounds else None,
+        tags=content.tags,
+        pinned=head.pinned,
+        successor=head.successor,
+        sources=content.sources,
+        origin=content.origin,
+        author=content.author,
+        needs=content.needs,
+    )
+
+
 class Contents:
     def __init__(self, database: Database) -> None:
         self._database = database
@@ -79,6 +111,13 @@ class Contents:
         with self._database.reading() as cursor:
             rows = cursor.execute(f"{_PACKED} WHERE key IN {key_list(keys)}").fetchall()
         return {key: _CONTENT.decode(packed) for key, packed in rows}
+
+    def grounds(self) -> Iterator[tuple[int, Grounds]]:
+        """By key, of every version that has any. Others wait to read until the last is taken."""
+        with self._database.reading() as cursor:
+            cursor.execute("SELECT key, grounds FROM contents WHERE grounds IS NOT NULL")
+            while rows := cursor.fetchmany(_ROWS_PER_FETCH):
+                yield from ((key, _GROUNDS.decode(grounds)) for key, grounds in rows)
 
     def add(self, put: Put, contents: Mapping[int, Content]) -> None:
         """After a rollback the keys are given out again, and what comes under them replaces these."""

@@ -80,7 +80,7 @@ def consolidate(workspace: Workspace, settings: Settings, now: datetime, *, is_a
 
 def _marked(store: Store, mark: str, now: datetime) -> datetime:
     """One that lies ahead is from before the clock was set back, and would hold up the work until then."""
-    time = datetime.fromisoformat(store.mark(mark)) if store.mark(mark) else _EPOCH
+    time = store.marked_time(mark) or _EPOCH
     return time if time <= now else _EPOCH
 
 
@@ -161,11 +161,8 @@ def _promote_notes(bank: Bank, now: datetime) -> int:
         used = {
             head.memory for head in notes if head.source not in FOREIGN_SOURCES and store.uses.of(head.memory)
         }
-        folded = (
-            h.memory for h in store.heads(Filter(states=frozenset({State.SUPERSEDED}))) if h.successor in used
-        )
         sessions: dict[str | None, set[str | None]] = defaultdict(set)
-        for memory in store.get(folded):
+        for memory in store.get(store.succeeded_by(used)):
             sessions[memory.successor].add(memory.session)
         due = [
             replace(note, kind=Kind.FACT, updated=now)

@@ -168,10 +168,9 @@ def _ids_from(workspace: Workspace, conversation: str) -> list[str]:
 def versions_apart(store: Store, memories: Sequence[Memory]) -> list[Memory]:
     """What says the same under another id: edits that lost to them, and restatements folded into them."""
     by_id = {memory.id: memory for memory in memories}
-    replaced = store.heads(Filter(states=frozenset({State.SUPERSEDED})))
     folded = [
         memory
-        for memory in store.get(head.memory for head in replaced if head.successor in by_id)
+        for memory in store.get(store.succeeded_by(by_id))
         if memory.successor and was_ever_folded_into(store, memory, by_id[memory.successor])
     ]
     return list({memory.id: memory for memory in folded + lost_edits.of(store, by_id)}.values())

@@ -28,7 +28,7 @@ def waiting_in(store: Store) -> list[Pair]:
 
 def of(store: Store, memory_ids: Container[str]) -> list[Memory]:
     """They are versions of those memories, and are moved and forgotten with them."""
-    return store.get(head.memory for head in store.heads(_KEPT) if (head.successor or "") in memory_ids)
+    return store.get(store.succeeded_by(memory_ids, _KEPT))
 
 
 def orphaned(store: Store) -> list[Memory]:

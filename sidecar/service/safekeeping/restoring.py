@@ -16,8 +16,8 @@ from sidecar.service.safekeeping.backing_up import back_up, for_each
 from sidecar.store import backups, recovery, replacing, zips
 from sidecar.store.backups import BackupFile
 from sidecar.store.journal import has_entries
-from sidecar.store.memories import are_backups_tainted
 from sidecar.store.projects import USER
+from sidecar.store.scrubbing import are_backups_tainted
 from sidecar.store.trial import find_fault
 
 

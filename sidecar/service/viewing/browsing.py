@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from sidecar.capture.conversation import prefix_of
 from sidecar.model import requests
 from sidecar.model.insights import Detail, Mention, Review, SyncConflict, Version
-from sidecar.model.memory import Filter, Memory, State
+from sidecar.model.memory import Memory, State
 from sidecar.model.results import Listed
 from sidecar.service import reading
 from sidecar.service.curating import changes, review
@@ -45,7 +45,6 @@ def detail(workspace: Workspace, request: requests.ById, now: datetime) -> Detai
     bank, memory_id = workspace.require(request.id)
     store = bank.store
     memory = workspace.standings.apply(workspace.stored(bank, memory_id))
-    retired = store.heads(Filter(states=frozenset({State.SUPERSEDED})))
     conversation = prefix_of(memory.session) if memory.session else ""
     can_replay = (
         conversation and workspace.own and workspace.own.bank.store.steps.outlines(conversation, 0, 1)[0]
@@ -57,7 +56,7 @@ def detail(workspace: Workspace, request: requests.ById, now: datetime) -> Detai
         sources=list(map(mention, workspace.get(memory.sources))),
         needs=list(map(mention, workspace.get(memory.needs))),
         successor=next(map(mention, workspace.get([memory.successor or ""])), None),
-        supersedes=list(map(mention, workspace.get(h.memory for h in retired if h.successor == memory_id))),
+        supersedes=list(map(mention, workspace.get(store.succeeded_by([memory_id])))),
         conversation=conversation if can_replay else None,
         history=_versions(workspace, store, memory_id),
     )
