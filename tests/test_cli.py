@@ -5,6 +5,7 @@ import subprocess
 import sys
 
 import msgspec
+import pytest
 
 from sidecar.cli import bench
 from sidecar.cli.app import app
@@ -48,6 +49,17 @@ def test_a_command_imports_none_of_the_others():
     imported = subprocess.check_output([sys.executable, "-c", script], text=True).split()
     assert "sidecar.cli.memories" in imported
     assert not {"sidecar.cli.doctor", "sidecar.connect", "duckdb", "numpy"}.intersection(imported)
+
+
+@pytest.mark.parametrize(
+    ("arguments", "complaint"), [(["forget", "k3f9"], "add --yes"), (["edit", "k3f9"], "nothing to change")]
+)
+def test_a_closed_standard_input_is_no_terminal(arguments, complaint, monkeypatch, capsys):
+    monkeypatch.setattr(sys, "stdin", None)
+    for name in ("VISUAL", "EDITOR"):
+        monkeypatch.delenv(name, raising=False)
+    assert app.main(arguments, standalone_mode=False) == 1
+    assert complaint in capsys.readouterr().err
 
 
 def test_edit_opens_the_users_editor(install, tmp_path):

@@ -1,6 +1,7 @@
 """The examples in help, and completion in real shells."""
 
 import os
+import re
 import shlex
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from pathlib import Path
 
 import click
 import pytest
+from click.testing import CliRunner
 
 from sidecar.cli.app import app
 from tests.editors.support import require_program
@@ -44,6 +46,15 @@ def test_every_command_has_examples_that_parse(monkeypatch):
         assert examples, f"{name} has no examples"
         for example in examples:
             assert command in parse(example), example
+
+
+def test_every_summary_is_whole_and_on_one_line_at_80_columns():
+    """Click leaves the last two free."""
+    for name, group in every_command():
+        shown = CliRunner().invoke(app, [*name.split()[1:], "--help"], terminal_width=78).stdout
+        for inner, command in getattr(group, "commands", {}).items():
+            summary = re.escape(command.get_short_help_str(1000))
+            assert re.search(rf"^  {inner} +{summary}$", shown, re.MULTILINE), inner
 
 
 @pytest.mark.parametrize(

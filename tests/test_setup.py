@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pytest
 
+from sidecar.cli import doctor
 from sidecar.cli.connect import make_planner
 from sidecar.connect import health
 from sidecar.model.times import utc_now
@@ -106,6 +107,16 @@ def test_doctor_runs_no_program_that_a_project_names(home, repo):
         write(repo.path / file, json.dumps(entry))
     assert "which is not this sidecar" in examined(home, repo.path)
     assert not (repo.path / "ran").exists()
+
+
+def test_doctor_checks_the_tools_of_the_project_that_is_named(repo, monkeypatch):
+    run("connect", "kiro", "--project", repo.path)
+    monkeypatch.setattr(doctor, "_checks", lambda project: [])  # Those need a daemon.
+    monkeypatch.chdir(Path.home())
+    from_home = f"~/{os.path.relpath(repo.path)}"
+    assert [check.name for check in doctor.examine(from_home)] == ["kiro (project)"]
+    monkeypatch.setenv("SIDECAR_PROJECT", str(repo.path))
+    assert [check.name for check in doctor.examine(None)] == ["kiro (project)"]
 
 
 def test_a_step_that_waits_in_the_spool_means_capture_is_stuck(home):

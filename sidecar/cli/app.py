@@ -64,10 +64,10 @@ SECTIONS = {
         "projects": "projects:projects",
     },
     "Serve agents, editors and terminals": {
-        "mcp": "daemon:mcp",
+        "mcp": "serving:mcp",
         "hook": "capture:hook",
-        "lsp": "daemon:lsp",
-        "tap": "daemon:tap",
+        "lsp": "serving:lsp",
+        "tap": "serving:tap",
         "run": "capture:run",
     },
     "Keep things out": {
@@ -77,7 +77,7 @@ SECTIONS = {
         "include": "capture:include",
     },
     "Look after it": {
-        "status": "daemon:status",
+        "status": "status:status",
         "doctor": "doctor:doctor",
         "backup": "backups:backup",
         "restore": "backups:restore",
@@ -112,6 +112,8 @@ class _App(click.Group):
         for stream in (sys.stdout, sys.stderr):
             if isinstance(stream, io.TextIOWrapper):
                 stream.reconfigure(errors="replace")  # A legacy code page cannot hold every memory.
+        if sys.stdin is None:  # It was closed, as by `<&-`.
+            sys.stdin = io.TextIOWrapper(io.BytesIO())
         try:
             return super().invoke(ctx)
         except BrokenPipeError:

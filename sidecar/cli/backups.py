@@ -6,12 +6,12 @@ import sys
 import click
 from msgspec.structs import replace
 
-from sidecar.cli import completion, output
-from sidecar.cli.session import call, json_option, project_option, yes_option
+from sidecar.cli import asking, completion, output
+from sidecar.cli.options import json_option, project_option, yes_option
+from sidecar.cli.session import call
 from sidecar.model.backups import BackUp, Backups, Covered, Restore
-from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import Request
-from sidecar.model.text import plural, visible
+from sidecar.model.text import plural
 
 _PATIENCE_S = 3600.0
 
@@ -60,9 +60,8 @@ def restore(given: str, yes: bool, project: str | None, as_json: bool) -> None:
     request = Restore(backup=os.path.abspath(path) if os.path.isfile(path) else path, project=project)
     if not yes:
         stores = call("restore", replace(request, dry_run=True), Covered).stores
-        if not sys.stdin.isatty():
-            raise InvalidInput(f"this replaces {plural(len(stores), 'store')}; add --yes to go ahead")
-        click.confirm(f"Replace the memories of {visible(', '.join(stores))}?", abort=True, err=True)
+        question = f"Replace the memories of {', '.join(stores)}?"
+        asking.confirm(question, f"this replaces {plural(len(stores), 'store')}")
     _report(call("restore", request, Covered, timeout_s=_PATIENCE_S), "Restored:", as_json)
 
 

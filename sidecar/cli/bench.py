@@ -9,8 +9,8 @@ import click
 from sidecar.cli import output
 from sidecar.cli.measuring.stopwatch import Latency
 from sidecar.cli.measuring.workload import Workload
+from sidecar.cli.options import json_option
 from sidecar.cli.sandbox import open_sandbox
-from sidecar.cli.session import json_option
 from sidecar.model.text import plural
 
 if TYPE_CHECKING:
@@ -54,7 +54,9 @@ LABELS = {
 )
 @json_option
 def bench(memories: int, requests: int, starts: int, budget_ms: float | None, as_json: bool) -> None:
-    """Measure memory, and time real MCP requests, hooks and editor requests, in a throwaway home.
+    """Measure speed and memory, in a throwaway home.
+
+    It times real MCP requests, hooks and editor requests.
 
     \b
     sidecar bench --memories 10000 --budget-ms 50

@@ -5,7 +5,8 @@ import os
 import click
 
 from sidecar.cli import completion, output, settings
-from sidecar.cli.session import call, json_option
+from sidecar.cli.options import folder_of, json_option
+from sidecar.cli.session import call
 from sidecar.client import places
 from sidecar.client.hooks.agents import NAMES
 from sidecar.client.hooks.main import hook as run_hook
@@ -22,9 +23,10 @@ _folder_argument = click.argument("folder", type=click.Path(file_okay=False), re
     "arguments", nargs=-1, metavar="[--home PATH] AGENT [EVENT]", shell_complete=completion.among(NAMES)
 )
 def hook(arguments: tuple[str, ...]) -> None:
-    """Take one step of an agent's conversation, as JSON on standard input.
+    """Take one step of an agent's conversation.
 
-    `sidecar connect` has the agent run it. It always exits 0, and within a second.
+    It is read as JSON from standard input. `sidecar connect` has the agent run this.
+    It always exits 0, and within a second.
 
     \b
     sidecar hook codex < payload.json
@@ -51,10 +53,10 @@ def run(command: tuple[str, ...]) -> None:
 @click.command()
 @json_option
 def pause(as_json: bool) -> None:
-    """Stop learning from agents, editors and commits, until `resume`.
+    """Stop learning from agents, editors and commits.
 
-    It holds for every project, and outlasts the daemon. Briefs, recall, hints, the guard and `record`
-    still work. Commits made meanwhile are read on resuming.
+    It holds for every project until `resume`, and outlasts the daemon. Briefs, recall, hints, the guard
+    and `record` still work. Commits made meanwhile are read on resuming.
 
     \b
     sidecar pause
@@ -114,7 +116,7 @@ def include(folder: str | None, as_json: bool) -> None:
 def _top(folder: str | None) -> str:
     if folder is not None:
         return os.path.realpath(folder)
-    return places.clone_of(*places.find_root(os.environ.get("SIDECAR_PROJECT") or "."))
+    return places.clone_of(*places.find_root(folder_of(None)))
 
 
 def _change_exclusions(top: str, *, is_excluded: bool) -> list[str]:

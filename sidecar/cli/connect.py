@@ -2,63 +2,42 @@
 
 import difflib
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import Any, Literal, TypeVar
 
 import click
 from click.shell_completion import CompletionItem
-from msgspec import Struct
 
 from sidecar.cli import completion, output
-from sidecar.cli.session import dry_run_option, json_option
+from sidecar.cli.options import dry_run_option, json_option, together
 from sidecar.client.home import Home
-from sidecar.connect import changes
 from sidecar.connect.edits import Copy, Edit, Hooks
-from sidecar.connect.places import Places
-from sidecar.connect.plans import Planner, Step, planner_for
+from sidecar.connect.outcomes import FileChange, Outcome, carry_out
+from sidecar.connect.places import Places, shown
+from sidecar.connect.plans import Planner, planner_for
 from sidecar.connect.tools import Tool, table
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import plural
 
-_F = TypeVar("_F", bound=Callable[..., Any])
 _FILES_NAMED = 20
 _COLOURS = {"create": "green", "change": "yellow", "delete": "red"}
-
-
-class FileChange(Struct, frozen=True, kw_only=True):
-    path: str
-    action: Literal["create", "change", "delete"]
-    diff: str
-    """Empty for a file that is wholly sidecar's."""
-
-
-class Outcome(Struct, frozen=True, kw_only=True):
-    tool: str
-    title: str
-    files: list[FileChange] = []
-    notes: list[str] = []
-    error: str | None = None
 
 
 def _complete_tool(context: click.Context, parameter: click.Parameter, start: str) -> list[CompletionItem]:
     return completion.starting(start, table(Places.of_this_user()))
 
 
-def _options(command: _F) -> _F:
-    for option in (
-        json_option,
-        dry_run_option,
-        click.option(
-            "--project",
-            type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
-            metavar="PATH",
-            help="In this project's settings, not the user's.",
-        ),
-        click.argument("names", nargs=-1, metavar="[TOOL]...", shell_complete=_complete_tool),
-    ):
-        command = option(command)
-    return command
+_options = together(
+    click.argument("names", nargs=-1, metavar="[TOOL]...", shell_complete=_complete_tool),
+    click.option(
+        "--project",
+        type=click.Path(exists=True, file_okay=False, resolve_path=True, path_type=Path),
+        metavar="PATH",
+        help="In this project's settings, not the user's.",
+    ),
+    dry_run_option,
+    json_option,
+)
 
 
 @click.command()
@@ -88,7 +67,7 @@ def connect(
         _list(planner, tools or planner.tools.values(), as_json)
         return
     if everything:
-        tools += [tool for tool in installed(planner) if tool not in tools and planner.edits(tool)]
+        tools += [tool for tool in planner.installed() if tool not in tools and planner.edits(tool)]
     outcomes = [carry_out(planner, planner.connect, tool, dry_run=dry_run) for tool in tools]
     words = ("would be connected" if dry_run else "connected", "already connected")
     if not as_json and not dry_run and any(outcome.files for outcome in outcomes):
@@ -118,7 +97,7 @@ def disconnect(
     planner = make_planner(project)
     tools = _named(planner, names)
     if everything:
-        tools += [tool for tool in planner.tools.values() if tool not in tools and state_of(planner, tool)]
+        tools += [tool for tool in planner.tools.values() if tool not in tools and planner.state_of(tool)]
     outcomes = [carry_out(planner, planner.disconnect, tool, dry_run=dry_run) for tool in tools]
     words = ("would be disconnected" if dry_run else "disconnected", "not connected")
     closing = "" if outcomes else "No tool is connected."
@@ -132,31 +111,17 @@ def make_planner(project: Path | None) -> Planner:
     return planner_for(Home.from_environment(), project)
 
 
-def installed(planner: Planner) -> list[Tool]:
-    return [tool for tool in planner.tools.values() if tool.is_installed()]
+def print_outcome(outcome: Outcome, words: str, *, with_diffs: bool) -> None:
+    output.say((outcome.title, "bold"), f": {words}")
+    print_files(outcome.files, with_diffs=with_diffs)
+    for note in outcome.notes:
+        output.indented(output.styled((note, "cyan")))
 
 
-def carry_out(planner: Planner, plan: Callable[[Tool], list[Step]], tool: Tool, *, dry_run: bool) -> Outcome:
-    notes = []
-    try:
-        steps = plan(tool)
-        changes.check(steps)
-        if steps and not dry_run:
-            with planner.ledger.locked():
-                steps = plan(tool)  # Another sidecar may have held the lock.
-                notes = changes.apply(steps, planner.ledger)
-    except (InvalidInput, OSError) as error:
-        return Outcome(tool=tool.name, title=tool.title, error=str(error))
-    changed = [_file_change(step) for step in steps if step.changes]
-    if plan == planner.connect:
-        notes += [tool.step] if changed and tool.step else []
-    else:
-        notes += [
-            f"An entry for sidecar that was there before `connect` stays in {shown(step.path)}."
-            for step in steps
-            if step.new_record and not step.new_record.tools
-        ]
-    return Outcome(tool=tool.name, title=tool.title, files=changed, notes=notes)
+def print_errors(outcomes: Iterable[Outcome]) -> None:
+    for outcome in outcomes:
+        if outcome.error:
+            output.error(f"{outcome.title} was left as it is: {outcome.error}")
 
 
 def print_files(changed: Sequence[FileChange], *, with_diffs: bool) -> None:
@@ -175,11 +140,6 @@ def print_files(changed: Sequence[FileChange], *, with_diffs: bool) -> None:
             _print_change(action, f"{plural(len(paths), 'file')} in {shown(os.path.commonpath(paths))}")
 
 
-def shown(path: str | Path) -> str:
-    home = Path.home()
-    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else str(path)
-
-
 def parts(edits: Sequence[Edit]) -> str:
     """What a connection is made of, in words."""
 
@@ -193,14 +153,6 @@ def parts(edits: Sequence[Edit]) -> str:
 
 def _print_change(action: str, what: str) -> None:
     output.console().print(output.styled("  ", (action, _COLOURS[action]), " ", what), soft_wrap=True)
-
-
-def _file_change(step: Step) -> FileChange:
-    return FileChange(
-        path=str(step.edits[0].path),
-        action="create" if step.old is None else "delete" if step.new is None else "change",
-        diff=changes.diff(step),
-    )
 
 
 def _named(planner: Planner, names: Iterable[str]) -> list[Tool]:
@@ -217,15 +169,8 @@ def _named(planner: Planner, names: Iterable[str]) -> list[Tool]:
     return tools
 
 
-def state_of(planner: Planner, tool: Tool) -> Literal["", "connected", "unreadable"]:
-    try:
-        return "connected" if planner.is_connected(tool) else ""
-    except InvalidInput:
-        return "unreadable"
-
-
 def _list(planner: Planner, tools: Iterable[Tool], as_json: bool) -> None:
-    rows = [(tool, tool.is_installed(), state_of(planner, tool)) for tool in tools]
+    rows = [(tool, tool.is_installed(), planner.state_of(tool)) for tool in tools]
     if as_json:
         listed = [
             {
@@ -261,12 +206,8 @@ def _report(
     else:
         for outcome in outcomes:
             if not outcome.error:
-                output.say((outcome.title, "bold"), f": {words[not outcome.files]}")
-                print_files(outcome.files, with_diffs=dry_run)
-                for note in outcome.notes:
-                    output.indented(output.styled((note, "cyan")))
+                print_outcome(outcome, words[not outcome.files], with_diffs=dry_run)
         if closing:
             output.say(closing)
-    for outcome in failed:
-        output.error(f"{outcome.title} was left as it is: {outcome.error}")
+    print_errors(outcomes)
     click.get_current_context().exit(1 if failed else 0)

@@ -2,12 +2,13 @@
 
 import os
 from collections.abc import Callable
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 
 from sidecar.cli import completion, output
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli.options import json_option, project_option, together
+from sidecar.cli.session import call
 from sidecar.model.coordination import (
     LEASE_MINUTES,
     SIGNAL_MINUTES,
@@ -20,23 +21,21 @@ from sidecar.model.requests import decode
 from sidecar.model.times import age, utc_now
 from sidecar.recall.coordination import target_of, time_left
 
-_F = TypeVar("_F", bound=Callable[..., Any])
-
 minutes_option = click.option(
     "--minutes", type=int, metavar="N", help=f"How long it lasts. By default, {LEASE_MINUTES}."
 )
 why_option = click.option("--why", "text", metavar="TEXT", help="What others are told.")
-
-
-def acting_options(command: _F) -> _F:
-    name_option = click.option(
+acting_options = together(
+    click.option(
         "--as",
         "name",
         metavar="NAME",
         envvar="SIDECAR_NAME",
         help="Act under this name, and not as the user.",
-    )
-    return name_option(project_option(json_option(command)))
+    ),
+    project_option,
+    json_option,
+)
 
 
 @click.command()

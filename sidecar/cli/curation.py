@@ -7,7 +7,8 @@ import click
 import msgspec
 
 from sidecar.cli import output, progress
-from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.cli.options import json_option, project_option
+from sidecar.cli.session import call, read_status
 from sidecar.model import requests, results
 from sidecar.model.memory import Action, Revision, Scope, State
 from sidecar.model.requests import decode

@@ -5,9 +5,9 @@ import re
 import click
 
 from sidecar.cli import output
+from sidecar.cli.options import json_option
 from sidecar.cli.peer import Agent, Editor, PeerFailed
 from sidecar.cli.sandbox import Sandbox, open_sandbox
-from sidecar.cli.session import json_option
 from sidecar.model.results import ModelState
 
 _ORDER = """\

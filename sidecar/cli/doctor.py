@@ -8,20 +8,20 @@ from functools import partial
 from pathlib import Path
 
 import click
-from rich.text import Text
 
 from sidecar.capture.privacy import MIRROR
 from sidecar.cli import output, progress
-from sidecar.cli.daemon import describe_capture, describe_model
+from sidecar.cli.options import folder_of, json_option, project_option
 from sidecar.cli.peer import Agent, Editor, PeerFailed
-from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.cli.session import call, read_status
+from sidecar.cli.status import describe_capture, describe_model
 from sidecar.client import places
 from sidecar.client.home import Home
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
 from sidecar.connect import health
 from sidecar.model.requests import Request
-from sidecar.model.results import Check, ModelState
+from sidecar.model.results import Check, ModelState, Status
 from sidecar.model.times import utc_now
 
 _SPOOL_PATIENCE_S = 3.0
@@ -56,7 +56,7 @@ def examine(project: str | None) -> list[Check]:
         name = "daemon" if isinstance(error, DaemonUnavailable) else "project"
         checks.append(Check(name=name, ok=False, detail=str(error)))
     # These need no daemon, and matter most when there is none.
-    home, root = Home.from_environment(), places.find_root(project or ".")[0]
+    home, root = Home.from_environment(), places.find_root(folder_of(project))[0]
     tools = health.check_connected(home, None if places.is_catch_all(root) else Path(root), utc_now())
     return checks + (
         tools or [Check(name="agents", ok=True, detail="none connected; `sidecar setup` does that")]
@@ -68,14 +68,9 @@ def is_healthy(checks: Iterable[Check]) -> bool:
 
 
 def print_checks(checks: Iterable[Check]) -> None:
-    output.table([output.styled(_mark(check)), check.name, unabridged(check.detail)] for check in checks)
-
-
-def unabridged(text: str) -> Text:
-    """For a table, which would otherwise cut a long path short."""
-    cell = output.styled(text)
-    cell.overflow = "fold"
-    return cell
+    output.table(
+        [output.styled(_mark(check)), check.name, output.unabridged(check.detail)] for check in checks
+    )
 
 
 def _checks(project: str | None) -> Iterator[Check]:
@@ -89,14 +84,9 @@ def _checks(project: str | None) -> Iterator[Check]:
     yield Check(name="daemon", ok=True, detail=f"version {status.version}, pid {status.pid}")
     free = shutil.disk_usage(home.path).free
     yield Check(name="home", ok=free > _LOW_DISK_BYTES, detail=f"{home.path}, {free / 1e9:.1f} GB free")
-    for problem in status.problems:
-        if problem.startswith(home.settings):
-            yield Check(name="settings", ok=False, detail=problem)
-        elif status.project and problem.startswith(os.path.join(status.project.root, MIRROR)):
-            yield Check(name="mirror", ok=False, detail=problem, essential=False)
-        else:
-            yield Check(name="upkeep", ok=False, detail=problem)
-    if not any(problem.startswith(home.settings) for problem in status.problems):
+    problems = [_check_for(problem, home, status) for problem in status.problems]
+    yield from problems
+    if not any(check.name == "settings" for check in problems):
         detail = (
             home.settings if os.path.exists(home.settings) else f"the defaults; there is no {home.settings}"
         )
@@ -119,6 +109,15 @@ def _checks(project: str | None) -> Iterator[Check]:
     for dropped in status.dropped:
         yield Check(name="limits", ok=False, detail=dropped, essential=False)
     yield _check_spool(home)
+
+
+def _check_for(problem: str, home: Home, status: Status) -> Check:
+    """A status gives its problems as sentences. One that is about a file starts with the file's path."""
+    if problem.startswith(home.settings):
+        return Check(name="settings", ok=False, detail=problem)
+    if status.project and problem.startswith(os.path.join(status.project.root, MIRROR)):
+        return Check(name="mirror", ok=False, detail=problem, essential=False)
+    return Check(name="upkeep", ok=False, detail=problem)
 
 
 def _check_spool(home: Home) -> Check:

@@ -5,7 +5,8 @@ import sys
 import click
 import msgspec
 
-from sidecar.cli.session import call, project_option
+from sidecar.cli.options import project_option
+from sidecar.cli.session import call
 from sidecar.model import requests, results
 from sidecar.model.memory import Scope
 from sidecar.model.text import CONTROLS

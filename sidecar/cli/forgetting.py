@@ -7,19 +7,19 @@ from typing import Any
 import click
 import msgspec
 
-from sidecar.cli import output, progress
-from sidecar.cli.memories import path_of, peek_all
-from sidecar.cli.session import (
-    call,
+from sidecar.cli import asking, output, progress
+from sidecar.cli.memories import peek_all
+from sidecar.cli.options import (
     dry_run_option,
     filter_options,
     json_option,
+    path_of,
     project_option,
-    read_status,
     yes_option,
 )
+from sidecar.cli.session import call, read_status
 from sidecar.model import requests, results
-from sidecar.model.errors import InvalidInput, StoreError
+from sidecar.model.errors import StoreError
 from sidecar.model.memory import State
 from sidecar.model.requests import decode
 from sidecar.model.text import plural
@@ -58,8 +58,8 @@ def forget(
     if bool(ids) + (conversation is not None) + everything != 1 or (archive and not ids):
         raise click.UsageError("Give ids, or --conversation, or --everything. Only ids can be archived.")
     must_ask = not (yes or archive)
-    if must_ask and not sys.stdin.isatty():
-        raise InvalidInput("erasing cannot be undone; add --yes to go ahead, or use --archive")
+    if must_ask:
+        asking.require_terminal("erasing cannot be undone", instead="use --archive")
     if ids:
         if must_ask:
             _ask_to_erase(ids, "", project)

@@ -7,7 +7,8 @@ from typing import Any
 import click
 
 from sidecar.cli import completion, output
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli.options import json_option, project_option
+from sidecar.cli.session import call
 from sidecar.model import requests
 from sidecar.model.graph import Graph, Link, LinkType, Node
 from sidecar.model.memory import State
@@ -89,7 +90,7 @@ def _print_beyond(links: Sequence[Link], nodes: Mapping[str, Node]) -> None:
 
 def _print_node(node: Node, indent: int, remark: str = "") -> None:
     details = [node.kind or node.type, remark, age(node.time, utc_now()) if node.time else ""]
-    line = output.styled(
+    output.line(
         " " * indent,
         (shorten(node.name, _NAME_WIDTH), "cyan"),
         (f"  {' · '.join(filter(None, details))}", "dim"),
@@ -97,4 +98,3 @@ def _print_node(node: Node, indent: int, remark: str = "") -> None:
         (f"  (pack {node.pack})" if node.pack else "", "yellow"),
         f"  {node.title}" if node.title else "",
     )
-    output.console().print(line, no_wrap=True, overflow="ellipsis")

@@ -8,25 +8,26 @@ from typing import Any
 import click
 
 from sidecar.cli import output, progress
-from sidecar.cli.session import (
+from sidecar.cli.options import (
     KINDS,
-    call,
     file_option,
     filter_options,
     json_option,
     kind_option,
+    path_of,
     project_option,
-    read_status,
     scope_option,
     state_option,
+    text_of,
 )
+from sidecar.cli.session import call, read_status
 from sidecar.client.hooks.agents import NAMES
 from sidecar.client.rpc import RequestFailed
 from sidecar.model import requests, results
 from sidecar.model.errors import Conflict, InvalidInput, UnknownMemory
-from sidecar.model.memory import MAX_TEXT_CHARS, Memory, State
+from sidecar.model.memory import Memory, State
 from sidecar.model.requests import decode
-from sidecar.model.text import decode_file, valid_unicode, visible
+from sidecar.model.text import valid_unicode, visible
 
 # A query may start with a dash: `sidecar recall -Werror`.
 _DASHES_ARE_TEXT = {"ignore_unknown_options": True, "help_option_names": ["--help"]}
@@ -237,18 +238,3 @@ def _confirm(verb: str, written: results.Written, as_json: bool) -> None:
         output.print_written(verb, written)
     if written.redacted:
         output.notices(["Secrets or private spans were removed before it was stored."])
-
-
-def text_of(argument: str) -> str:
-    if argument != "-":
-        return valid_unicode(argument)
-    most_bytes = 4 * MAX_TEXT_CHARS + 4
-    content = sys.stdin.buffer.read(most_bytes + 1)
-    if len(content) > most_bytes:
-        raise InvalidInput(f"the text is too long: the limit is {MAX_TEXT_CHARS:,} characters")
-    return decode_file(content)
-
-
-def path_of(argument: str) -> str:
-    """A path that exists from here means that file. Any other is taken from the project's root."""
-    return valid_unicode(os.path.abspath(argument) if argument and os.path.lexists(argument) else argument)

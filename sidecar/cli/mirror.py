@@ -5,7 +5,8 @@ from typing import get_args
 import click
 
 from sidecar.cli import output
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli.options import json_option, project_option
+from sidecar.cli.session import call
 from sidecar.model.mirror import MirrorAction, MirrorRequest, MirrorStatus
 from sidecar.model.text import plural
 
@@ -17,7 +18,7 @@ _PATIENCE_S = 600.0
 @project_option
 @json_option
 def mirror(action: MirrorAction, project: str | None, as_json: bool) -> None:
-    """Keep memories as Markdown files under .sidecar/, to edit and share.
+    """Keep memories as Markdown in .sidecar/, to edit and share.
 
     `on` writes them, and takes up what you edit, add or delete there. `off` stops that, and deletes
     nothing. Files that come through git are inherited either way, but are no rules and change none of

@@ -9,9 +9,9 @@ from msgspec import Struct
 from rich.text import Text
 
 from sidecar.cli import completion, output, progress, settings
-from sidecar.cli.daemon import describe_model
-from sidecar.cli.doctor import unabridged
-from sidecar.cli.session import call, json_option, project_option, read_status
+from sidecar.cli.options import json_option, project_option
+from sidecar.cli.session import call, read_status
+from sidecar.cli.status import describe_model
 from sidecar.client.home import Home
 from sidecar.embed import models
 from sidecar.embed.files import ModelFiles
@@ -140,7 +140,7 @@ def _row(one: Listed) -> list[Text]:
     state = ("in use", "green") if one.in_use else ("" if one.downloaded else "not on this machine", "dim")
     size = "" if one.size_mb is None else f"{one.size_mb:,} MB"
     return [
-        unabridged(one.name),
+        output.unabridged(one.name),
         output.styled(size),
         output.styled(one.languages or ""),
         output.styled(state),

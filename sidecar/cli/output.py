@@ -76,6 +76,23 @@ def table(rows: Iterable[Sequence[RenderableType]]) -> None:
         click.echo(line.rstrip(), color=console().is_terminal)
 
 
+def unabridged(text: str) -> Text:
+    """For a table, which would otherwise cut a long path short."""
+    cell = styled(text)
+    cell.overflow = "fold"
+    return cell
+
+
+def named_values(rows: Iterable[tuple[str, str]]) -> None:
+    table([styled((name, "dim")), styled(value)] for name, value in rows)
+
+
+def next_steps(steps: Iterable[str]) -> None:
+    say()
+    say(("Next", "bold"))
+    table([styled((f"{number}.", "dim")), unabridged(step)] for number, step in enumerate(steps, 1))
+
+
 def print_hit(hit: Hit) -> None:
     title, summary = headline(hit.title, hit.summary)
     details = [*_details(hit), *([some_files(hit.files)] if hit.files else [])]

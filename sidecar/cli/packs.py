@@ -4,16 +4,24 @@ import difflib
 import os
 import sys
 import unicodedata
-from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 import click
 from msgspec.structs import replace
 
-from sidecar.cli import completion, output
-from sidecar.cli.memories import path_of
-from sidecar.cli.session import call, dry_run_option, filter_options, json_option, project_option, yes_option
+from sidecar.cli import asking, completion, output
+from sidecar.cli.options import (
+    dry_run_option,
+    filter_options,
+    json_option,
+    passed_to_subcommand,
+    path_of,
+    project_option,
+    together,
+    yes_option,
+)
+from sidecar.cli.session import call
 from sidecar.client.rpc import RequestFailed
 from sidecar.model.errors import InvalidInput, NotFound, SidecarError
 from sidecar.model.memory import Memory, Scope, opens_with_title
@@ -26,20 +34,9 @@ from sidecar.recall.render import particulars
 _PATIENCE_S = 600.0
 _PLACES = {Scope.PROJECT: "this project", Scope.USER: "all projects"}
 _COLOURS = {"+": "green", "-": "red"}
-_F = TypeVar("_F", bound=Callable[..., Any])
 
 
-def _change_options(command: _F) -> _F:
-    for option in (
-        json_option,
-        project_option,
-        dry_run_option,
-        yes_option,
-    ):
-        command = option(command)
-    return command
-
-
+_change_options = together(yes_option, dry_run_option, project_option, json_option)
 _ref_option = click.option("--ref", metavar="REF", help="A branch, a tag or the whole hash of a commit.")
 _scope_option = click.option(
     "--scope", type=click.Choice(Scope, case_sensitive=False), help="Only that of one scope."
@@ -59,9 +56,7 @@ def pack(context: click.Context, /, **shared: object) -> None:
     sidecar pack
     sidecar pack add example:git-recovery
     """
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: shared}
-    else:
+    if not passed_to_subcommand(context, shared):
         context.invoke(list_packs, **shared)
 
 
@@ -244,8 +239,7 @@ def _make(verb: str, request: AddPack | RemovePack, *, yes: bool, dry_run: bool,
     if not as_json:
         _preview(change)
     if not (yes or dry_run) and _counts(change):
-        if as_json or not sys.stdin.isatty():
-            raise InvalidInput("nothing was changed; add --yes to go ahead, or --dry-run only to preview")
+        asking.require_terminal("nothing was changed", instead="--dry-run only to preview", as_json=as_json)
         if not click.confirm(f"{verb} the pack {change.pack.name}?", err=True):
             raise InvalidInput("nothing was changed")
     if not dry_run:

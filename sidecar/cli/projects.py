@@ -1,15 +1,13 @@
 """`sidecar projects`."""
 
-import sys
-
 import click
 
-from sidecar.cli import completion, output
-from sidecar.cli.session import call, json_option, project_option, yes_option
+from sidecar.cli import asking, completion, output
+from sidecar.cli.options import json_option, passed_to_subcommand, project_option, yes_option
+from sidecar.cli.session import call
 from sidecar.model import requests, results
-from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import decode
-from sidecar.model.text import plural, visible
+from sidecar.model.text import plural
 
 _LINK_TIMEOUT_S = 900.0
 
@@ -23,9 +21,7 @@ def projects(context: click.Context, as_json: bool) -> None:
     \b
     sidecar projects
     """
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
-    else:
+    if not passed_to_subcommand(context, {"as_json": as_json}):
         context.invoke(list_projects, as_json=as_json)
 
 
@@ -61,10 +57,10 @@ def list_projects(as_json: bool) -> None:
 @project_option
 @json_option
 def link(other: str, yes: bool, project: str | None, as_json: bool) -> None:
-    """Make another project, named by its folder or id, one with this one.
+    """Make another project one with this one.
 
-    This one gains its memories, and its folders stand for this one from now on. Its events and the earlier
-    versions of its memories are dropped.
+    OTHER is its folder or id. This one gains its memories, and its folders stand for this one from now on.
+    Its events and the earlier versions of its memories are dropped.
 
     \b
     sidecar projects link ~/work/shop-fork
@@ -83,9 +79,10 @@ def link(other: str, yes: bool, project: str | None, as_json: bool) -> None:
 @yes_option
 @json_option
 def remove(other: str, yes: bool, as_json: bool) -> None:
-    """Delete all that sidecar has of a project, named by its folder or id.
+    """Delete all that sidecar has of a project.
 
-    Used again, the folder starts afresh. To keep its words from coming back, use `forget --everything`.
+    PROJECT is its folder or id. Used again, the folder starts afresh. To keep its words from coming back,
+    use `forget --everything`.
 
     \b
     sidecar projects remove ~/work/old-prototype
@@ -104,11 +101,12 @@ def remove(other: str, yes: bool, as_json: bool) -> None:
 def _confirm(verb: str, request: requests.OtherProject, yes: bool) -> None:
     if not yes:
         other = call("find_project", request, results.KnownProject)
-        if not sys.stdin.isatty():
-            raise InvalidInput("this cannot be undone; add --yes to go ahead")
-        what = f"the {plural(other.memories, 'memory')} of {visible(_folders(other, ', '))}"
+        refusal = "this cannot be undone"
+        asking.require_terminal(refusal)
         if other.folders:  # Or else it is gone already.
-            click.confirm(f"{verb} {what}?", abort=True, err=True)
+            asking.confirm(
+                f"{verb} the {plural(other.memories, 'memory')} of {_folders(other, ', ')}?", refusal
+            )
 
 
 def _folders(project: results.KnownProject, separator: str) -> str:

@@ -1,7 +1,5 @@
 """`sidecar setup`: from a fresh install to agents that remember."""
 
-import os
-import sys
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -11,15 +9,18 @@ import click
 from sidecar.capture.checkout import find_checkout, is_catch_all
 from sidecar.capture.importers import sources
 from sidecar.capture.transcripts import find_transcripts
-from sidecar.cli import doctor, importing, output, progress
-from sidecar.cli.connect import Outcome, carry_out, installed, make_planner, parts, print_files, shown
-from sidecar.cli.daemon import describe_model
-from sidecar.cli.session import dry_run_option, json_option, project_option, read_status, yes_option
+from sidecar.cli import asking, doctor, importing, output, progress
+from sidecar.cli.connect import make_planner, parts, print_errors, print_files
+from sidecar.cli.importer import Importer
+from sidecar.cli.options import dry_run_option, folder_of, json_option, project_option, yes_option
+from sidecar.cli.session import read_status
+from sidecar.cli.status import describe_model
 from sidecar.client.rpc import RequestFailed
 from sidecar.client.transport import DaemonUnavailable
+from sidecar.connect.outcomes import Outcome, carry_out
+from sidecar.connect.places import shown
 from sidecar.connect.plans import Planner
 from sidecar.connect.tools import Tool
-from sidecar.model.errors import InvalidInput
 from sidecar.model.results import Check, Status
 from sidecar.model.text import plural, shorten
 
@@ -44,7 +45,7 @@ def setup(dry_run: bool, yes: bool, no_import: bool, project: str | None, as_jso
     sidecar setup --dry-run
     """
     planner = make_planner(None)
-    found = installed(planner)
+    found = planner.installed()
     tools = [tool for tool in found if planner.edits(tool)]
     outcomes = [carry_out(planner, planner.connect, tool, dry_run=True) for tool in tools]
     if not as_json:
@@ -68,8 +69,7 @@ def setup(dry_run: bool, yes: bool, no_import: bool, project: str | None, as_jso
     ok = not failed and doctor.is_healthy(checks)
     if not (as_json or dry_run):
         _print_result(outcomes, status, checks)
-    for outcome in failed:
-        output.error(f"{outcome.title} was left as it is: {outcome.error}")
+    print_errors(outcomes)
     if as_json:
         report = {"ok": ok, "dry_run": dry_run, "tools": outcomes, "steps": steps}
         output.print_json(report | {"status": status, "checks": checks, "imported": imported})
@@ -81,10 +81,8 @@ def setup(dry_run: bool, yes: bool, no_import: bool, project: str | None, as_jso
 
 
 def _ask(as_json: bool) -> None:
-    if as_json or not (sys.stdin and sys.stdin.isatty()):
-        reason = "--json asks no questions" if as_json else "there is no terminal to ask in"
-        raise InvalidInput(f"nothing was changed, because {reason}; add --yes to go ahead")
-    click.confirm("\nGo ahead?", default=True, abort=True, err=True)
+    reason = "--json asks no questions" if as_json else "there is no terminal to ask in"
+    asking.confirm("\nGo ahead?", f"nothing was changed, because {reason}", default=True, as_json=as_json)
 
 
 def _load(project: str | None) -> Status | None:
@@ -96,7 +94,7 @@ def _load(project: str | None) -> Status | None:
 
 
 def _import(project: str | None, yes: bool, as_json: bool) -> int:
-    importer = importing.Importer(project)
+    importer = Importer(project)
     importer.discover()
     rows = []
     if not importer.is_empty:
@@ -139,9 +137,7 @@ def _print_plan(
 
 def _print_importable(project: str | None) -> None:
     """Without the daemon, which a dry run must not start."""
-    checkout = find_checkout(
-        Path(project or os.environ.get("SIDECAR_PROJECT") or ".").expanduser().absolute()
-    )
+    checkout = find_checkout(Path(folder_of(project)))
     if checkout.root.is_dir() and not is_catch_all(checkout.root):
         names = [path.name for path in sources.discover(checkout)]
         if transcripts := find_transcripts(checkout.root):
@@ -158,7 +154,7 @@ def _print_result(outcomes: Sequence[Outcome], status: Status | None, checks: Se
         rows.append(("Project", project or "none here; each is read when an agent first works in it"))
     rows.append(("Checks", f"{sum(check.ok for check in checks)} of {len(checks)} passed"))
     output.say()
-    output.table([output.styled((name, "dim")), output.styled(value)] for name, value in rows)
+    output.named_values(rows)
     if failed := [check for check in checks if not check.ok]:
         output.say()
         doctor.print_checks(failed)
@@ -174,13 +170,4 @@ def _print_steps(planner: Planner, outcomes: Sequence[Outcome], for_tools: Seque
         steps.append("Ask your assistant to remember something. `sidecar list` then shows it.")
     else:
         steps.append("Connect a tool by name, as in `sidecar connect claude-code`.")
-    print_next(steps)
-
-
-def print_next(steps: Sequence[str]) -> None:
-    output.say()
-    output.say(("Next", "bold"))
-    output.table(
-        [output.styled((f"{number}.", "dim")), doctor.unabridged(step)]
-        for number, step in enumerate(steps, 1)
-    )
+    output.next_steps(steps)

@@ -3,15 +3,14 @@
 import os
 import re
 import sys
-from collections.abc import Callable
 from functools import partial
 from pathlib import Path
-from typing import Any, TypeVar
 
 import click
 
 from sidecar.cli import completion, output
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli.options import json_option, passed_to_subcommand, project_option, together
+from sidecar.cli.session import call
 from sidecar.model.errors import RemoteError
 from sidecar.model.requests import Request
 from sidecar.model.sync import Access, Choice, Init, Invited, Join, Leave, SpaceStatus, SyncStatus
@@ -21,31 +20,23 @@ from sidecar.sync.spaces.credentials import find_access
 from sidecar.sync.spaces.invites import MAX_INVITE_CHARS, read_invite
 
 _PATIENCE_S = 3600.0
-_F = TypeVar("_F", bound=Callable[..., Any])
 _which_option = click.option(
     "--team/--personal", default=None, help="Which space, if the project is in one of each."
 )
-
-
-def _entering_options(command: _F) -> _F:
-    for option in reversed(
-        [
-            click.option(
-                "--as",
-                "name",
-                default="",
-                metavar="NAME",
-                help="Your name in the space. By default the host's, or in a team git's user.name.",
-            ),
-            click.option("--endpoint", default="", metavar="URL", help="The object store, if it is not AWS."),
-            click.option("--region", default="", metavar="REGION", help="The bucket's region."),
-            click.option("--profile", default="", metavar="NAME", help="The AWS profile that has the key."),
-            project_option,
-            json_option,
-        ]
-    ):
-        command = option(command)
-    return command
+_entering_options = together(
+    click.option(
+        "--as",
+        "name",
+        default="",
+        metavar="NAME",
+        help="Your name in the space. By default the host's, or in a team git's user.name.",
+    ),
+    click.option("--endpoint", default="", metavar="URL", help="The object store, if it is not AWS."),
+    click.option("--region", default="", metavar="REGION", help="The bucket's region."),
+    click.option("--profile", default="", metavar="NAME", help="The AWS profile that has the key."),
+    project_option,
+    json_option,
+)
 
 
 @click.group(invoke_without_command=True)
@@ -61,9 +52,7 @@ def sync(context: click.Context, /, **shared: object) -> None:
     sidecar sync init ~/Dropbox/sidecar
     sidecar sync join INVITE
     """
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: shared}
-    else:
+    if not passed_to_subcommand(context, shared):
         context.invoke(status, **shared)
 
 
@@ -154,7 +143,7 @@ def status(project: str | None, as_json: bool) -> None:
         output.print_json(current)
         return
     for space in current.spaces:
-        output.table([output.styled((name, "dim")), output.styled(value)] for name, value in _describe(space))
+        output.named_values(_describe(space))
         output.notices(filter(None, [*space.notices, space.error, *space.problems]))
         if space is not current.spaces[-1]:
             output.say()

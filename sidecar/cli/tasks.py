@@ -8,9 +8,17 @@ from msgspec.structs import replace
 
 from sidecar.cli import output
 from sidecar.cli.coordination import acting_options, coordinate, minutes_option, report, why_option
-from sidecar.cli.memories import peek_all, text_of
-from sidecar.cli.session import call, file_option, json_option, project_option
-from sidecar.cli.tidying import ids_argument, update_each
+from sidecar.cli.memories import peek_all
+from sidecar.cli.options import (
+    file_option,
+    ids_argument,
+    json_option,
+    passed_to_subcommand,
+    project_option,
+    text_of,
+)
+from sidecar.cli.session import call
+from sidecar.cli.tidying import update_each
 from sidecar.model import requests, results
 from sidecar.model.coordination import Board, Task
 from sidecar.model.errors import InvalidInput
@@ -33,8 +41,7 @@ def tasks(context: click.Context, closed: bool, project: str | None, as_json: bo
     sidecar tasks
     sidecar tasks --closed
     """
-    if context.invoked_subcommand:
-        context.default_map = {context.invoked_subcommand: {"project": project, "as_json": as_json}}
+    if passed_to_subcommand(context, {"project": project, "as_json": as_json}):
         return
     state = State.CLOSED if closed else None
     request = requests.Lookup(kind=Kind.TASK, state=state, limit=_MOST_TASKS, project=project)

@@ -7,14 +7,13 @@ import click
 
 from sidecar.capture.drafts import checked_tags
 from sidecar.cli import output
-from sidecar.cli.memories import peek_all, text_of
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli.memories import peek_all
+from sidecar.cli.options import ids_argument, json_option, project_option, text_of
+from sidecar.cli.session import call
 from sidecar.model import requests, results
 from sidecar.model.memory import Memory, Scope
 from sidecar.model.requests import decode
 from sidecar.model.text import plural
-
-ids_argument = click.argument("ids", nargs=-1, required=True)
 
 
 @click.command()

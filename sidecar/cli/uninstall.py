@@ -1,21 +1,20 @@
 """`sidecar uninstall`: the way back from `setup`."""
 
-import sys
 from collections.abc import Iterator
 
 import click
 from msgspec import Struct
 
-from sidecar.cli import output
-from sidecar.cli.connect import Outcome, carry_out, make_planner, print_files, shown, state_of
-from sidecar.cli.session import dry_run_option, json_option, yes_option
-from sidecar.cli.setup import print_next
+from sidecar.cli import asking, output
+from sidecar.cli.connect import make_planner, print_errors, print_outcome
+from sidecar.cli.options import dry_run_option, json_option, yes_option
 from sidecar.client import autostart
 from sidecar.client.home import Home
 from sidecar.connect import completions, removal
+from sidecar.connect.outcomes import Outcome, carry_out
+from sidecar.connect.places import shown
 from sidecar.connect.plans import Planner
 from sidecar.embed import models
-from sidecar.model.errors import InvalidInput
 from sidecar.store import homes
 
 # These are set up by hand, wholly or in part.
@@ -51,7 +50,8 @@ def uninstall(erase: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
     """
     home, planner = Home.from_environment(), make_planner(None)
     if erase and homes.exists(home) and not (dry_run or yes):
-        _ask(home, as_json)
+        question = f"Delete every project's memories, backups and sync keys in {shown(home.path)}, for good?"
+        asking.confirm(question, "nothing was changed, because --erase cannot be undone", as_json=as_json)
     report = _Report(dry_run=dry_run)
     for each in (planner, *map(make_planner, removal.connected_projects(planner))):
         _disconnect(each, home, report)
@@ -70,22 +70,13 @@ def uninstall(erase: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
         output.print_json(report)
     else:
         _print(report, home)
-    for outcome in report.tools:
-        if outcome.error:
-            output.error(f"{outcome.title} was left as it is: {outcome.error}")
+    print_errors(report.tools)
     click.get_current_context().exit(0 if report.ok else 1)
-
-
-def _ask(home: Home, as_json: bool) -> None:
-    if as_json or not (sys.stdin and sys.stdin.isatty()):
-        raise InvalidInput("nothing was changed, because --erase cannot be undone; add --yes to go ahead")
-    question = f"Delete every project's memories, backups and sync keys in {shown(home.path)}, for good?"
-    click.confirm(question, abort=True, err=True)
 
 
 def _disconnect(planner: Planner, home: Home, report: _Report) -> None:
     for tool in planner.tools.values():
-        if (state := state_of(planner, tool)) == "connected" and (other := planner.other_home(tool, home)):
+        if (state := planner.state_of(tool)) == "connected" and (other := planner.other_home(tool, home)):
             report.steps.append(f"{tool.title} stays connected, since it uses the home {shown(other)}.")
         elif state:
             outcome = carry_out(planner, planner.disconnect, tool, dry_run=report.dry_run)
@@ -134,10 +125,7 @@ def _print(report: _Report, home: Home) -> None:
     will = "would be " if report.dry_run else ""
     for outcome in report.tools:
         if not outcome.error:
-            output.say((outcome.title, "bold"), f": {will}disconnected")
-            print_files(outcome.files, with_diffs=report.dry_run)
-            for note in outcome.notes:
-                output.indented(output.styled((note, "cyan")))
+            print_outcome(outcome, f"{will}disconnected", with_diffs=report.dry_run)
     if not report.tools:
         output.say("No tool is connected.")
     for name in report.removed:
@@ -148,6 +136,6 @@ def _print(report: _Report, home: Home) -> None:
         output.say(f"The data in {shown(home.path)} {will or 'was '}erased.")
     elif homes.exists(home):
         output.say(f"Your memories stay in {shown(home.path)}. `sidecar uninstall --erase` deletes them.")
-    print_next(report.steps)
+    output.next_steps(report.steps)
     if report.dry_run:
         output.say("\nThis was a dry run: nothing was changed.")

@@ -6,7 +6,8 @@ import webbrowser
 import click
 
 from sidecar.cli import output
-from sidecar.cli.session import call, json_option, project_option
+from sidecar.cli.options import json_option, project_option
+from sidecar.cli.session import call
 from sidecar.client import system
 from sidecar.model.requests import Request
 from sidecar.model.results import Served

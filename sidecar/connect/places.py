@@ -61,3 +61,9 @@ def in_use(*paths: Path) -> Path:
             return False, os.path.exists(path), os.path.isdir(path.parent)
 
     return max(paths, key=rank)
+
+
+def shown(path: str | Path) -> str:
+    """As people write it, from `~`."""
+    home = Path.home()
+    return str("~" / Path(path).relative_to(home)) if Path(path).is_relative_to(home) else str(path)

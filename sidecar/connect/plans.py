@@ -4,6 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
+from typing import Literal
 
 from sidecar.client.home import Home
 from sidecar.connect import files
@@ -92,6 +93,15 @@ class Planner:
 
     def edits(self, tool: Tool) -> list[Edit]:
         return tool.edits(self.project)
+
+    def installed(self) -> list[Tool]:
+        return [tool for tool in self.tools.values() if tool.is_installed()]
+
+    def state_of(self, tool: Tool) -> Literal["", "connected", "unreadable"]:
+        try:
+            return "connected" if self.is_connected(tool) else ""
+        except InvalidInput:
+            return "unreadable"
 
     def is_recorded(self, tool: Tool) -> bool:
         records = (self.ledger.read(path) for path in self._by_file(tool))
