@@ -230,5 +230,5 @@ async def test_a_look_at_git_that_ends_after_a_removal_does_not_bring_the_projec
     registry = api.service._projects.registry
     [project_id] = registry.hints
     monkeypatch.setattr(identity, "observe", overtaken)
-    api.service._projects.look_again(find_checkout(repo.path), project_id)
+    api.service._projects.identifier.look_again(find_checkout(repo.path), project_id)
     assert registry.hints == {}

@@ -29,7 +29,7 @@ class Project:
         self._folder = device.folder / name
         self._folder.mkdir(exist_ok=True)
         projects = Projects(Path(device.home.path), utc_now)
-        project_id = projects.identify(find_checkout(self._folder), create=True)
+        project_id = projects.identifier.identify(find_checkout(self._folder), create=True)
         assert project_id is not None
         self.files = projects.registry.folder_of(project_id)
 

@@ -1,5 +1,6 @@
 """What `config.toml` may say. `docs/settings.md` is generated from these descriptions."""
 
+from datetime import datetime, timedelta
 from typing import Annotated, Literal
 
 from msgspec import Meta, Struct, field
@@ -66,6 +67,10 @@ class CaptureSettings(_Section, frozen=True):
     keep_events_days: Annotated[
         float, Meta(gt=0, le=36500, description="How long saves, diagnostics and agents' steps are kept.")
     ] = 14
+
+    def expiry(self, now: datetime) -> datetime:
+        """Events from before it are not kept."""
+        return now - timedelta(days=self.keep_events_days)
 
 
 class EditorSettings(_Section, frozen=True):

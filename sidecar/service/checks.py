@@ -3,46 +3,67 @@
 import shutil
 from collections.abc import Callable, Sequence
 from contextlib import closing, suppress
+from functools import partial
 from pathlib import Path
 
 from sidecar.capture.drafts import draft
 from sidecar.capture.extraction.llm import LanguageModel
 from sidecar.capture.git import git
 from sidecar.embed.encoder import Encoder
+from sidecar.embed.models import MULTILINGUAL
 from sidecar.model.errors import ModelUnavailable, SidecarError, StoreError
 from sidecar.model.ids import new_global_id
 from sidecar.model.memory import Filter, Scope, Source
 from sidecar.model.requests import Entry
-from sidecar.model.results import Check
+from sidecar.model.results import Check, ModelState
 from sidecar.model.settings import LlmSettings
 from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall.candidates import Search
 from sidecar.recall.search import find
 from sidecar.service.bank import Bank
+from sidecar.service.embedder import Embedder
 from sidecar.service.languages import needs_multilingual
+from sidecar.service.workspace import Workspace
+from sidecar.store.memories import Store
 
 _PROBES = ("The invoice total is rounded to whole cents", "Kittens and puppies sleep for most of the day")
 
 
-def attempt(name: str, check: Callable[[], str], *, essential: bool = True) -> Check:
+def check_all(
+    home: Path, workspace: Workspace, embedder: Embedder, language_model: LanguageModel, llm: LlmSettings
+) -> list[Check]:
+    tried = [
+        _attempt("recall", partial(_check_recall, home, embedder.encoder)),
+        _attempt("git", partial(_check_git, home), essential=False),
+    ]
+    if llm.provider != "none":
+        ask = partial(_check_language_model, language_model, llm)
+        tried.append(_attempt("language model", ask, essential=False))
+    tried += [_attempt(f"{store.scope} store", partial(_check_store, store)) for store in workspace.stores]
+    if embedder.status.state is ModelState.OFF or embedder.status.name == MULTILINGUAL:
+        return tried
+    return tried + _advise_on_language(workspace.banks(None), embedder.encoder)
+
+
+def _attempt(name: str, check: Callable[[], str], *, essential: bool = True) -> Check:
     try:
         return Check(name=name, ok=True, detail=check(), essential=essential)
     except (SidecarError, OSError) as error:
         return Check(name=name, ok=False, detail=str(error), essential=essential)
 
 
-def check_store(bank: Bank) -> str:
+def _check_store(store: Store) -> str:
     """A write to the real file that leaves no memory behind, read back from the file."""
     token = new_global_id()
-    bank.store.write([], Source.USER, marks={"probe": token})
-    if bank.store.read_marks()["probe"] != token:
-        raise StoreError(f"{bank.store.database.path} did not give back what was written")
-    _, total = bank.store.newest(Filter(), 1)
+    store.write_marks({"probe": token})
+    if store.read_marks()["probe"] != token:
+        raise StoreError(f"{store.database.path} did not give back what was written")
+    _, total = store.newest(Filter(), 1)
     return f"written and read back; {plural(total, 'memory')}"
 
 
-def advise_on_language(banks: Sequence[Bank], encoder: Encoder | None) -> list[Check]:
+def _advise_on_language(banks: Sequence[Bank], encoder: Encoder | None) -> list[Check]:
     detail = "many memories are not in English; `sidecar model use multilingual` finds them better"
     with suppress(SidecarError):  # The check of the store says what is wrong.
         if needs_multilingual(banks, encoder):
@@ -50,7 +71,7 @@ def advise_on_language(banks: Sequence[Bank], encoder: Encoder | None) -> list[C
     return []
 
 
-def check_recall(home: Path, encoder: Encoder | None) -> str:
+def _check_recall(home: Path, encoder: Encoder | None) -> str:
     """Record, seal and recall in a scratch bank."""
     folder = home / "run" / f"check-{new_global_id()}"
     try:
@@ -70,12 +91,12 @@ def check_recall(home: Path, encoder: Encoder | None) -> str:
         shutil.rmtree(folder, ignore_errors=True)
 
 
-def check_language_model(model: LanguageModel, settings: LlmSettings) -> str:
+def _check_language_model(model: LanguageModel, settings: LlmSettings) -> str:
     """One real call, with a made-up prompt, unless it is resting after a failure."""
     if model.statements_in(_PROBES[0], settings) is None:
         raise ModelUnavailable(f"prompts take the keyless path: {model.problem}")
     return f"{settings.model} answers"
 
 
-def check_git(home: Path) -> str:
+def _check_git(home: Path) -> str:
     return git(home, "version").decode().strip()

@@ -2,7 +2,6 @@
 
 from datetime import datetime, timedelta
 
-from sidecar.model.memory import Source
 from sidecar.store.memories import Store
 
 LEAP = timedelta(days=90)
@@ -17,9 +16,9 @@ def is_clock_believed(store: Store, now: datetime) -> bool:
     believed, leapt = store.marked_time(_BELIEVED), store.marked_time(_LEAPT)
     if believed and now - believed > LEAP:
         if leapt is None or now < leapt:
-            store.write([], Source.SIDECAR, marks={_LEAPT: (leapt := now).isoformat()})
+            store.write_marks({_LEAPT: (leapt := now).isoformat()})
         if now - leapt < _DOUBTED_FOR:
             return False
     if leapt or believed is None or abs(now - believed) >= _NOTED_EVERY:
-        store.write([], Source.SIDECAR, marks={_BELIEVED: now.isoformat(), _LEAPT: ""})
+        store.write_marks({_BELIEVED: now.isoformat(), _LEAPT: ""})
     return True

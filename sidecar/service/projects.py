@@ -1,7 +1,6 @@
-"""Which project a request is about, and keeping projects open while they are in use."""
+"""Keeping projects open while they are in use."""
 
 import logging
-import os
 import shutil
 import threading
 import time
@@ -11,45 +10,18 @@ from datetime import datetime
 from functools import partial
 from pathlib import Path
 
-from sidecar.capture import identity
-from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
-from sidecar.model.errors import InvalidInput, StoreError
+from sidecar.model.errors import StoreError
 from sidecar.model.memory import Scope
-from sidecar.model.requests import Caller
 from sidecar.service.bank import Bank
+from sidecar.service.identifying import Identifier
 from sidecar.store import recovery
 from sidecar.store.files import STORE
 from sidecar.store.former import FormerProjects
-from sidecar.store.projects import USER, Clone, Hints, Registry, device_id
+from sidecar.store.projects import USER, Registry, device_id
 from sidecar.store.scrubbing import is_erasing
 
 _CLOSE_WAIT_S = 60
 _log = logging.getLogger(__name__)
-
-
-def locate(caller: Caller, project: str | None) -> Checkout | None:
-    """The checkout named by the request, else by `SIDECAR_PROJECT`, else by the caller's folder."""
-    if named := project or caller.project:
-        path = working_folder(caller, project)
-        if not os.path.isabs(path) or not os.path.isdir(path):
-            what = "`project`" if project else "SIDECAR_PROJECT"
-            raise InvalidInput(
-                f"{what} must be the path of a folder that exists, and {named[:200]!r} is not", "project"
-            )
-        return find_checkout(path)
-    if caller.folder is None or not os.path.isdir(caller.folder):
-        return None
-    checkout = find_checkout(caller.folder)
-    return None if is_catch_all(checkout.root) else checkout
-
-
-def working_folder(caller: Caller, project: str | None) -> str:
-    """The folder that is named, or that holds the file that is named, or else the caller's."""
-    named = project or caller.project
-    if not named:
-        return caller.folder or ""
-    path = os.path.join(caller.folder or "", named if "\0" in named else os.path.expanduser(named))
-    return os.path.dirname(path) if os.path.isabs(path) and os.path.isfile(path) else path
 
 
 class Project:
@@ -67,13 +39,13 @@ class Projects:
 
     def __init__(self, home: Path, now: Callable[[], datetime]) -> None:
         self.registry = Registry(home)
+        self.identifier = Identifier(self.registry)
         self.former = FormerProjects(home)
         self.device = device_id(home)
         self._home = home
         self._now = now
         self._open: dict[str, Project] = {}
         self._lock = threading.Lock()
-        self._identifying = threading.RLock()
         # Opening and closing are slow, so each project has a lock of its own for them.
         self._gates: dict[str, threading.Lock] = {}
         self._suspects: set[str] = set()
@@ -98,46 +70,11 @@ class Projects:
         """The folders with damaged stores' files, and what happened."""
         return {folder: account for folder, account in list(self._set_aside.items()) if folder.exists()}
 
-    def identify(self, checkout: Checkout, *, create: bool) -> str | None:
-        """The project's id. A folder with no commit or remote gets one only to store something."""
-        if project_id := self.identify_unchanged(checkout):
-            return project_id
-        known = dict(self.registry.hints)
-        earlier = identity.earlier_sighting(checkout, known)
-        seen = identity.observe(checkout, known[earlier[0]][earlier[1]].root if earlier else None)
-        return self._place(checkout, seen, create=create)
-
-    def identify_unchanged(self, checkout: Checkout) -> str | None:
-        """The id, if it can be told without asking git."""
-        return identity.unchanged_project(checkout, dict(self.registry.hints))
-
-    def look_again(self, checkout: Checkout, project_id: str) -> None:
-        """Take up a first commit, or a root commit that was rewritten."""
-        seen = identity.observe(checkout, None)
-        with self._identifying:
-            if project_id in self.registry.hints:  # Or else it was removed meanwhile.
-                self._place(checkout, seen, create=True)
-
-    def join(self, other_id: str, project_id: str) -> None:
-        """Have the other's folders stand for this project."""
-        with self._identifying:
-            known = self.registry.hints
-            self.registry.save(project_id, known[project_id] | known.get(other_id, {}))
-            self.registry.strike(other_id)
-
     def remove(self, project_id: str, last_look: Callable[[Project], None] = lambda _: None) -> None:
         """Delete its files, once whoever is using it has finished."""
-        with self._identifying:
-            self.registry.strike(project_id)
+        self.identifier.strike(project_id)
         with self.closed(project_id, last_look) as store:
             shutil.rmtree(store.parent, ignore_errors=True)
-
-    def adopt(self, project_id: str, hints: Hints) -> None:
-        """Have a project from another home known here. A folder that is known already stays whose it is."""
-        with self._identifying:
-            known = self.registry.hints
-            new = {path: hints[path] for path in hints if not any(path in other for other in known.values())}
-            self.registry.save(project_id, known.get(project_id, {}) | new)
 
     @contextmanager
     def closed(
@@ -237,24 +174,6 @@ class Projects:
             project.holders += 1
             project.used_at = time.monotonic()
         return project
-
-    def _place(self, checkout: Checkout, seen: Clone, *, create: bool) -> str | None:
-        here = str(checkout.clone)
-        with self._identifying:
-            known = self.registry.hints
-            if not os.path.isdir(here):  # An editor may still have it open. What was known of it must stay.
-                return identity.recognise(here, seen, known)
-            if earlier := identity.earlier_sighting(checkout, known):
-                name, was = earlier
-                hints = known[name]
-                if not identity.has_left(was, seen, hints):
-                    kept = {here if path == was else path: clone for path, clone in hints.items()}
-                    return self.registry.save(name, kept | {here: seen})
-                self.registry.save(name, {path: clone for path, clone in hints.items() if path != was})
-            project_id = identity.unchanged_project(checkout, known) or identity.recognise(here, seen, known)
-            if project_id is None and not (seen.root or seen.remote or create):
-                return None
-            return self.registry.save(project_id, known.get(project_id or "", {}) | {here: seen})
 
     def _close_all_if(self, condition: Callable[[Project], bool]) -> None:
         for project_id in list(self._open):

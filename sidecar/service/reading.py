@@ -14,8 +14,8 @@ from sidecar.embed.encoder import Encoder
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, StoreError, blaming
 from sidecar.model.memory import CURRENT_STATES, WRITTEN_KINDS, Filter, Kind, Memory, Scope
-from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Listed, Revisions
-from sidecar.model.text import count_tokens, valid_unicode
+from sidecar.model.results import Brief, ExportPage, Fetched, Hit, Listed, ModelState, ModelStatus, Revisions
+from sidecar.model.text import count_tokens, plural, valid_unicode
 from sidecar.model.times import parse_since, parse_until
 from sidecar.recall import brief
 from sidecar.recall.candidates import ComingVector, Search, embed_ahead
@@ -61,6 +61,20 @@ def recall(
         vector=vector,
         explain=explain,
     )
+
+
+def meaning_notices(workspace: Workspace, model: ModelStatus) -> list[str]:
+    """Why a search may have missed what only its meaning would find."""
+    if model.state is ModelState.UNAVAILABLE:
+        return ["Searched by keyword only: the embedding model is not available (see `sidecar doctor`)."]
+    if model.state is ModelState.OFF:
+        return []
+    if model.state is not ModelState.READY:
+        return ["Searched by keyword only: the embedding model is still downloading."]
+    indexes = [held.bank.meaning for held in workspace.held if held.bank.meaning]
+    if waiting := sum(len(index.missing()) for index in indexes):
+        return [f"{plural(waiting, 'memory')} searched by keyword only, until their vectors are ready."]
+    return []
 
 
 def lookup(workspace: Workspace, request: requests.Lookup, now: datetime) -> Listed:
@@ -152,7 +166,7 @@ def brief_unasked(
 ) -> Brief:
     """For a hook. Outside any project, it has what holds in all of them."""
     hits = relevant(workspace, prompt, Filter(), 2 * _HITS_IN_BRIEF, encoder) if prompt else []
-    stores = [held.bank.store for held in workspace.held]
+    stores = workspace.stores
     return brief.compose(stores, _situation(workspace, hits, is_known), "", budget, now, notices)
 
 

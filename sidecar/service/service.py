@@ -1,7 +1,5 @@
 """The service: each request finds its workspace, then runs on a thread."""
 
-import os
-from collections import Counter
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager
 from datetime import datetime
@@ -12,38 +10,37 @@ from typing import TypeVar
 import anyio
 from anyio import from_thread, to_thread
 from anyio.abc import TaskGroup
-from msgspec.structs import astuple, replace
+from msgspec.structs import replace
 
-from sidecar import __version__
 from sidecar.client.home import Home
-from sidecar.embed.models import MULTILINGUAL
 from sidecar.model import requests, results
 from sidecar.model.graph import Graph
-from sidecar.model.memory import Kind, Scope, Source
+from sidecar.model.memory import Scope, Source
 from sidecar.model.mirror import MirrorRequest, MirrorStatus
 from sidecar.model.packs import ChooseForPack
 from sidecar.model.requests import Caller
 from sidecar.model.results import ModelState
 from sidecar.model.settings import Settings
-from sidecar.model.text import plural
 from sidecar.model.times import utc_now
 from sidecar.recall import pages
 from sidecar.service import checks, graphs, importing, reading, writing
 from sidecar.service.coordinating.boards import Boards
 from sidecar.service.coordinating.coordination import Coordination
 from sidecar.service.coordinating.notifier import Notifier
-from sidecar.service.curating import forgetting, review
+from sidecar.service.curating import forgetting
 from sidecar.service.curating.curation import Curation
 from sidecar.service.curating.curator import Curator
 from sidecar.service.editing.editors import Editors
 from sidecar.service.editing.views import Views
 from sidecar.service.embedder import Embedder
+from sidecar.service.identifying import locate, working_folder
 from sidecar.service.listening.agents import Agents
 from sidecar.service.listening.replaying import Replaying
 from sidecar.service.listening.snapshots import Snapshots
 from sidecar.service.mirroring.mirrors import Mirrors
 from sidecar.service.packing import choosing
-from sidecar.service.projects import Projects, locate, working_folder
+from sidecar.service.projects import Projects
+from sidecar.service.reporting import Reporter
 from sidecar.service.safekeeping.safekeeping import Safekeeping
 from sidecar.service.settings import SettingsFile
 from sidecar.service.surveying.surveys import Surveys
@@ -91,8 +88,8 @@ class Service:
         self._upkeep = Upkeep(
             tasks, projects, self._embedder, self._settings, snapshots, curator, self._surveys, now
         )
-        self._throttle = Throttle(now)
-        self.editors = Editors(projects, self._settings, self._surveys, self._throttle, now)
+        throttle = Throttle(now)
+        self.editors = Editors(projects, self._settings, self._surveys, throttle, now)
         self._mirrors = Mirrors(tasks, self._home, projects, self._settings, now)
         self._mirrors.on_change = self.editors.memories_changed
         self._workspaces = Workspaces(
@@ -102,14 +99,14 @@ class Service:
             self._surveys,
             self.editors,
             self._mirrors,
-            self._problems,
+            lambda workspace: self._reporter.problems(workspace),
             now,
         )
         self._boards = Boards(tasks, projects, now)
         self.notifier = Notifier(self._boards, now)
         self.coordination = Coordination(self._workspaces, self._boards, now)
         self._agents = Agents(
-            home, self._workspaces, self._embedder, self._settings, self.notifier, self._throttle, now
+            home, self._workspaces, self._embedder, self._settings, self.notifier, throttle, now
         )
         self._replaying = Replaying(
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
@@ -128,8 +125,27 @@ class Service:
             self._level_copies,
             now,
         )
+        self._reporter: Reporter = Reporter(
+            home=self._home,
+            projects=projects,
+            settings=self._settings,
+            embedder=self._embedder,
+            upkeep=self._upkeep,
+            surveys=self._surveys,
+            editors=self.editors,
+            inbox=self._agents.inbox,
+            mirrors=self._mirrors,
+            spaces=self.spaces,
+            throttle=throttle,
+        )
         self.insights = Insights(
-            home, self._reading, self._workspaces, projects, self._sharing_problems, self._boards, now
+            home,
+            self._reading,
+            self._workspaces,
+            projects,
+            self._reporter.sharing_problems,
+            self._boards,
+            now,
         )
         self.safekeeping = Safekeeping(projects, self._settings, self._catch_up, self._take_in_restored, now)
         self.views = Views(self._home)
@@ -170,7 +186,9 @@ class Service:
             hits = await to_thread.run_sync(
                 reading.recall, workspace, request, encoder, vector, self.now(), limiter=self._readers
             )
-            return results.Recalled(hits=hits, notices=self._meaning_notices(workspace) + notices)
+            return results.Recalled(
+                hits=hits, notices=reading.meaning_notices(workspace, self._embedder.status) + notices
+            )
 
     async def lookup(self, caller: Caller, request: requests.Lookup) -> results.Listed:
         async with self._reading(caller, request) as (workspace, notices):
@@ -196,7 +214,9 @@ class Service:
 
             brief = await to_thread.run_sync(compose, limiter=self._readers)
             return replace(
-                brief, notices=(self._meaning_notices(workspace) if request.task else []) + notices
+                brief,
+                notices=(reading.meaning_notices(workspace, self._embedder.status) if request.task else [])
+                + notices,
             )
 
     async def preview(self, caller: Caller, request: requests.Preview) -> results.Brief:
@@ -318,35 +338,17 @@ class Service:
         self._surveys.look_closely()
         async with self._reading(caller, request) as (workspace, _):
             await self._embedder.wait_for_local_model()
-            # Counted before the work that they lead to, so that none is missed in passing.
-            work = results.Work(
-                events=self.editors.pending, steps=self._agents.inbox.pending, staleness=self._surveys.pending
-            )
-            work = replace(work, mirror=self._mirrors.pending, sync=self.spaces.pending)
-            return await to_thread.run_sync(self._status, workspace, work, limiter=self._readers)
+            queued = self._reporter.queued()
+            return await to_thread.run_sync(self._reporter.status, workspace, queued, limiter=self._readers)
 
     async def check(self, caller: Caller, request: requests.Request) -> list[results.Check]:
         """Try each part for real."""
         self._embedder.retry()
         await self._embedder.wait_for_local_model()
-        attempts = [
-            partial(
-                checks.attempt, "recall", partial(checks.check_recall, self._home, self._embedder.encoder)
-            ),
-            partial(checks.attempt, "git", partial(checks.check_git, self._home), essential=False),
-        ]
-        if (llm := self.settings.llm).provider != "none":
-            asked = partial(checks.check_language_model, self._agents.scribe.language_model, llm)
-            attempts.append(partial(checks.attempt, "language model", asked, essential=False))
         async with self._reading(caller, request) as (workspace, _):
-            for held in workspace.held:
-                name = f"{held.bank.store.scope} store"
-                attempts.append(partial(checks.attempt, name, partial(checks.check_store, held.bank)))
-            tried = [await to_thread.run_sync(attempt) for attempt in attempts]
-            if self._embedder.status.state is ModelState.OFF or self._embedder.status.name == MULTILINGUAL:
-                return tried
-            return tried + await to_thread.run_sync(
-                checks.advise_on_language, workspace.banks(None), self._embedder.encoder
+            language_model, llm = self._agents.scribe.language_model, self.settings.llm
+            return await to_thread.run_sync(
+                checks.check_all, self._home, workspace, self._embedder, language_model, llm
             )
 
     async def watch(self, caller: Caller) -> None:
@@ -381,9 +383,6 @@ class Service:
         self.editors.memories_changed()
         await to_thread.run_sync(self.views.clear)
 
-    def _sharing_problems(self, workspace: Workspace) -> list[str]:
-        return self._mirrors.problems(workspace) + self.spaces.problems(workspace)
-
     async def _set_paused(self, paused: bool) -> results.Paused:
         await self.editors.flush(_CATCH_UP_WAIT_S)
         await to_thread.run_sync(self._settings.set_paused, paused)
@@ -399,61 +398,3 @@ class Service:
         with urgently():
             async with self._workspaces.reading(caller, request.project, _CATCH_UP_WAIT_S) as opened:
                 yield opened
-
-    def _meaning_notices(self, workspace: Workspace) -> list[str]:
-        model = self._embedder.status
-        if model.state is ModelState.UNAVAILABLE:
-            return ["Searched by keyword only: the embedding model is not available (see `sidecar doctor`)."]
-        if model.state is ModelState.OFF:
-            return []
-        if model.state is not ModelState.READY:
-            return ["Searched by keyword only: the embedding model is still downloading."]
-        indexes = [held.bank.meaning for held in workspace.held if held.bank.meaning]
-        if waiting := sum(len(index.missing()) for index in indexes):
-            return [f"{plural(waiting, 'memory')} searched by keyword only, until their vectors are ready."]
-        return []
-
-    def _problems(self, workspace: Workspace) -> list[str]:
-        settings = [problem] if (problem := self._settings.problem) else []
-        workers = (self._upkeep, self._surveys, self.editors, self._agents.inbox, self._mirrors)
-        failures = [problem for worker in workers for problem in worker.failures.problems]
-        return settings + self._projects.problems(workspace.held) + failures
-
-    def _status(self, workspace: Workspace, early: results.Work) -> results.Status:
-        self._upkeep.refresh_snapshots()
-        model, encoder = self._embedder.status, self._embedder.encoder
-        work = replace(
-            self._upkeep.outstanding(), events=early.events, steps=early.steps, staleness=early.staleness
-        )
-        work = replace(work, mirror=early.mirror, sync=early.sync, model=int(model.is_switching))
-        kinds: Counter[Kind] = sum(
-            (held.bank.store.catalog.count_kinds() for held in workspace.held), Counter()
-        )
-        project = None
-        if workspace.root is not None:
-            opened = workspace.project
-            count, last = opened.bank.store.events.count() if opened else (0, None)
-            project = results.ProjectStatus(
-                id=opened.id if opened else None,
-                root=str(workspace.root),
-                events=count,
-                last_event=last,
-                excluded=self._settings.excludes(workspace.root),
-                spaces=self.spaces.kinds_of(workspace),
-            )
-        return results.Status(
-            pid=os.getpid(),
-            memories=kinds.total(),
-            pending=sum(astuple(work)),
-            work=work,
-            without_vectors=sum(held.bank.count_without_vectors(encoder) for held in workspace.held),
-            kinds=dict(kinds),
-            project=project,
-            model=model,
-            paused=self._settings.is_paused,
-            version=__version__,
-            home=str(self._home),
-            problems=self._problems(workspace) + self._sharing_problems(workspace),
-            dropped=self._throttle.problems + self._agents.inbox.problems,
-            in_doubt=sum(len(review.waiting_in(held.bank.store)) for held in workspace.held),
-        )

@@ -1,15 +1,15 @@
-"""Background work: watching git, sealing, embedding, scrubbing, and closing what is idle."""
+"""Background work: sealing, embedding, scrubbing, and closing what is idle."""
 
 import time
 import weakref
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, nullcontext
-from datetime import datetime, timedelta
-from pathlib import Path
+from datetime import datetime
 
 import anyio
 from anyio import to_thread
 from anyio.abc import TaskGroup
+from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
 from sidecar.client.home import SNAPSHOT
@@ -20,14 +20,14 @@ from sidecar.service.curating.curator import Curator
 from sidecar.service.curating.deferral import reconcile_a_step, reconcile_waiting
 from sidecar.service.embedder import Embedder
 from sidecar.service.failures import Failures
-from sidecar.service.history import CloneHistory
 from sidecar.service.leaps import is_clock_believed
 from sidecar.service.listening.snapshots import Snapshots
 from sidecar.service.projects import Project, Projects
 from sidecar.service.safekeeping.backing_up import back_up_if_due
 from sidecar.service.settings import SettingsFile
 from sidecar.service.surveying.surveys import Surveys
-from sidecar.service.ticks import next_tick, tick
+from sidecar.service.ticks import next_tick
+from sidecar.service.watching.watcher import Watcher
 from sidecar.store.projects import USER
 
 _JUDGE_WAIT_S = 1.0
@@ -49,7 +49,6 @@ class Upkeep:
         surveys: Surveys,
         now: Callable[[], datetime],
     ) -> None:
-        self._tasks = tasks
         self._projects = projects
         self._embedder = embedder
         self._settings = settings
@@ -57,21 +56,18 @@ class Upkeep:
         self._curator = curator
         self._surveys = surveys
         self._now = now
-        self._histories: dict[tuple[Path, str], CloneHistory] = {}
-        self._reading: dict[CloneHistory, anyio.Event] = {}
         self.failures = Failures()
         self._expired_at: dict[str, float] = {}
         self._wake = anyio.Event()
-        self._git_threads = anyio.CapacityLimiter(2)
         self._is_working = False
         self._writes = 0
         self._held_until = 0.0
         tasks.start_soon(self._work)
-        tasks.start_soon(self._watch)
+        self.watcher = Watcher(tasks, projects, settings, self._take_in_commits, now)
 
     @property
     def is_busy(self) -> bool:
-        return self._is_working or bool(self._reading)
+        return self._is_working or bool(self.watcher.pending)
 
     def wake(self) -> None:
         self._wake.set()
@@ -87,26 +83,19 @@ class Upkeep:
             self._held_until = time.monotonic() + _PAUSE_S
 
     def follow(self, checkout: Checkout, project: Project) -> anyio.Event | None:
-        """Watch this clone. If it has commits still to read, returns an event set once they are."""
+        """As `Watcher.follow`, for a request."""
         self._curator.note_request()
-        if checkout.git_folder is None or not self._settings.captures_commits(checkout.root):
-            return None
-        history = self._histories.get((checkout.clone, project.id))
-        if history is None or history.is_gone:
-            history = self._histories[checkout.clone, project.id] = CloneHistory(checkout, project.id)
-        history.read_into(project)
-        if history.has_moved:
-            self._start_reading(history)
-        return self._reading.get(history)
+        return self.watcher.follow(checkout, project)
 
-    def outstanding(self) -> Work:
-        """Across every open project. Blocks."""
+    def with_outstanding(self, work: Work) -> Work:
+        """With its own filled in, across every open project. Blocks."""
         projects = self._projects.hold_open()
         try:
             banks = [project.bank for project in projects]
             can_embed = self._embedder.status.state not in (ModelState.UNAVAILABLE, ModelState.OFF)
-            return Work(
-                commits=len(self._reading),
+            return replace(
+                work,
+                commits=self.watcher.pending,
                 contradictions=sum(len(bank.store.unjudged.waiting) for bank in banks),
                 vectors=sum(
                     bank.count_without_vectors(self._embedder.encoder) for bank in banks if can_embed
@@ -126,6 +115,10 @@ class Upkeep:
             self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
             self._attempt(project, SNAPSHOT, self._snapshots.refresh)
             self._projects.release(project)
+
+    def _take_in_commits(self, project_id: str) -> None:
+        self._surveys.refresh(project_id)
+        self.wake()
 
     def _attempt(self, project: Project, name: str, job: Callable[[Project, Project], None]) -> None:
         """The job is given the project and the user scope."""
@@ -170,10 +163,10 @@ class Upkeep:
     def _step(self) -> bool:
         worked = False
         for project in self._projects.hold_open():
+            self._attempt(project, "expiry", self._expire_events)
             for job in (self._reconcile, Bank.tidy, Bank.embed):
                 if not project.bank.failed and self.failures.may_try((project.id, job)):
                     with self.failures.guarding((project.id, job)):
-                        self._expire_events(project)
                         worked |= job(project.bank, self._embedder.encoder)
             self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
             if not worked:
@@ -186,6 +179,7 @@ class Upkeep:
                     self._projects.release(self._projects.acquire(project.id))
         with self.failures.guarding((None, "close")):
             self._projects.close_idle(self._settings.current.daemon.idle_close_seconds, self._has_work)
+        self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
         return worked
 
     def _reconcile(self, bank: Bank, _: object) -> bool:
@@ -200,49 +194,10 @@ class Upkeep:
         can_embed = bool(self._embedder.encoder and bank.meaning and len(bank.meaning.missing()))
         return not bank.failed and (can_embed or bank.store.needs_scrub)
 
-    def _expire_events(self, project: Project) -> None:
+    def _expire_events(self, project: Project, _: Project) -> None:
+        """Consolidation does too, but it may be off, and it waits for a quiet minute."""
         # A settings file that cannot be read may have asked for events to be kept longer.
         if time.monotonic() >= self._expired_at.get(project.id, 0) and not self._settings.problem:
             self._expired_at[project.id] = time.monotonic() + _EXPIRE_EVERY_S
-            keep = timedelta(days=self._settings.current.capture.keep_events_days)
             if is_clock_believed(store := project.bank.store, now := self._now()):
-                store.events.expire(now - keep)
-
-    async def _watch(self) -> None:
-        while True:
-            await tick()
-            if self._histories or self.failures.problems:
-                with self.failures.guarding((None, "watch")):
-                    for history in self._look_at_clones():
-                        self._start_reading(history)
-
-    def _look_at_clones(self) -> list[CloneHistory]:
-        """Those that are behind. What belongs to a closed project is dropped until it is next used."""
-        for place, history in list(self._histories.items()):
-            if history.is_gone or not self._projects.is_open(history.project_id):
-                self._histories.pop(place, None)
-        watched = list(self._histories.values())
-        self.failures.drop(lambda job: isinstance(job[1], CloneHistory) and job[1] not in watched)
-        self.failures.drop(lambda job: job[0] is not None and not self._projects.is_open(job[0]))
-        return [
-            history
-            for history in watched
-            if self._settings.captures_commits(history.folder) and history.has_moved
-        ]
-
-    def _start_reading(self, history: CloneHistory) -> None:
-        if history not in self._reading and self.failures.may_try((history.project_id, history)):
-            self._reading[history] = anyio.Event()
-            self._tasks.start_soon(self._read, history)
-
-    async def _read(self, history: CloneHistory) -> None:
-        with self.failures.guarding((history.project_id, history)):
-            await to_thread.run_sync(self._catch_up, history, limiter=self._git_threads)
-        self._reading.pop(history).set()
-        self._surveys.refresh(history.project_id)
-        self.wake()
-
-    def _catch_up(self, history: CloneHistory) -> None:
-        with self._projects.using(history.project_id) as project:
-            while not history.is_gone and history.has_moved:
-                history.catch_up(project, self._projects, self._settings.current.capture, self._now)
+                store.events.expire(self._settings.current.capture.expiry(now))

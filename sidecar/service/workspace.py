@@ -17,6 +17,7 @@ from sidecar.model.memory import Filter, Memory, Scope
 from sidecar.model.standings import Standings
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
+from sidecar.store.memories import Store
 
 
 class Workspace(Struct, frozen=True):
@@ -36,6 +37,10 @@ class Workspace(Struct, frozen=True):
     @property
     def held(self) -> list[Project]:
         return [self.project, self.user] if self.project else [self.user]
+
+    @property
+    def stores(self) -> list[Store]:
+        return [held.bank.store for held in self.held]
 
     @property
     def own(self) -> Project | None:
@@ -68,7 +73,7 @@ class Workspace(Struct, frozen=True):
         return [self.standings.apply(found[name]) for name in wanted if name in found]
 
     def with_strength(self, memory: Memory, now: datetime) -> Memory:
-        for store in (held.bank.store for held in self.held):
+        for store in self.stores:
             if head := store.catalog.head(memory.id):
                 return replace(memory, strength=round(strength_of(head, store.uses.of(memory.id), now), 2))
         return memory

@@ -13,8 +13,9 @@ from sidecar.model.requests import Caller, Request
 from sidecar.model.text import plural
 from sidecar.service.curating.deferral import reconcile_waiting
 from sidecar.service.editing.editors import Editors
+from sidecar.service.identifying import locate
 from sidecar.service.mirroring.mirrors import Mirrors
-from sidecar.service.projects import Projects, locate
+from sidecar.service.projects import Projects
 from sidecar.service.settings import SettingsFile
 from sidecar.service.surveying.surveys import Surveys
 from sidecar.service.upkeep import Upkeep
@@ -116,7 +117,7 @@ class Workspaces:
     async def open_ahead(self, caller: Caller) -> None:
         with suppress(Exception):  # The request that needs it will meet the error, and report it.
             checkout = locate(caller, None)
-            if checkout and self._projects.identify_unchanged(checkout):
+            if checkout and self._projects.identifier.identify_unchanged(checkout):
                 async with self.opening(caller, None):
                     self._upkeep.wake()
 
@@ -132,7 +133,7 @@ class Workspaces:
 
     def _at_hand(self, checkout: Checkout | None) -> Workspace | None:
         """Nearly always both scopes are open, and a trip to a thread would cost more than the look."""
-        project_id = self._projects.identify_unchanged(checkout) if checkout else None
+        project_id = self._projects.identifier.identify_unchanged(checkout) if checkout else None
         if project_id and (project := self._projects.acquire_if_open(project_id)):
             if user := self._projects.acquire_if_open(USER):
                 return Workspace(checkout, project, user, self._settings.current.capture.exclude)
@@ -141,7 +142,7 @@ class Workspaces:
 
     def _acquire(self, checkout: Checkout | None, create: bool) -> Workspace:
         create = create or (checkout is not None and self._mirrors.is_in(checkout))
-        project_id = self._projects.identify(checkout, create=create) if checkout else None
+        project_id = self._projects.identifier.identify(checkout, create=create) if checkout else None
         user = self._projects.acquire(USER)
         try:
             held = self._projects.acquire(project_id) if project_id else None

@@ -126,7 +126,6 @@ class Store:
         batches: Iterable[Sequence[Memory]],
         actor: Source,
         *,
-        events: Sequence[Event | Step] = (),
         marks: Mapping[str, str] | None = None,
         reason: str = "",
         retracted: Iterable[str] = (),
@@ -135,14 +134,19 @@ class Store:
 
         The reason may name ids and commits, and must not quote a memory.
         """
-
-        def besides(cursor: Cursor) -> None:
-            insert(cursor, "events", [event_row(event) for event in events])
-            set_marks(cursor, marks or {})
-
         with self.lock:
-            self.write_changes({Cause(actor, reason): batches}, besides, retracted)
+            self.write_changes(
+                {Cause(actor, reason): batches}, partial(set_marks, marks=marks or {}), retracted
+            )
             self._marks |= marks or {}
+
+    def write_marks(self, marks: Mapping[str, str]) -> None:
+        with self.lock:
+            self.write_changes({}, partial(set_marks, marks=marks))
+            self._marks |= marks
+
+    def write_events(self, events: Sequence[Event | Step]) -> None:
+        self.write_changes({}, lambda cursor: insert(cursor, "events", list(map(event_row, events))))
 
     def write_changes(
         self,

@@ -103,7 +103,11 @@ class LiveBoard:
             nearest = find_checkout(path if path.is_dir() else path.parent)
         except (OSError, ValueError, RuntimeError):
             return None
-        root = nearest.root if self._projects.identify_unchanged(nearest) == self._id else checkout.root
+        root = (
+            nearest.root
+            if self._projects.identifier.identify_unchanged(nearest) == self._id
+            else checkout.root
+        )
         is_inside = path.is_relative_to(root) and len(str(path)) <= MAX_NAME_CHARS
         return redact(relative_path(str(path), root)) if is_inside else None
 
@@ -179,7 +183,7 @@ class Boards:
 
     def at(self, checkout: Checkout) -> LiveBoard | None:
         """Opens no store and runs no git, so a project that has never been used has none."""
-        project_id = self._projects.identify_unchanged(checkout)
+        project_id = self._projects.identifier.identify_unchanged(checkout)
         return self.of(project_id) if project_id else None
 
     async def erase(self, workspace: Workspace, erasure: Erasure) -> None:

@@ -19,7 +19,7 @@ from sidecar.recall.coordination import lease_section, signal_section
 from sidecar.service.coordinating.boards import Boards, LiveBoard
 from sidecar.service.coordinating.leases import Hold, covers
 from sidecar.service.coordinating.members import Member
-from sidecar.service.projects import locate
+from sidecar.service.identifying import locate
 
 _LEASES_SHOWN = 5
 _BRIEFED_AT = (StepType.START, StepType.SUBAGENT_START, StepType.COMPACT)

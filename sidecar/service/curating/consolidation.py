@@ -60,7 +60,7 @@ def consolidate(workspace: Workspace, settings: Settings, now: datetime, *, is_a
         done.episodes = _sum_up_conversations(workspace, now) + _fold_editing(bank, now)
         steps = bank.store.steps.that_say_or_run(_MAX_STEPS)
         done.facts = _add_recurring(workspace, list(recurring_statements(steps)), now)
-        rules = rules_in([held.bank.store for held in workspace.held], workspace.standings)
+        rules = rules_in(workspace.stores, workspace.standings)
         allowed = [
             entry
             for jobs, entry in recurring_procedures(steps)
@@ -72,7 +72,7 @@ def consolidate(workspace: Workspace, settings: Settings, now: datetime, *, is_a
     done.faded = fade(bank, now) if settings.curate.fade and may_discard else 0
     done.cards = cards.gather(bank, workspace.standings, now)
     if may_discard:
-        expiry = now - timedelta(days=settings.capture.keep_events_days)
+        expiry = settings.capture.expiry(now)
         done.expired_events = bank.store.events.expire(expiry)
         _compact(bank.store, expiry, now, is_asked=is_asked)
     return done
@@ -85,7 +85,7 @@ def _marked(store: Store, mark: str, now: datetime) -> datetime:
 
 
 def _set_mark(store: Store, mark: str, time: datetime) -> None:
-    store.write([], Source.SIDECAR, marks={mark: time.isoformat()})
+    store.write_marks({mark: time.isoformat()})
 
 
 def _sum_up_conversations(workspace: Workspace, now: datetime) -> int:

@@ -21,9 +21,10 @@ from sidecar.service.coordinating.boards import Boards
 from sidecar.service.curating import changes, estate, forgetting, review, tidying
 from sidecar.service.curating.curator import Curator
 from sidecar.service.curating.forgetting import Erasure
+from sidecar.service.identifying import locate
 from sidecar.service.listening.agents import Agents
 from sidecar.service.packing import packs
-from sidecar.service.projects import Projects, locate
+from sidecar.service.projects import Projects
 from sidecar.service.syncing.spaces import Spaces
 from sidecar.service.workspace import Workspace, no_project
 from sidecar.service.workspaces import Workspaces
@@ -159,7 +160,7 @@ class Curation:
         if erasure.is_whole_project:
             with suppress(SidecarError):
                 there = locate(Caller(source=Source.AGENT, folder=step.folder), step.project or None)
-                project_id = self._projects.identify(there, create=False) if there else None
+                project_id = self._projects.identifier.identify(there, create=False) if there else None
                 return workspace.project is not None and project_id == workspace.project.id
         said = f"{step.text}\n{step.command}\n{step.output}"
         return step.conversation == erasure.conversation or any(phrase in said for phrase in erasure.phrases)

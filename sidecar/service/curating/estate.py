@@ -14,8 +14,9 @@ from sidecar.model.requests import Caller, OtherProject
 from sidecar.model.results import KnownProject, KnownProjects
 from sidecar.model.text import valid_unicode
 from sidecar.service.curating import forgotten
+from sidecar.service.identifying import locate
 from sidecar.service.packing import packs
-from sidecar.service.projects import Project, Projects, locate
+from sidecar.service.projects import Project, Projects
 from sidecar.sync.spaces import memberships
 
 _BATCH = 500
@@ -57,7 +58,7 @@ def find(projects: Projects, caller: Caller, given: str) -> str:
     hints = dict(projects.registry.hints)
     path, id_start = _meanings(caller, given)
     if given.strip() and os.path.isdir(path) and (checkout := locate(caller, path)):
-        found = [project_id] if (project_id := projects.identify(checkout, create=False)) else []
+        found = [project_id] if (project_id := projects.identifier.identify(checkout, create=False)) else []
     else:
         found = [name for name in hints if path in hints[name] or (id_start and name.startswith(id_start))]
     if len(found) > 1:
@@ -83,7 +84,7 @@ def find_to_link(projects: Projects, caller: Caller, request: OtherProject) -> s
         return find(projects, caller, request.other)
     except _Unknown:
         here = locate(caller, request.project)
-        heir = projects.identify(here, create=False) if here else None
+        heir = projects.identifier.identify(here, create=False) if here else None
         gone = projects.former.find(*_meanings(caller, request.other))
         if heir and gone and gone.heir == heir:
             return heir
@@ -120,7 +121,7 @@ def link(projects: Projects, other_id: str, project: Project, actor: Source) -> 
             )
         _copy(other, project, actor)
         projects.former.note(other_id, [], project.id)
-        projects.join(other_id, project.id)
+        projects.identifier.join(other_id, project.id)
     projects.remove(other_id, lambda last: _copy(last, project, actor))
 
 

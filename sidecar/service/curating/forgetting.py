@@ -75,7 +75,7 @@ def archive(
 
 
 def plan_for_ids(workspace: Workspace, ids: Iterable[str]) -> Erasure:
-    return plan_in([held.bank.store for held in workspace.held], plan_for_pruning(workspace, ids).ids)
+    return plan_in(workspace.stores, plan_for_pruning(workspace, ids).ids)
 
 
 def plan_in(stores: Sequence[Store], whole: Sequence[str]) -> Erasure:
@@ -143,7 +143,7 @@ def erase(
 
 def _conversation_named(workspace: Workspace, given: str) -> str:
     """By the agent's name for it, or by the id of any memory that came from it."""
-    stores = [held.bank.store for held in workspace.held]
+    stores = workspace.stores
     prefix = prefix_of(given)
     if _ids_from(workspace, given) or any(
         store.steps.of_conversation(prefix, 1) or store.mark(forgetting_mark(given)) for store in stores
@@ -197,7 +197,7 @@ def _with_copies(stores: Sequence[Store], memories: Sequence[Memory]) -> list[Me
 def _erase_project(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, now: datetime) -> None:
     scribe.let_go(bank.store)
     with bank.store.lock:
-        bank.store.write([], actor, marks={forgetting_mark(None): now.isoformat()})
+        bank.store.write_marks({forgetting_mark(None): now.isoformat()})
         bank.store.erase(erasure.ids, actor, erasure.reason)
         bank.store.events.delete_all()
 
@@ -213,7 +213,7 @@ def _erase_in(bank: Bank, erasure: Erasure, actor: Source, scribe: Scribe, now: 
         scribe.hush(name)
     with store.lock:
         if erasure.conversation:
-            store.write([], actor, marks={forgetting_mark(erasure.conversation): now.isoformat()})
+            store.write_marks({forgetting_mark(erasure.conversation): now.isoformat()})
         # Deleted rows, such as events that have expired, may have the words too.
         if store.scope is Scope.PROJECT and erasure.memories:
             store.begin_erasure()

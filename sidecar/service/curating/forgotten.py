@@ -16,7 +16,7 @@ def forgetting_mark(conversation: str | None) -> str:
 
 
 def bars_step(workspace: Workspace, step: Step) -> bool:
-    stores = [held.bank.store for held in workspace.held]
+    stores = workspace.stores
     marks = (stores[0].mark(forgetting_mark(name)) for name in (None, step.conversation))
     return any(step.time <= datetime.fromisoformat(mark) for mark in marks if mark) or any(
         store.catalog.is_forgotten(name) for store in stores for name in step.memories
@@ -25,7 +25,7 @@ def bars_step(workspace: Workspace, step: Step) -> bool:
 
 def bars_import(workspace: Workspace, memory: Memory) -> bool:
     """An old export also has what quoted a forgotten memory, and what has since moved to the other scope."""
-    for store in (held.bank.store for held in workspace.held):
+    for store in workspace.stores:
         is_own = store.scope is memory.scope
         if is_own and store.catalog.head(memory.id):
             return False

@@ -18,7 +18,6 @@ from sidecar.capture.tracker import Seen, Tracker, Verdict
 from sidecar.capture.trail import MAX_ERRORS
 from sidecar.client.redaction import hidden_words, redact, redact_quoting
 from sidecar.model.events import Event, EventType
-from sidecar.model.memory import Source
 from sidecar.model.requests import Caller
 from sidecar.model.standings import Standings
 from sidecar.model.text import valid_unicode
@@ -181,7 +180,7 @@ class EditorSession:
         findings = [
             found for found in findings if found.path in files and self._has_room_for(checkout, found)
         ]
-        project_id = shared.projects.identify(checkout, create=True) if findings else None
+        project_id = shared.projects.identifier.identify(checkout, create=True) if findings else None
         if project_id is None:
             return
         events = [
@@ -189,7 +188,7 @@ class EditorSession:
         ]
         shared.activity.note(self, checkout.root, events)
         with shared.projects.using(project_id) as project:
-            project.bank.store.write([], Source.EDITOR, events=[event for _, event in events])
+            project.bank.store.write_events([event for _, event in events])
             verdicts = [found for found in findings if isinstance(found, Verdict)]
             standings = shared.standings(checkout, project_id)
             shared.keeper.apply(project.bank, checkout, verdicts, files, standings, shared.now())

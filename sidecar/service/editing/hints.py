@@ -126,7 +126,7 @@ class HintBoard:
         for path, some in reports.items():
             with logging_bugs():
                 checkout = some[0].locate(path) if some else None
-                if checkout and (project_id := self._projects.identify(checkout, create=False)):
+                if checkout and (project_id := self._projects.identifier.identify(checkout, create=False)):
                     with self._projects.using(project_id) as project:
                         found[path] = _hints_for(
                             project.bank.store, self._standings(checkout, project_id), path, some

@@ -11,7 +11,7 @@ from sidecar.capture.privacy import capturable
 from sidecar.capture.sources import last_written, read_committed
 from sidecar.model.errors import SidecarError
 from sidecar.model.requests import Caller
-from sidecar.service.projects import locate
+from sidecar.service.identifying import locate
 
 _MAX_UNSEEN_FILES = 10  # More at once is a checkout or a generator, not a fix.
 

@@ -188,7 +188,7 @@ class Agents:
         return prompting.for_files(workspace, names, listener.shown, is_known, recall.hits_per_prompt, now)
 
     def _rules(self, workspace: Workspace) -> list[Rule]:
-        rules = rules_in([held.bank.store for held in workspace.held], workspace.standings)
+        rules = rules_in(workspace.stores, workspace.standings)
         return [Rule(memory_line(memory, self._now()), bans) for memory, bans in rules]
 
     def _has_room_for(self, step: Step) -> bool:

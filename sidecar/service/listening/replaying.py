@@ -16,7 +16,7 @@ from sidecar.capture.conversation import Conversation, prefix_of
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import summary_memory_id
-from sidecar.model.memory import Kind, Source
+from sidecar.model.memory import Kind
 from sidecar.model.requests import Caller
 from sidecar.model.results import Replayed
 from sidecar.model.settings import Settings
@@ -101,7 +101,7 @@ class Replaying:
         name, began = steps[0].conversation, self._now()
         first_keys = [(held.bank.store, held.bank.store.catalog.next_key) for held in workspace.held]
         self._learn(workspace, earlier, later)
-        store.write([], Source.CONVERSATION, marks={_mark_of(name): steps[-1].time.isoformat()})
+        store.write_marks({_mark_of(name): steps[-1].time.isoformat()})
         memories = sum(
             memory.created >= began and (memory.session == name or memory.kind is Kind.COMMAND)
             for each, first_key in first_keys

@@ -89,7 +89,7 @@ class Scribe:
                 # What they say may have been forgotten while the later steps were learned from.
                 barred = self._hushed | {event.session for event in events if bars_step(workspace, event)}
                 events = [event for event in events if event.session not in barred]
-                store.write([], Source.CONVERSATION, events=events)
+                store.write_events(events)
         except BaseException:
             self._conversations = {}  # They are ahead of the store.
             raise

@@ -149,7 +149,7 @@ class Mirrors:
     @contextmanager
     def _using(self, project_id: str) -> Iterator[tuple[Mirror, Surroundings]]:
         def is_ours(checkout: Checkout) -> bool:
-            return self._projects.identify(checkout, create=False) == project_id
+            return self._projects.identifier.identify(checkout, create=False) == project_id
 
         with self._projects.using(project_id) as project, self._projects.using(USER) as user:
             with self._opening:

@@ -85,7 +85,7 @@ def _packs_in(store: Store) -> list[Pack]:
 
 def _removed_before(workspace: Workspace, request: RemovePack) -> Pack:
     name = checked_name(request.name)
-    for store in (held.bank.store for held in workspace.held):
+    for store in workspace.stores:
         if request.scope in (None, store.scope) and _MARK + name in store.read_marks():
             return Pack(name=name, scope=store.scope)
     raise NotFound(f"no pack here is named {name}; `sidecar pack list` shows them")

@@ -6,7 +6,6 @@ from pathlib import Path
 
 from sidecar.model.backups import Covered, Occasion
 from sidecar.model.errors import SidecarError, StoreError
-from sidecar.model.memory import Source
 from sidecar.model.settings import BackupSettings
 from sidecar.model.text import valid_unicode
 from sidecar.service.projects import Projects
@@ -35,7 +34,7 @@ def back_up_if_due(store: Store, settings: BackupSettings, now: datetime) -> Non
 def back_up(store: Store, occasion: Occasion, keep: int | None, now: datetime) -> None:
     with store.lock:
         backups.add(store.database.path, occasion, now, store.database.copy_to)
-        store.write([], Source.SIDECAR, marks={_BACKED_UP: str(store.position)})
+        store.write_marks({_BACKED_UP: str(store.position)})
         if keep is not None:
             backups.rotate(store.database.path, keep)
 

@@ -59,7 +59,7 @@ def restore_zip(projects: Projects, path: Path, now: datetime, *, dry_run: bool)
                 likes = (recognise(folder, clone, others) for folder, clone in hints.items())
                 here = next(filter(None, likes), project_id)
                 others.pop(here, None)
-                projects.adopt(here, hints)
+                projects.identifier.adopt(here, hints)
             _replace(projects, here, partial(home_zip.extract, project_id), now)
 
         return for_each(zipped, one)

@@ -11,7 +11,8 @@ from anyio import to_thread
 from sidecar.model.backups import BackUp, Backups, Covered, Restore
 from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import Caller, Request
-from sidecar.service.projects import Projects, locate
+from sidecar.service.identifying import locate
+from sidecar.service.projects import Projects
 from sidecar.service.safekeeping import backing_up, restoring
 from sidecar.service.settings import SettingsFile
 
@@ -70,4 +71,4 @@ class Safekeeping:
     async def _of(self, caller: Caller, request: Request) -> str | None:
         if (checkout := locate(caller, request.project)) is None:
             return None
-        return await to_thread.run_sync(partial(self._projects.identify, checkout, create=False))
+        return await to_thread.run_sync(partial(self._projects.identifier.identify, checkout, create=False))

@@ -16,7 +16,7 @@ from sidecar.capture.checkout import Checkout
 from sidecar.model.errors import BUG_MESSAGE, InvalidInput, NoProject, NotFound, SidecarError, StoreError
 from sidecar.model.requests import Caller, Request
 from sidecar.model.sync import Choice, Init, Invited, Join, Leave, SpaceStatus, SyncStatus
-from sidecar.service.projects import locate
+from sidecar.service.identifying import locate
 from sidecar.service.settings import SettingsFile
 from sidecar.service.syncing import entering
 from sidecar.service.syncing.connection import connect

@@ -15,7 +15,8 @@ from sidecar.model import insights, requests, results
 from sidecar.model.requests import Caller
 from sidecar.service.coordinating.boards import Boards
 from sidecar.service.curating import estate
-from sidecar.service.projects import Projects, locate
+from sidecar.service.identifying import locate
+from sidecar.service.projects import Projects
 from sidecar.service.viewing import browsing, timelines, trends
 from sidecar.service.viewing.news import Follower
 from sidecar.service.workspace import Workspace
@@ -113,7 +114,7 @@ class Insights:
 
     def _id_if_known(self, caller: Caller, request: requests.Request) -> str | None:
         checkout = locate(caller, request.project)
-        return self._projects.identify_unchanged(checkout) if checkout else None
+        return self._projects.identifier.identify_unchanged(checkout) if checkout else None
 
     async def _read(self, caller: Caller, request: requests.Request, look: Callable[[Workspace], _T]) -> _T:
         async with self._reading(caller, request) as (workspace, _):

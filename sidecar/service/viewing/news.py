@@ -22,7 +22,7 @@ class Follower:
         self._versions = _versions_in(workspace)
         revisions: list[Revision] = []
         total = 0
-        for store in (held.bank.store for held in workspace.held):
+        for store in workspace.stores:
             last = store.audit.last_position()
             seen = self._positions.get(store.id, 0) if has_begun else last
             self._positions[store.id] = last

@@ -26,7 +26,7 @@ def trends(workspace: Workspace, request: requests.Trends, now: datetime) -> Tre
         days = ((times - to_microseconds(start)) // _DAY_US + 1).clip(0, request.days)
         return list(np.bincount(days, minlength=request.days + 1).tolist())
 
-    stores = [held.bank.store for held in workspace.held]
+    stores = workspace.stores
     births = [store.catalog.births() for store in stores]
     learned = {kind: by_day(some[kind] for some in births) for kind in Kind}
     totals = np.cumsum(np.sum(list(learned.values()), axis=0)).tolist()

@@ -19,13 +19,13 @@ from sidecar.model.text import valid_unicode
 from sidecar.service.bank import Bank
 from sidecar.service.projects import Project, Projects
 from sidecar.service.sieve import Outcome
-from sidecar.service.tasks import follow_commits
+from sidecar.service.watching.finishing import follow_commits
 
 _CATCH_UP_COMMITS = 2000
 _log = logging.getLogger(__name__)
 
 
-class CloneHistory:
+class WatchedClone:
     """`catch_up` runs git. The rest only looks at the times of a few files."""
 
     def __init__(self, checkout: Checkout, project_id: str) -> None:
@@ -61,7 +61,7 @@ class CloneHistory:
     ) -> None:
         # Taken first: a commit made while git runs then shows as one more change.
         signature = self._signature()
-        self._has_left = projects.identify(self._clone, create=True) != project.id
+        self._has_left = projects.identifier.identify(self._clone, create=True) != project.id
         if self._has_left:
             return
         mark = valid_unicode(f"tips {self._stamp or self._clone.root}")
@@ -85,7 +85,7 @@ class CloneHistory:
             outcomes = project.bank.add([memories], Source.GIT, marks={mark: " ".join(["seen", *tips])})
             _log.info("read %d new commits for %s", outcomes[Outcome.NEW], project.id)
         if self._read_at is None or not seen:
-            projects.look_again(self._clone, project.id)
+            projects.identifier.look_again(self._clone, project.id)
         self._read_at = signature
 
     def _signature(self) -> object:

@@ -1,0 +1,1 @@
+"""Reading the new commits of each clone that is in use."""
