@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from datetime import datetime
 
 from sidecar.model.memory import Kind, Source
-from sidecar.model.times import to_microseconds
+from sidecar.model.times import DAY_US, to_microseconds
 from sidecar.store.catalog import Head
 
 FADED = 0.1
@@ -24,7 +24,6 @@ HALF_LIFE_DAYS = {
     Kind.STYLE: 365,
 }
 _UNUSED = 0.7
-_DAY_US = 86_400 * 10**6
 
 
 def strength_of(head: Head, uses: Sequence[int], now: datetime) -> float:
@@ -32,7 +31,7 @@ def strength_of(head: Head, uses: Sequence[int], now: datetime) -> float:
 
     Each use halves what it lacks of 1, and adds half of its kind's half-life.
     """
-    days = max(0, to_microseconds(now) - max([head.clock, *uses])) / _DAY_US
+    days = max(0, to_microseconds(now) - max([head.clock, *uses])) / DAY_US
     half_life_days = HALF_LIFE_DAYS[head.kind] * (1 + len(uses) / 2)
     return float((1 - (1 - _UNUSED) / 2 ** len(uses)) * 0.5 ** (days / half_life_days))
 

@@ -6,6 +6,7 @@ from datetime import UTC, date, datetime, timedelta
 from sidecar.client.ages import UNITS_S, age_of
 from sidecar.model.errors import InvalidInput
 
+DAY_US = 86_400 * 10**6
 _EPOCH = datetime(1970, 1, 1, tzinfo=UTC)
 _MICROSECOND = timedelta(microseconds=1)
 _AGO = re.compile(r"(\d{1,6}) ?(y|years?|mo|months?|w|weeks?|d|days?|h|hours?|m|mins?|minutes?)(?: ago)?")

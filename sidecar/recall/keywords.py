@@ -20,8 +20,8 @@ from sidecar.recall.graph import mentions
 from sidecar.store.catalog import Keys, Mask
 from sidecar.store.database import delete_database
 from sidecar.store.files import draft_of, swap_in
-from sidecar.store.links import Mentions, read_mentions
 from sidecar.store.memories import Store
+from sidecar.store.mentions import Mentions, read_mentions
 from sidecar.store.postings import SHAPE, Postings, PostingsFile, Shapes, build_draft
 from sidecar.store.priority import as_bulk, giving_way
 

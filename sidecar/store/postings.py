@@ -18,7 +18,7 @@ from numpy.typing import NDArray
 from sidecar.model.errors import StoreError
 from sidecar.store.database import Cursor, Database, delete_database, insert
 from sidecar.store.files import draft_of
-from sidecar.store.links import Mention, create_mentions
+from sidecar.store.mentions import Mention, create_mentions
 
 FIELDS = ("title", "text", "paths", "speaker")
 IN_TITLE, _IN_TEXT, IN_PATHS, IS_SPEAKER = (1 << place for place in range(len(FIELDS)))

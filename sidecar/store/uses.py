@@ -4,10 +4,9 @@ import threading
 from collections.abc import Iterable, Sequence
 from datetime import datetime
 
-from sidecar.model.times import to_microseconds
+from sidecar.model.times import DAY_US, to_microseconds
 from sidecar.store.database import Database, insert
 
-_DAY_US = 86_400 * 10**6
 _USES_KEPT = 16
 
 
@@ -41,7 +40,7 @@ class Uses:
         """
         now = to_microseconds(time)
         with self._lock:
-            due = {name for name in memory_ids if all(abs(now - used) >= _DAY_US for used in self.of(name))}
+            due = {name for name in memory_ids if all(abs(now - used) >= DAY_US for used in self.of(name))}
             for name in due:
                 self._times[name] = [*self.of(name), now][-_USES_KEPT:]
             self._unwritten += [{"memory": name, "time": now} for name in due]

@@ -11,7 +11,7 @@ from sidecar.model.graph import SWEEPING_FILES, Entity, EntityType
 from sidecar.model.memory import Filter, Kind
 from sidecar.recall.graph.linking import Links
 from sidecar.store.catalog import Mask
-from sidecar.store.links import read_files
+from sidecar.store.mentions import read_files
 
 _COMMITS_READ = 60
 _FILES_WEIGHED = 8

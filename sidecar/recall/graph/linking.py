@@ -12,8 +12,8 @@ from sidecar.recall.graph.entities import is_short_for
 from sidecar.recall.graph.mentions import handle_of, owner_of
 from sidecar.recall.keywords import KeywordIndex
 from sidecar.store.catalog import Mask
-from sidecar.store.links import Mentions
 from sidecar.store.memories import Store
+from sidecar.store.mentions import Mentions
 
 Strengths = NDArray[np.float32]
 """From 0 to 1, by key."""

@@ -9,8 +9,8 @@ import numpy as np
 from sidecar.model.graph import Entity, EntityType
 from sidecar.model.memory import Memory
 from sidecar.recall.graph.entities import entities_of, listed_by
-from sidecar.store.links import Mention, Mentions
 from sidecar.store.memories import Store
+from sidecar.store.mentions import Mention, Mentions
 
 # Raise this when a change in this package gives a stored memory other mentions: indexes are then rebuilt.
 VERSION = 1

@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
 from sidecar.model.errors import InvalidInput
-from sidecar.model.ids import commit_memory_id
+from sidecar.model.ids import derived_memory_id
 from sidecar.store.memories import Store
 from sidecar.sync.folder import Folder, Listing, Stamp, cause_of, is_sheet
 from sidecar.sync.ledger import Ledger, Seen, Tree, place_of
@@ -212,7 +212,7 @@ class WorkingTree:
 
 def _id_for(path: str, sheet: Sheet, store: Store) -> str:
     """The same in every clone. New words under the name of a forgotten file are a new memory."""
-    name = commit_memory_id(f"mirror {place_of(without_state(path)).hex()}")
+    name = derived_memory_id(f"mirror {place_of(without_state(path)).hex()}")
     if store.catalog.is_forgotten(name) and not store.was_forgotten(sheet.memory):
-        return commit_memory_id(f"{name} {sheet.memory.text}")
+        return derived_memory_id(f"{name} {sheet.memory.text}")
     return name

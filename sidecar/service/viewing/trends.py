@@ -9,10 +9,8 @@ from numpy.typing import ArrayLike
 from sidecar.model import requests
 from sidecar.model.insights import Day, Trends
 from sidecar.model.memory import Kind
-from sidecar.model.times import to_microseconds
+from sidecar.model.times import DAY_US, to_microseconds
 from sidecar.service.workspace import Workspace
-
-_DAY_US = 86_400 * 10**6
 
 
 def trends(workspace: Workspace, request: requests.Trends, now: datetime) -> Trends:
@@ -23,7 +21,7 @@ def trends(workspace: Workspace, request: requests.Trends, now: datetime) -> Tre
     def by_day(every: Iterable[ArrayLike]) -> list[int]:
         """First, how many came before the first day."""
         times = np.concatenate([np.asarray(some, np.int64) for some in every])
-        days = ((times - to_microseconds(start)) // _DAY_US + 1).clip(0, request.days)
+        days = ((times - to_microseconds(start)) // DAY_US + 1).clip(0, request.days)
         return list(np.bincount(days, minlength=request.days + 1).tolist())
 
     stores = workspace.stores
