@@ -1,69 +1,23 @@
-"""Leases, signals and tasks, at the service."""
+"""Leases and signals, and the board that holds them, at the service."""
 
 import json
-import os
 from pathlib import Path
 
-import msgspec
 import pytest
-from msgspec.structs import replace
 
 from sidecar.client.wrapper import MAX_CHARS
-from sidecar.mcp.coordination import coordinate
 from sidecar.model import requests
-from sidecar.model.coordination import Coordinate, KeyedCoordinate
-from sidecar.model.errors import Conflict, InvalidInput, NotFound, UnknownMemory
-from sidecar.model.ids import new_global_id, new_memory_id
-from sidecar.model.memory import Source
+from sidecar.model.coordination import Coordinate
+from sidecar.model.errors import InvalidInput, NotFound, UnknownMemory
 from sidecar.model.requests import decode
 from sidecar.model.spellings import read_call
 from sidecar.service.coordinating import signals
-from sidecar.sync.sheets import read_sheet, write_sheet
-from sidecar.sync.versions import changed_parts, version_of, with_parts
 from tests.helpers import Clock, Repo
-from tests.talk import Talk
+from tests.worker import Worker, client
 
 pytestmark = pytest.mark.anyio
 
 SECRET = "ghp_" + "a1B2c3D4e5" * 3 + "f6G7h8"
-
-
-class Worker(Talk):
-    """An agent whose calls name its session, as Codex's do. With no session, it is the user."""
-
-    def __init__(self, api, session=None, **caller):
-        super().__init__(api, session)
-        agent = {"source": Source.AGENT, "agent": "codex", "session": session} if session else {}
-        self.caller = replace(api.caller, **agent | caller)
-
-    async def do(self, action, **arguments):
-        request = decode({"action": action, "key": new_global_id(), **arguments}, KeyedCoordinate)
-        return await self.api.service.coordination.coordinate(self.caller, request)
-
-    async def tool(self, action, **arguments):
-        return await coordinate(self.api.service, self.caller, read_call({"action": action, **arguments}))
-
-    async def name(self):
-        return (await self.do("lease")).name
-
-    async def add(self, text, *needs):
-        return (await self.do("add", text=text, needs=needs)).task.id
-
-    async def board(self):
-        return await self.api.service.coordination.board(self.caller, requests.Request())
-
-    async def held(self):
-        return [lease.file or lease.task for lease in (await self.board()).leases]
-
-    async def awaited(self):
-        return {task.id: task.awaits for task in (await self.board()).tasks}
-
-    async def refusal(self, file, **fields):
-        edit = {"files": [str(self.folder / file)], "writes": True, "can_refuse": True}
-        return (await self.answer("before_tool", **edit, **fields)).refusal
-
-    def after_a_call(self, **options):
-        return self.api.service.notifier.add_to_call(self.caller, None, "", **{"is_brief": False} | options)
 
 
 async def test_a_lease_covers_what_is_beneath_it_and_ends_by_release_expiry_or_the_sessions_end(api):
@@ -151,91 +105,6 @@ async def test_a_signal_arrives_once_by_whichever_comes_first(api):
     assert "".join(parts).count("From user") == 12
 
 
-async def test_sessions_that_share_a_connection_are_told_apart_by_their_hooks_or_by_name(api):
-    await Worker(api).name()
-    shared = Worker(api, source=Source.AGENT, agent="codex", connection="editor")
-    one, two = Worker(api, "one"), Worker(api, "two")
-    for worker, file in ((one, "a.py"), (two, "b.py")):
-        await worker.step("before_tool", call={"action": "lease", "files": [file]})
-    await shared.do("lease", files="a.py")
-    await shared.do("lease", files="b.py")
-    assert await one.refusal("a.py") == await two.refusal("b.py") == ""
-    assert await two.name() in await one.refusal("b.py")
-
-    assert (await one.do("lease", files="c.py", name="Front End")).name == "front-end"
-    assert not (await one.do("lease", files="c.py", name="back-end")).ok
-    assert await one.refusal("c.py") == ""
-    await two.do("signal", text="For the front", to="front-end")
-    assert (await one.do("status", name="back-end")).signals == []
-    assert "For the front" in await one.run("ls")
-    with pytest.raises(Conflict, match="another agent here is named 'front-end'"):
-        await two.do("status", name="front-end")
-    with pytest.raises(InvalidInput, match="give `name`"):
-        await Worker(api, source=Source.AGENT).do("claim")
-
-
-async def test_tasks_are_handed_out_in_order_and_a_repeat_takes_no_other(api):
-    one, two, user = Worker(api, "one"), Worker(api, "two"), Worker(api)
-    first, second = await one.add("Port the billing module"), await one.add("Port the billing module.")
-    last = await one.add("Delete the old modules", first[:6], second)
-    assert await two.add("Delete the old modules", second, first) == last
-    said = await api.record("Port the billing module", kind="task")
-    await api.settle()
-    assert await user.awaited() == {first: [], second: [], last: [first, second], said: []}
-    await api.forget(said)
-
-    assert {(await one.do("claim", key="resent")).task.id for _ in range(2)} == {first}
-    assert [lease.holder for lease in (await two.do("claim", id=first)).leases] == [await one.name()]
-    assert not (await two.do("close", id=first)).ok
-    assert (await two.do("claim", id=last)).notices == [f"{last} waits for {first}, {second}."]
-    assert f'<memory id="{second}">' in await two.tool("claim")
-    assert (await user.do("claim")).notices == ["No task is ready: 2 claimed, 1 waiting for others."]
-
-    for _ in range(2):
-        api.service.now.advance(20 * 60)
-        await one.run("ls")
-    assert (await user.do("claim")).task.id == second
-    await api.update(second, state="closed")
-    assert await user.held() == [first]
-    assert (await one.do("close", id=first)).notices == [f"Now ready: {last}."]
-    assert (await one.do("close", id=first)).ok and not (await one.do("claim", id=first)).ok
-    assert (await one.do("claim")).task.id == last
-
-
-async def test_what_becomes_of_a_need_and_of_a_cycle(api):
-    user = Worker(api)
-    archived, erased, merged, heir = [await user.add(f"Port module {number}") for number in range(4)]
-    task = await user.add("Ship it", archived, erased, merged)
-    with pytest.raises(InvalidInput, match=f"cycle.*: {merged} → {task} → {merged}"):
-        await api.update(merged, needs=[task])
-    with pytest.raises(InvalidInput, match=f"{task} → {task}"):
-        await api.update(task, needs=[task])
-    await api.forget(archived)
-    await api.forget(erased, erase=True)
-    await api.curate("merge", ids=[heir, merged])
-    assert await user.awaited() == {heir: [], task: [heir]}
-    with pytest.raises(InvalidInput, match=f"{heir} → {task} → {heir}"):
-        await api.update(heir, needs=[task])
-
-    a, b, c, absent = (new_memory_id() for _ in range(4))
-    needs = {a: b, b: a, c: absent}
-    await api.load([{"id": id, "text": id, "kind": "task", "needs": [need]} for id, need in needs.items()])
-    assert (await user.do("claim")).task.id == heir
-    _, cycle, missing = (await user.do("claim")).notices
-    assert "need each other" in cycle and a in cycle and b in cycle
-    assert missing.startswith(f"{c} needs {absent}, which is not in this project")
-    await user.add("Beyond the cycle", a)
-    await api.update(a, needs=[])
-    assert (await user.do("claim")).task.id == a
-
-    memory = await api.get(task)
-    path = "tasks/open/ship.md"
-    read = read_sheet(write_sheet(memory, path), path, api.service.now()).memory
-    assert read.needs == msgspec.convert(msgspec.to_builtins(memory), requests.Entry).needs == memory.needs
-    edited = replace(memory, needs=(heir,))
-    assert with_parts(memory, edited, changed_parts(version_of(memory), version_of(edited))) == edited
-
-
 async def test_bad_requests_name_the_cause_and_change_nothing(api):
     one = Worker(api, "one")
     await one.do("lease", files="kept.py")
@@ -295,61 +164,6 @@ async def test_they_outlast_a_restart_and_go_with_what_is_forgotten(session, hom
         assert (await Worker(api, "two").do("lease", files="a.py")).ok
         await api.curate("remove_project", other=api.caller.folder)
         assert not file.parent.exists() and not api.service._boards.is_any_leased
-
-
-def client(api, connection, agent="codex", session=None):
-    """An MCP connection. It has the pid and the parent of all the others, and of the hooks."""
-    api.caller = replace(api.caller, pid=os.getpid())
-    return Worker(api, session, source=Source.AGENT, agent=agent, connection=connection)
-
-
-@pytest.mark.parametrize("tie", ["process", "announcement", "session"])
-async def test_two_connections_are_never_one_agent(api, tie):
-    tasks = {await Worker(api).add(text) for text in ("Port billing", "Port shipping")}
-    pair = [client(api, name, session="one" if tie == "session" else None) for name in "ab"]
-    hooks = Worker(api, "one")
-    await hooks.start()
-
-    async def each_does(action, **arguments):
-        answers = []
-        for one in pair:
-            if tie == "announcement":
-                await hooks.step("before_tool", call={"action": action, **arguments})
-            answers.append(await one.do(action, key="the same request id", **arguments))
-        return answers
-
-    assert {done.task.id for done in await each_does("claim")} == tasks
-    first, second = await each_does("lease", files=["a.py"])
-    assert (first.ok, second.ok) == (True, False)
-    assert await hooks.refusal("a.py") == ""
-    with pytest.raises(Conflict, match="another agent"):
-        await Worker(api, source=Source.AGENT).do("lease", files="a.py", name=first.name)
-
-
-async def test_a_shared_parent_does_not_make_a_session_the_holder_of_anothers_lease(api):
-    early = client(api, "early")
-    await early.do("lease", files="early.py")
-    one, two = Worker(api, "one"), Worker(api, "two")
-    assert await one.refusal("early.py")
-    await early.do("lease", files="again.py")
-    await client(api, "unlike", agent="gemini").do("lease", files="unlike.py")
-    await two.start()
-    await client(api, "either").do("lease", files="either.py")
-    for file in ("again.py", "unlike.py", "either.py"):
-        assert await one.refusal(file) and await two.refusal(file), file
-
-    assert await Worker(api).name() == "user"
-    await one.step("before_tool", command="./work.sh")
-    await two.start()
-    assert await Worker(api).name() == await one.name()
-
-
-async def test_callers_with_no_name_or_key_get_a_task_each(api):
-    user = Worker(api)
-    tasks = {await user.add(text) for text in ("Port billing", "Port shipping", "Port returns")}
-    named = {(await user.do("claim", key="", name="script")).task.id for _ in range(2)}
-    unnamed = {(await user.do("claim", key="")).task.id for _ in range(2)}
-    assert len(named) == 1 and named | unnamed == tasks
 
 
 def test_a_models_other_words_are_understood_or_refused_but_never_dropped():

@@ -12,8 +12,8 @@ import pytest
 from click.testing import CliRunner
 
 from sidecar.cli.app import app
+from tests.connecting import run, write
 from tests.editors.support import require_program
-from tests.test_connect import run, write
 
 
 def every_command(command=app, words=("sidecar",)):

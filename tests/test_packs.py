@@ -21,8 +21,8 @@ from sidecar.store import memories as store_memories
 from sidecar.sync.packs import folders
 from sidecar.sync.packs.sources import read_pack
 from tests.helpers import Repo
-from tests.test_coordination import Worker
 from tests.test_pack_files import RETRIES, write_pack
+from tests.worker import Worker
 
 pytestmark = pytest.mark.anyio
 

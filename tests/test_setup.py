@@ -12,7 +12,7 @@ from sidecar.cli import doctor
 from sidecar.cli.connect import make_planner
 from sidecar.connect import health
 from sidecar.model.times import utc_now
-from tests.test_connect import move_install, run, tree, user, write  # noqa: F401
+from tests.connecting import move_install, run, tree, user, write  # noqa: F401
 
 
 @pytest.fixture

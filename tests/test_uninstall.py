@@ -10,8 +10,8 @@ import pytest
 
 from sidecar.cli.peer import PeerFailed
 from sidecar.connect import removal
+from tests.connecting import tree, user, write  # noqa: F401
 from tests.helpers import is_alive
-from tests.test_connect import tree, user, write  # noqa: F401
 
 
 @pytest.fixture(autouse=True)

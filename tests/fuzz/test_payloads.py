@@ -11,7 +11,7 @@ from sidecar.client.hooks.delivery import complete
 from sidecar.client.hooks.offline import answer_alone
 from sidecar.service.listening.inbox import decode_step
 from tests.fuzz.damage import damaged, fuzz
-from tests.test_adapters import CASES, sent
+from tests.payloads import CASES, sent
 
 SECRET = "ghp_" + "a1B2" * 9
 

@@ -12,7 +12,7 @@ from hypothesis import strategies as st
 from sidecar.connect.formats.document import BadFile
 from sidecar.connect.formats.jsonc import Json5Document, JsonDocument
 from tests.fuzz.damage import VALUES, fuzz, garbled
-from tests.test_connect import (
+from tests.settings_files import (
     EMPTY_SAMPLES,
     LAUNCHER,
     OWN_ENTRY_SAMPLES,

@@ -10,8 +10,8 @@ from sidecar.service.syncing import aftermath, schedule
 from tests.helpers import PATIENCE_S, Repo
 from tests.sync.devices import level
 from tests.talk import Talk
-from tests.test_coordination import Worker
 from tests.test_packs import add  # noqa: F401
+from tests.worker import Worker
 
 pytestmark = pytest.mark.anyio
 RULE = "From now on, never use npm in this project; always use pnpm."
