@@ -8,8 +8,9 @@ from pathlib import Path
 from bench.sets import Item
 from sidecar.capture.drafts import draft
 from sidecar.embed.encoder import Encoder
+from sidecar.model.decoding import decode
 from sidecar.model.memory import Memory, Scope, Source
-from sidecar.model.requests import Entry, decode
+from sidecar.model.requests import Entry
 from sidecar.model.times import utc_now
 from sidecar.service.bank import Bank
 

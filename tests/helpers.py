@@ -16,8 +16,10 @@ from sidecar.cli.peer import SIDECAR, Agent, Editor
 from sidecar.client.home import Home
 from sidecar.client.rpc import Client
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.memory import Source, State
-from sidecar.model.requests import Caller, Entry, decode
+from sidecar.model.paging import import_of
+from sidecar.model.requests import Caller, Entry
 from sidecar.model.times import utc_now
 from sidecar.rpc.server import _CURATION
 
@@ -116,7 +118,7 @@ class Api:
 
     async def load(self, lines):
         entries = {number: decode(line, Entry) for number, line in enumerate(lines, start=1)}
-        return await self.service.import_entries(self.caller, requests.import_of(entries))
+        return await self.service.import_entries(self.caller, import_of(entries))
 
     async def curate(self, method, **arguments):
         """One of the requests that the commands for tidying make."""

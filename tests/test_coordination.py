@@ -8,8 +8,8 @@ import pytest
 from sidecar.client.wrapper import MAX_CHARS
 from sidecar.model import requests
 from sidecar.model.coordination import Coordinate
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput, NotFound, UnknownMemory
-from sidecar.model.requests import decode
 from sidecar.model.spellings import read_call
 from sidecar.service.coordinating import signals
 from tests.helpers import Clock, Repo

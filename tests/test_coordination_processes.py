@@ -13,7 +13,8 @@ import msgspec
 import pytest
 
 from sidecar.model.ids import new_memory_id
-from sidecar.model.requests import Entry, import_of
+from sidecar.model.paging import import_of
+from sidecar.model.requests import Entry
 from tests.helpers import PATIENCE_S, wait_for
 
 # An agent: it runs each hook through a shell, and passes each call to its own server.

@@ -7,10 +7,11 @@ from sidecar.capture.drafts import draft
 from sidecar.cli import graph as command
 from sidecar.mcp import tools
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
 from sidecar.model.graph import Entity, EntityType
 from sidecar.model.memory import Scope, Source
-from sidecar.model.requests import Entry, decode
+from sidecar.model.requests import Entry
 from sidecar.model.times import utc_now
 from sidecar.recall.candidates import Search
 from sidecar.recall.graph.changes import companions_of

@@ -12,6 +12,7 @@ from sidecar.capture.importers import sources
 from sidecar.capture.importers.haul import Place
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
+from sidecar.model.paging import import_of
 from sidecar.model.requests import Entry
 
 
@@ -77,7 +78,7 @@ async def test_a_changed_row_does_not_bring_back_forgotten_text(api, repo):
     async def load(*texts):
         rows = [{"id": f"m{number}", "project": "shop", "content": text} for number, text in enumerate(texts)]
         haul = read(repo, "out.json", json.dumps({"memories": rows}))
-        request = replace(requests.import_of(dict(enumerate(haul.entries))), key=haul.key)
+        request = replace(import_of(dict(enumerate(haul.entries))), key=haul.key)
         await api.service.import_entries(api.caller, request)
 
     hidden = "The vault is behind the painting"
@@ -91,7 +92,7 @@ async def test_a_changed_row_does_not_bring_back_forgotten_text(api, repo):
 async def test_a_line_follows_its_file_after_it_has_faded_and_a_withdrawal_stays_undone(api):
     async def follow(**texts):
         entries = {n: Entry(text=text, ref=f"file#{ref}") for n, (ref, text) in enumerate(texts.items())}
-        request = requests.Import(pages=requests.import_of(entries).pages, key="file#", is_whole=True)
+        request = requests.Import(pages=import_of(entries).pages, key="file#", is_whole=True)
         await api.service.import_entries(api.caller, request)
         return await api.titles()
 

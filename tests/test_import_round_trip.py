@@ -12,6 +12,7 @@ from sidecar.model import requests
 from sidecar.model.grounds import Grounds
 from sidecar.model.ids import new_memory_id
 from sidecar.model.memory import Kind, Scope, Source, State
+from sidecar.model.paging import import_of
 from sidecar.model.times import from_microseconds
 
 TIMES = st.integers(0, 1_700_000_000 * 10**6).map(from_microseconds)
@@ -50,7 +51,7 @@ ENTRIES = st.builds(
 async def test_an_exported_memory_comes_back_with_every_field(api, entries):
     drafted = [draft(entry, None, entry.time) for entry in entries]
     lines = msgspec.json.Encoder().encode_lines(drafted)
-    await api.service.import_entries(api.caller, requests.import_of(read_entries(lines)))
+    await api.service.import_entries(api.caller, import_of(read_entries(lines)))
     pages = [await api.service.export(api.caller, requests.Export(scope=scope)) for scope in Scope]
     exported = {memory.id: replace(memory, strength=None) for page in pages for memory in page.memories}
     assert [exported.get(memory.id) for memory in drafted] == drafted

@@ -11,9 +11,9 @@ from hypothesis import strategies as st
 from sidecar.client.hooks.words import own_words
 from sidecar.client.wrapper import unwrap
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.errors import Conflict, InvalidInput, NotFound
 from sidecar.model.insights import Element
-from sidecar.model.requests import decode
 from sidecar.model.text import count_tokens
 from sidecar.recall.markdown import elements_of
 from tests.helpers import PATIENCE_S

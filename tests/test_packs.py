@@ -9,10 +9,12 @@ import pytest
 from msgspec.structs import replace
 
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput, NotFound, StoreError
 from sidecar.model.memory import Kind, Scope, Source, State
 from sidecar.model.mirror import MirrorRequest
 from sidecar.model.packs import ChooseForPack
+from sidecar.model.paging import import_of
 from sidecar.model.statements import Statement
 from sidecar.model.steps import Step, StepType
 from sidecar.recall.guard import rules_in
@@ -174,7 +176,7 @@ async def test_what_the_user_says_too_stays_when_the_pack_goes(api, add):
     said = [Statement(text=NPM, kind=Kind.PREFERENCE, scope=Scope.PROJECT, confidence=1)]
     await api.service.glance(api.caller, lambda workspace: sayings.keep(workspace, step, said, (), now))
     line = requests.Entry(text="Tax is included.", ref="file:1")
-    await api.service.import_entries(api.caller, replace(requests.import_of({1: line}), key="file:"))
+    await api.service.import_entries(api.caller, replace(import_of({1: line}), key="file:"))
     assert counts(await api.curate("remove_pack", name="billing")) == (0, 0, 3, 0)
     assert await texts(api, scope="project") == [RETRIES, NPM, "Tax is included."]
 
@@ -206,7 +208,7 @@ async def test_an_export_is_readable_private_and_stable(api, add, repo, tmp_path
     folder = tmp_path / "Our billing"
 
     async def export(*, to=folder, prune=False, **choice):
-        chosen = await api.service.choose_for_pack(api.caller, requests.decode(choice, ChooseForPack))
+        chosen = await api.service.choose_for_pack(api.caller, decode(choice, ChooseForPack))
         return folders.export(to, chosen.memories, None, None, prune=prune, dry_run=False)
 
     time = "2026-03-05T14:30:00Z"

@@ -9,8 +9,9 @@ import pytest
 
 from sidecar.capture.drafts import draft
 from sidecar.client.wrapper import wrap
+from sidecar.model.decoding import decode
 from sidecar.model.memory import Scope, Source
-from sidecar.model.requests import Entry, decode
+from sidecar.model.requests import Entry
 from sidecar.recall import vector_table
 from sidecar.recall.candidates import Search
 from sidecar.recall.dates import periods_in

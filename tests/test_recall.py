@@ -9,9 +9,10 @@ from msgspec.structs import replace
 from sidecar.capture.drafts import draft
 from sidecar.cli.measuring.workload import Workload
 from sidecar.client.wrapper import wrap
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Scope, Source
-from sidecar.model.requests import Entry, decode
+from sidecar.model.requests import Entry
 from sidecar.model.text import count_tokens
 from sidecar.model.times import utc_now
 from sidecar.recall.bm25 import bm25

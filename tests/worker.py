@@ -7,9 +7,9 @@ from msgspec.structs import replace
 from sidecar.mcp.coordination import coordinate
 from sidecar.model import requests
 from sidecar.model.coordination import KeyedCoordinate
+from sidecar.model.decoding import decode
 from sidecar.model.ids import new_global_id
 from sidecar.model.memory import Source
-from sidecar.model.requests import decode
 from sidecar.model.spellings import read_call
 from tests.talk import Talk
 

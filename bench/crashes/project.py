@@ -11,7 +11,8 @@ from bench.crashes.device import Device, Line
 from bench.crashes.ledger import Ledger, Write, marker_of, refuse
 from sidecar.capture.checkout import find_checkout
 from sidecar.model.memory import Kind
-from sidecar.model.requests import Entry, import_of
+from sidecar.model.paging import import_of
+from sidecar.model.requests import Entry
 from sidecar.model.times import utc_now
 from sidecar.service.projects import Projects
 

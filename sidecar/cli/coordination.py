@@ -16,8 +16,8 @@ from sidecar.model.coordination import (
     KeyedCoordinate,
     Signal,
 )
+from sidecar.model.decoding import decode
 from sidecar.model.ids import new_global_id
-from sidecar.model.requests import decode
 from sidecar.model.times import age, utc_now
 from sidecar.recall.coordination import target_of, time_left
 

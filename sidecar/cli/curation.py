@@ -10,8 +10,8 @@ from sidecar.cli import output, progress
 from sidecar.cli.options import json_option, project_option
 from sidecar.cli.session import call, read_status
 from sidecar.model import requests, results
+from sidecar.model.decoding import decode
 from sidecar.model.memory import Action, Revision, Scope, State
-from sidecar.model.requests import decode
 from sidecar.model.text import plural, shorten
 from sidecar.model.times import utc_now
 from sidecar.recall.render import labels

@@ -19,9 +19,9 @@ from sidecar.cli.options import (
 )
 from sidecar.cli.session import call, read_status
 from sidecar.model import requests, results
+from sidecar.model.decoding import decode
 from sidecar.model.errors import StoreError
 from sidecar.model.memory import State
-from sidecar.model.requests import decode
 from sidecar.model.text import plural
 from sidecar.model.times import age, utc_now
 

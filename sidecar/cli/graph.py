@@ -10,6 +10,7 @@ from sidecar.cli import completion, output
 from sidecar.cli.options import json_option, project_option
 from sidecar.cli.session import call
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.graph import Graph, Link, LinkType, Node
 from sidecar.model.memory import State
 from sidecar.model.text import plural, shorten, valid_unicode
@@ -42,7 +43,7 @@ def graph(name: str, as_json: bool, **arguments: Any) -> None:
     sidecar graph '#123' --json
     """
     given = valid_unicode(os.path.abspath(name) if os.path.isfile(name) else name)
-    found = call("graph", requests.decode(arguments | {"name": given}, requests.Graph), Graph)
+    found = call("graph", decode(arguments | {"name": given}, requests.Graph), Graph)
     if as_json:
         output.print_json(found)
     elif not found.centres:

@@ -20,6 +20,7 @@ from sidecar.client.rpc import RequestFailed
 from sidecar.model import requests, results
 from sidecar.model.errors import InvalidInput, NoProject
 from sidecar.model.memory import Scope
+from sidecar.model.paging import import_of
 from sidecar.model.results import ModelState
 from sidecar.model.text import plural, shorten
 
@@ -143,7 +144,7 @@ class Importer:
         self._sources.append((name, read_entries(content), None))
 
     def _store(self, name: str, entries: dict[int, requests.Entry], haul: Haul | None) -> results.Imported:
-        request = requests.import_of(entries, self._project)
+        request = import_of(entries, self._project)
         if haul:
             # A file that has been emptied still has something to withdraw.
             pages = request.pages or ({Scope.PROJECT: []} if self.checkout else {})

@@ -24,9 +24,9 @@ from sidecar.cli.session import call, read_status
 from sidecar.client.hooks.agents import NAMES
 from sidecar.client.rpc import RequestFailed
 from sidecar.model import requests, results
+from sidecar.model.decoding import decode
 from sidecar.model.errors import Conflict, InvalidInput, UnknownMemory
 from sidecar.model.memory import Memory, State
-from sidecar.model.requests import decode
 from sidecar.model.text import valid_unicode, visible
 
 # A query may start with a dash: `sidecar recall -Werror`.

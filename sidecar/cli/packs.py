@@ -23,10 +23,11 @@ from sidecar.cli.options import (
 )
 from sidecar.cli.session import call
 from sidecar.client.rpc import RequestFailed
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput, NotFound, SidecarError
 from sidecar.model.memory import Memory, Scope, opens_with_title
 from sidecar.model.packs import AddPack, ChooseForPack, Pack, PackChange, Packs, RemovePack, named
-from sidecar.model.requests import Request, decode
+from sidecar.model.requests import Request
 from sidecar.model.results import Listed
 from sidecar.model.text import plural
 from sidecar.recall.render import particulars

@@ -6,7 +6,7 @@ from sidecar.cli import asking, completion, output
 from sidecar.cli.options import json_option, passed_to_subcommand, project_option, yes_option
 from sidecar.cli.session import call
 from sidecar.model import requests, results
-from sidecar.model.requests import decode
+from sidecar.model.decoding import decode
 from sidecar.model.text import plural
 
 _LINK_TIMEOUT_S = 900.0

@@ -11,8 +11,8 @@ from sidecar.cli.memories import peek_all
 from sidecar.cli.options import ids_argument, json_option, project_option, text_of
 from sidecar.cli.session import call
 from sidecar.model import requests, results
+from sidecar.model.decoding import decode
 from sidecar.model.memory import Memory, Scope
-from sidecar.model.requests import decode
 from sidecar.model.text import plural
 
 

@@ -14,6 +14,7 @@ from sidecar.lsp.connection import Connection
 from sidecar.lsp.diagnostics import SOURCE
 from sidecar.lsp.protocol import answering, structure
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Memory, State
 from sidecar.model.text import plural, valid_unicode, visible
@@ -199,9 +200,7 @@ class Features:
         ]
 
     async def _show_memory(self, argument: Any) -> None:
-        page = await self._service.page(
-            *await self._connection.placed(requests.decode(argument, requests.ById))
-        )
+        page = await self._service.page(*await self._connection.placed(decode(argument, requests.ById)))
         await self._show(page.id, page.markdown)
 
     async def _show_file(self, argument: Any) -> None:

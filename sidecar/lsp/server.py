@@ -16,6 +16,7 @@ from sidecar.lsp.documents import Document
 from sidecar.lsp.features import Features
 from sidecar.lsp.protocol import Server, answering
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.requests import Caller
 from sidecar.model.uris import path_of
 from sidecar.service.channel import Channel, explain
@@ -149,7 +150,7 @@ class _Session:
     async def _answer(self, method: str, params: Any) -> object:
         request_type, handle = REQUESTS[method]
         with answering(method):
-            caller, request = await self._connection.placed(requests.decode(params, request_type))
+            caller, request = await self._connection.placed(decode(params, request_type))
             await self._editor.flush()
             return msgspec.to_builtins(await handle(self._service, caller, request))
 

@@ -6,8 +6,9 @@ from mcp import types
 
 from sidecar.mcp import tools
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
-from sidecar.model.requests import Caller, decode
+from sidecar.model.requests import Caller
 from sidecar.recall.brief import ROLES
 from sidecar.service.service import Service
 

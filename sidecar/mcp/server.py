@@ -17,7 +17,8 @@ from sidecar.mcp import prompts, resources
 from sidecar.mcp.tools import INSTRUCTIONS, TOOLS, describe_tools
 from sidecar.mcp.whereabouts import Whereabouts
 from sidecar.model.coordination import Coordinate
-from sidecar.model.requests import Caller, Context, decode
+from sidecar.model.decoding import decode
+from sidecar.model.requests import Caller, Context
 from sidecar.model.spellings import read_call
 from sidecar.model.text import valid_json, valid_unicode
 from sidecar.service.channel import Channel, explain

@@ -3,29 +3,19 @@
 The descriptions are what an agent reads in `tools/list`, so they are short.
 """
 
-import base64
-import re
-import zlib
-from collections.abc import Iterator, Mapping
 from datetime import datetime
-from itertools import islice
-from typing import Annotated, Any, Literal, TypeVar, get_args
+from typing import Annotated, Any, Literal
 
-import msgspec
 from msgspec import Meta, Struct
 
-from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.memory import MAX_NAME_CHARS, Kind, Scope, Source, State
 
 MAX_QUERY_CHARS = 20_000
 MAX_HITS = 100
-_ENTRIES_PER_PAGE = 500
-_MAX_PAGE_BYTES = 64 * 2**20
-_MAX_PROBLEM_CHARS = 200
 
 Keep = Literal["earlier", "later", "both"]
-_StepType = Literal["prompt", "tool", "reply", "end"]
+ConversationStepType = Literal["prompt", "tool", "reply", "end"]
 _Ids = Annotated[tuple[str, ...], Meta(min_length=1, max_length=1000)]
 _File = Annotated[str, Meta(description="A path, file name or folder")]
 _Time = Annotated[str, Meta(description="A date, or an age such as 7d")]
@@ -212,7 +202,7 @@ class Hook(Request, frozen=True, kw_only=True):
 class ConversationStep(Struct, frozen=True, kw_only=True, omit_defaults=True, forbid_unknown_fields=True):
     """A step of a program's own conversation with a model."""
 
-    type: _StepType
+    type: ConversationStepType
     text: Annotated[str, Meta(description="The prompt, or the reply that ends a turn")] = ""
     tool: Annotated[str, Meta(max_length=MAX_NAME_CHARS)] = ""
     command: Annotated[str, Meta(description="The line that a shell tool ran")] = ""
@@ -284,35 +274,6 @@ class Import(Request, frozen=True, kw_only=True):
     """Whether what that source said before, and does not say here, is withdrawn."""
 
 
-def import_of(entries: Mapping[int, Entry], project: str | None = None) -> Import:
-    """Entries are keyed by line number, which errors name."""
-    pages: dict[Scope, list[str]] = {}
-    for scope in Scope:
-        numbered = ((line, entry) for line, entry in entries.items() if entry.scope is scope)
-        while page := dict(islice(numbered, _ENTRIES_PER_PAGE)):
-            pages.setdefault(scope, []).extend(_packed(page))
-    return Import(pages=pages, project=project)
-
-
-def _packed(page: dict[int, Entry]) -> Iterator[str]:
-    if len(encoded := msgspec.json.encode(page)) <= _MAX_PAGE_BYTES:
-        yield base64.b64encode(zlib.compress(encoded, level=1)).decode()
-    elif len(page) == 1:
-        raise InvalidInput(f"line {min(page)}: it is over the limit of {_MAX_PAGE_BYTES >> 20} MB")
-    else:
-        yield from (part for line, entry in page.items() for part in _packed({line: entry}))
-
-
-def read_page(page: str) -> dict[int, Entry]:
-    try:
-        encoded = zlib.decompressobj().decompress(base64.b64decode(page), _MAX_PAGE_BYTES + 1)
-        if len(encoded) > _MAX_PAGE_BYTES:
-            raise InvalidInput(f"a page of the import is over the limit of {_MAX_PAGE_BYTES >> 20} MB")
-        return msgspec.json.decode(encoded, type=dict[int, Entry])
-    except (msgspec.DecodeError, zlib.error, ValueError, RecursionError) as error:
-        raise InvalidInput(f"a page of the import is malformed: {error}") from None
-
-
 class Entries(Request, frozen=True, kw_only=True):
     entries: list[Entry]
 
@@ -320,42 +281,3 @@ class Entries(Request, frozen=True, kw_only=True):
 class Export(Request, frozen=True, kw_only=True):
     scope: Scope = Scope.PROJECT
     offset: Annotated[int, Meta(ge=0, le=10**9)] = 0
-
-
-_T = TypeVar("_T", bound=Struct)
-_CHOICES = {"kind": Kind, "state": State, "scope": Scope, "source": Source}
-
-
-def decode(arguments: Any, into: type[_T]) -> _T:
-    """Validate arguments from outside. Null means absent, and one path or id stands for a list."""
-    if not isinstance(arguments, dict | None):
-        raise InvalidInput("the arguments must be an object")
-    given = {
-        name: [value] if name in ("ids", "files", "tags", "needs") and isinstance(value, str) else value
-        for name, value in (arguments or {}).items()
-        if value is not None and not (value == "" and name in _CHOICES)
-    }
-    try:
-        return msgspec.convert(given, into, strict=False)
-    except UnicodeError:
-        raise InvalidInput("an argument is not valid Unicode") from None
-    except msgspec.ValidationError as error:
-        raise _explained(str(error), given, into) from None
-
-
-def _explained(error: str, given: dict[str, Any], into: type[Struct]) -> InvalidInput:
-    problem, _, place = error.partition(" - at `$.")
-    name = place.rstrip("`")
-    if name in _CHOICES:
-        choices = ", ".join(_CHOICES[name])
-        return InvalidInput(f"unknown {name} {str(given[name])[:40]!r}; use one of: {choices}", name)
-    if name.endswith("].type") and problem.startswith("Invalid enum"):
-        return InvalidInput(f"`{name}` must be one of: {', '.join(get_args(_StepType))}", name)
-    if problem.startswith("Invalid enum") and name in into.__struct_fields__:
-        [field] = (field for field in msgspec.structs.fields(into) if field.name == name)
-        return InvalidInput(f"`{name}` must be one of: {', '.join(get_args(field.type))}", name)
-    if missing := re.fullmatch(r"Object missing required field `(\w+)`", problem):
-        name = f"{name}.{missing[1]}".lstrip(".")
-        return InvalidInput(f"`{name}` is required", name)
-    problem = problem.replace(" | null", "").replace("`str`", "a string")[:_MAX_PROBLEM_CHARS]
-    return InvalidInput(f"`{name}`: {problem[0].lower()}{problem[1:]}" if name else problem, name or None)

@@ -6,8 +6,8 @@ from contextlib import suppress
 from typing import Any
 
 from sidecar.model.coordination import Coordinate
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
-from sidecar.model.requests import decode
 
 
 def _meanings(**synonyms: str) -> dict[str, str]:

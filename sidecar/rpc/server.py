@@ -11,6 +11,7 @@ from sidecar.client.transport import INVALID_REQUEST, METHOD_NOT_FOUND, Message,
 from sidecar.model import requests, sync
 from sidecar.model.backups import BackUp, Restore
 from sidecar.model.coordination import KeyedCoordinate
+from sidecar.model.decoding import decode
 from sidecar.model.errors import code_of, field_of
 from sidecar.model.mirror import MirrorRequest
 from sidecar.model.packs import AddPack, ChooseForPack, RemovePack
@@ -123,7 +124,7 @@ async def _answer(line: bytes, caller: Caller, methods: _Bound) -> Message:
         return error_reply(request_id, METHOD_NOT_FOUND, f"unknown method {method[:40]!r}")
     request_type, handle = methods[method]
     try:
-        result = await handle(caller, requests.decode(message.pop("params", None), request_type))
+        result = await handle(caller, decode(message.pop("params", None), request_type))
     except Exception as error:
         refusal = error_reply(request_id, *explain(error, method))
         refusal["error"]["data"] = {"code": code_of(error), "field": field_of(error)}

@@ -12,6 +12,7 @@ from sidecar.capture.drafts import draft
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import EVERY_STATE, WRITTEN_KINDS, Filter, Memory, Scope, Source, State
+from sidecar.model.paging import entries_on
 from sidecar.model.results import Imported
 from sidecar.service.bank import Bank
 from sidecar.service.curating.fading import confirm
@@ -36,7 +37,7 @@ def import_entries(workspace: Workspace, request: requests.Import, now: datetime
 
     def checked(page: str) -> bytes:
         memories = []
-        for line, entry in giving_way(requests.read_page(page).items()):
+        for line, entry in giving_way(entries_on(page).items()):
             try:
                 memory = draft(entry, None if entry.id else workspace.root, now)
             except InvalidInput as error:

@@ -12,11 +12,12 @@ from msgspec import Struct
 
 from sidecar.capture.drafts import derive_title, draft
 from sidecar.capture.frontmatter import read_page
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
 from sidecar.model.grounds import Grounds
 from sidecar.model.ids import is_memory_id
 from sidecar.model.memory import CURRENT_STATES, Kind, Memory, Source, State
-from sidecar.model.requests import Entry, decode
+from sidecar.model.requests import Entry
 from sidecar.model.text import decode_file
 from sidecar.model.times import parse_time
 

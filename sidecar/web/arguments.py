@@ -6,6 +6,7 @@ from typing import Any, TypeVar
 from starlette.requests import Request
 
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import valid_json
 
@@ -23,7 +24,7 @@ async def read_arguments(request: Request, into: type[_R], *, has_body: bool) ->
     if unknown := given.keys() - set(known):
         name = min(unknown)[:40]
         raise InvalidInput(f"unknown argument {name!r}; use: {', '.join(known)}", name)
-    return requests.decode(given | request.path_params, into)
+    return decode(given | request.path_params, into)
 
 
 def _in_query(request: Request) -> dict[str, Any]:

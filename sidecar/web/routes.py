@@ -10,6 +10,7 @@ from msgspec.structs import replace
 from sidecar.model import coordination, insights, packs, requests, results
 from sidecar.model.graph import Graph
 from sidecar.model.memory import Memory
+from sidecar.model.paging import import_of
 from sidecar.model.requests import Caller
 from sidecar.service.service import Service
 
@@ -62,7 +63,7 @@ async def _remove(service: Service, caller: Caller, request: Removal) -> results
 
 async def _import(service: Service, caller: Caller, request: requests.Entries) -> results.Imported:
     numbered = dict(enumerate(request.entries, start=1))
-    return await service.import_entries(caller, requests.import_of(numbered, request.project))
+    return await service.import_entries(caller, import_of(numbered, request.project))
 
 
 def _also_posted(route: Route) -> list[Route]:

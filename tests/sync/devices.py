@@ -10,8 +10,9 @@ from sidecar.capture.importers import documents
 from sidecar.capture.importers.haul import Place
 from sidecar.client.home import Home
 from sidecar.model import requests
+from sidecar.model.decoding import decode
 from sidecar.model.memory import Scope, Source
-from sidecar.model.requests import decode
+from sidecar.model.paging import import_of
 from sidecar.rpc.server import _SPACES
 from sidecar.service.service import open_service
 from sidecar.sync.spaces import bundles
@@ -94,7 +95,7 @@ class Device(Api):
         """As `sidecar import` does with a file of instructions."""
         (self.folder / name).write_text(text)
         haul = documents.read(self.folder / name, Place(self.folder, frozenset()))
-        request = replace(requests.import_of(dict(enumerate(haul.entries, 1))), key=haul.key, is_whole=True)
+        request = replace(import_of(dict(enumerate(haul.entries, 1))), key=haul.key, is_whole=True)
         return await self.service.import_entries(self.caller, request)
 
     async def doubts(self):

@@ -4,10 +4,11 @@ import json
 from typing import Any
 
 from sidecar.capture.importers.haul import MAX_FILE_BYTES
+from sidecar.model.decoding import decode
 from sidecar.model.errors import InvalidInput
 from sidecar.model.ids import is_memory_id
 from sidecar.model.memory import MAX_TAGS, Scope, Source
-from sidecar.model.requests import Entry, decode
+from sidecar.model.requests import Entry
 from sidecar.model.text import decode_file, numbered_lines, valid_unicode
 from sidecar.model.times import parse_time
 
