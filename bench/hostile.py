@@ -24,7 +24,7 @@ from sidecar.capture.extraction import claims, kinds, statements
 from sidecar.capture.importers import jsonl, sources
 from sidecar.capture.importers.haul import Place
 from sidecar.capture.syntax import Outline
-from sidecar.client import redaction, runs, shell
+from sidecar.client import jobs, redaction, shell
 from sidecar.client.hooks import breaches, words
 from sidecar.client.hooks.agents import calls
 from sidecar.client.instructions.points import Instructions, wording_of
@@ -113,7 +113,7 @@ def _readers(folder: Path) -> dict[str, Reader]:
         "Terms": each(terms.terms_of, terms.query_terms, terms.codes_in, glossary.in_english),
         "Dates": lambda text: dates.periods_in(text, now),
         "Graph names": each(names.named_in, names.readings_of),
-        "Shell lines": each(shell.commands_in, shell.hides_status, runs.job_of),
+        "Shell lines": each(shell.commands_in, shell.hides_status, jobs.job_of),
         "Guard": lambda text: breaches.breaks(text, [["npm"], ["git", "push", "--force"]]),
         "Rules": lambda text: bans.bans_in([text]),
         "Injected text": each(words.own_words, words.opts_out),

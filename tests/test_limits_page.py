@@ -22,7 +22,7 @@ ROWS = {
     "A request from a command or the Python client": "client.transport:MAX_LINE_BYTES",
     "A hook's payload": "client.hooks.main:_MAX_PAYLOAD_BYTES",
     "A prompt or closing message": "service.listening.scribe:_MAX_SAID_CHARS model.steps:_STORED_CHARS",
-    "A command": "client.runs:_MAX_CHARS",
+    "A command": "client.jobs:_MAX_CHARS",
     "A command's output": "client.hooks.delivery:_MAX_OUTPUT_CHARS capture.outputs:_LINES_KEPT",
     "A step's files and edits": "client.hooks.delivery:_MAX_FILES :_MAX_EDITS",
     "The spool": "client.spool:MAX_STEPS :MAX_STEPS_OF_A_FOLDER :MAX_BYTES",

@@ -3,7 +3,7 @@
 import pytest
 
 from sidecar.capture.outputs import errors_in, has_failed, message_of
-from sidecar.client.runs import job_of
+from sidecar.client.jobs import job_of
 from sidecar.service.service import open_service
 from tests.helpers import Api, Clock
 from tests.talk import AFTER, BEFORE, ORDER, TEST_FAILS, Talk

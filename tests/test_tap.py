@@ -15,7 +15,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.client import framing
-from sidecar.client.conversation import Side, overhear
+from sidecar.client.overhearing import Side, overhear
 from sidecar.client.replay import Replay
 from tests.helpers import error, is_alive, wait_for
 

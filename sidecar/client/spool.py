@@ -46,7 +46,7 @@ def scrubbed(step: Step) -> Step:
     if text := own_words(text):
         kept["text"] = redact(text)
     if command:
-        from sidecar.client.runs import job_of, programs_in
+        from sidecar.client.jobs import job_of, programs_in
         from sidecar.client.shell import hides_status
 
         is_job = bool(job_of(command))

@@ -17,9 +17,9 @@ from queue import SimpleQueue
 from typing import NoReturn
 
 from sidecar.client import system
-from sidecar.client.conversation import Side, overhear
 from sidecar.client.forwarder import Forwarder
 from sidecar.client.home import Home
+from sidecar.client.overhearing import Side, overhear
 
 _STDIN, _STDOUT = 0, 1
 _CHUNK_BYTES = 2**16

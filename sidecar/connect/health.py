@@ -86,9 +86,9 @@ def _check(
             return False, f"it uses the memory in {used.path}, not this one; to change that, {again}"
         if version != __version__:
             return False, f"it runs sidecar {version}, from {launcher.command[0]}; {again}"
-    for step in replace(planner, launcher=next(iter(found))).connect(tool):
-        if step.changes and not step.loses_edits:
-            return False, f"{step.edits[0].path} is not as this version would write it; {again}"
+    for rewrite in replace(planner, launcher=next(iter(found))).connect(tool):
+        if rewrite.changes and not rewrite.loses_edits:
+            return False, f"{rewrite.edits[0].path} is not as this version would write it; {again}"
     if not tool.is_hooked:
         return True, "connected"
     if planner.project:

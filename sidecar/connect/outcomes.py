@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sidecar.connect import changes
 from sidecar.connect.places import shown
-from sidecar.connect.plans import Planner, Step
+from sidecar.connect.plans import Planner, Rewrite
 from sidecar.connect.tools import Tool
 from sidecar.model.errors import InvalidInput
 
@@ -27,32 +27,34 @@ class Outcome(Struct, frozen=True, kw_only=True):
     error: str | None = None
 
 
-def carry_out(planner: Planner, plan: Callable[[Tool], list[Step]], tool: Tool, *, dry_run: bool) -> Outcome:
+def carry_out(
+    planner: Planner, plan: Callable[[Tool], list[Rewrite]], tool: Tool, *, dry_run: bool
+) -> Outcome:
     notes = []
     try:
-        steps = plan(tool)
-        changes.check(steps)
-        if steps and not dry_run:
+        rewrites = plan(tool)
+        changes.check(rewrites)
+        if rewrites and not dry_run:
             with planner.ledger.locked():
-                steps = plan(tool)  # Another sidecar may have held the lock.
-                notes = changes.apply(steps, planner.ledger)
+                rewrites = plan(tool)  # Another sidecar may have held the lock.
+                notes = changes.apply(rewrites, planner.ledger)
     except (InvalidInput, OSError) as error:
         return Outcome(tool=tool.name, title=tool.title, error=str(error))
-    changed = [_file_change(step) for step in steps if step.changes]
+    changed = [_file_change(rewrite) for rewrite in rewrites if rewrite.changes]
     if plan == planner.connect:
         notes += [tool.step] if changed and tool.step else []
     else:
         notes += [
-            f"An entry for sidecar that was there before `connect` stays in {shown(step.path)}."
-            for step in steps
-            if step.new_record and not step.new_record.tools
+            f"An entry for sidecar that was there before `connect` stays in {shown(rewrite.path)}."
+            for rewrite in rewrites
+            if rewrite.new_record and not rewrite.new_record.tools
         ]
     return Outcome(tool=tool.name, title=tool.title, files=changed, notes=notes)
 
 
-def _file_change(step: Step) -> FileChange:
+def _file_change(rewrite: Rewrite) -> FileChange:
     return FileChange(
-        path=str(step.edits[0].path),
-        action="create" if step.old is None else "delete" if step.new is None else "change",
-        diff=changes.diff(step),
+        path=str(rewrite.edits[0].path),
+        action="create" if rewrite.old is None else "delete" if rewrite.new is None else "change",
+        diff=changes.diff(rewrite),
     )

@@ -18,7 +18,7 @@ from sidecar.model.times import utc_now
 
 
 @dataclass(frozen=True)
-class Step:
+class Rewrite:
     """One file, as it is and as it will be. The two may be the same."""
 
     path: Path
@@ -49,12 +49,12 @@ class Planner:
     project: Path | None
     """None for the user's own settings."""
 
-    def connect(self, tool: Tool) -> list[Step]:
+    def connect(self, tool: Tool) -> list[Rewrite]:
         if not self.edits(tool):
             place = "in a project" if tool.user else f"by this command. {tool.step}"
             raise InvalidInput(f"{tool.title} cannot be connected {place}")
         was_connected = self._was_connected_unrecorded(tool)
-        steps = []
+        rewrites = []
         for path, edits in self._by_file(tool).items():
             if self.project and not path.is_relative_to(files.real(self.project)):
                 raise InvalidInput(f"{edits[0].path} is a link that leads out of the project")
@@ -70,13 +70,13 @@ class Planner:
             time = record.time if record and new == old else utc_now()
             names = sorted([*others, tool.name])
             new_record = Record(tools=names, before=before, written=digest(new), time=time)
-            steps.append(Step(path, edits, old, new, record, new_record))
-        return steps
+            rewrites.append(Rewrite(path, edits, old, new, record, new_record))
+        return rewrites
 
-    def disconnect(self, tool: Tool) -> list[Step]:
+    def disconnect(self, tool: Tool) -> list[Rewrite]:
         if not self.is_connected(tool):
             return []
-        steps = []
+        rewrites = []
         for path, edits in self._by_file(tool).items():
             old, record = files.read(path), self.ledger.read(path)
             others = self._sharers(tool, path, record)
@@ -88,8 +88,8 @@ class Planner:
             if others or any(edit.launchers(new) for edit in edits):
                 time = record.time if record else utc_now()
                 new_record = Record(tools=sorted(others), before=before, written=digest(new), time=time)
-            steps.append(Step(path, edits, old, new, record, new_record))
-        return steps
+            rewrites.append(Rewrite(path, edits, old, new, record, new_record))
+        return rewrites
 
     def edits(self, tool: Tool) -> list[Edit]:
         return tool.edits(self.project)

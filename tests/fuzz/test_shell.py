@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from sidecar.client.hooks.breaches import breaks
-from sidecar.client.runs import job_of, programs_in
+from sidecar.client.jobs import job_of, programs_in
 from sidecar.client.shell import commands_in, hides_status
 from tests.fuzz.damage import ODD_TEXTS, fuzz
 

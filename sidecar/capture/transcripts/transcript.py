@@ -16,7 +16,7 @@ from sidecar.client.hooks.agents.fields import is_full_path
 from sidecar.client.hooks.delivery import cut_to_size
 from sidecar.client.hooks.step import Step
 from sidecar.client.hooks.words import opts_out, own_words
-from sidecar.client.runs import job_of
+from sidecar.client.jobs import job_of
 from sidecar.model.errors import InvalidInput
 from sidecar.model.requests import Replay
 

@@ -18,9 +18,9 @@ from sidecar.client.home import Home
 from sidecar.client.hooks.delivery import complete
 from sidecar.client.hooks.step import GUEST, TERMINAL
 from sidecar.client.hooks.words import own_words
+from sidecar.client.jobs import job_of
 from sidecar.client.places import find_root
 from sidecar.client.redaction import redact
-from sidecar.client.runs import job_of
 from sidecar.client.wrapper import without_tools, wrap
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput, SidecarError, StoreError

@@ -20,8 +20,8 @@ from sidecar.capture.privacy import capturable
 from sidecar.capture.repairs import Attempt, describe_repair, take_baseline
 from sidecar.client.hooks.breaches import breaks
 from sidecar.client.hooks.step import TERMINAL
+from sidecar.client.jobs import job_of
 from sidecar.client.redaction import redact
-from sidecar.client.runs import job_of
 from sidecar.curate.anchors import Anchorer
 from sidecar.embed.encoder import Encoder
 from sidecar.model.memory import MAX_NAME_CHARS, Source

@@ -32,14 +32,14 @@ class Side(Enum):
 def overhear(chunks: Iterable[tuple[Side, bytes]]) -> Iterator[Message]:
     """The messages for the daemon, given both streams in the order in which they passed."""
     splitters = {side: framing.FrameSplitter() for side in Side}
-    conversation = _Conversation()
+    listener = _Listener()
     for side, chunk in chunks:
         for body in splitters[side].feed(chunk):
             if isinstance(body, bytes):
-                yield from conversation.hear(side, body)
+                yield from listener.hear(side, body)
 
 
-class _Conversation:
+class _Listener:
     def __init__(self) -> None:
         self._awaited: dict[object, Message] = {}
         self._reports = Reports()
