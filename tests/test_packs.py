@@ -96,7 +96,7 @@ async def test_a_pack_is_added_updated_removed_and_added_again(session, add):
 async def test_an_update_that_fails_changes_nothing(api, add, monkeypatch):
     await add(api, {"a.md": RETRIES, "b.md": "Invoices are PDFs."})
 
-    def full_disk(*_):
+    def full_disk(*_, **__):
         raise StoreError("the disk is full")
 
     with monkeypatch.context() as failing, pytest.raises(StoreError):
