@@ -1,12 +1,11 @@
 """Which files are never captured."""
 
-import os
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
 
 from sidecar.capture.checkout import Checkout
-from sidecar.capture.git import git
+from sidecar.capture.ignoring import ignored_among
 
 MIRROR = ".sidecar"
 """The names of its files hold memories' words, which must stay forgettable."""
@@ -39,7 +38,4 @@ def capturable(checkout: Checkout, files: Iterable[str], exclude: Sequence[str])
     allowed = {file for file in files if not is_private(file, exclude)}
     if checkout.git_folder is None or not allowed:
         return allowed
-    # The leading `./` keeps a name that starts with a colon from being read as an option of the path.
-    paths = b"".join(b"./%b\0" % os.fsencode(file) for file in allowed)
-    ignored = git(checkout.root, "check-ignore", "--stdin", "-z", stdin=paths, ok=(0, 1))
-    return allowed - {os.fsdecode(path).removeprefix("./") for path in ignored.split(b"\0")}
+    return allowed - ignored_among(checkout, allowed)

@@ -104,7 +104,8 @@ def _check_room(home: Home, ending: str, size_bytes: int) -> None:
     present = os.listdir(home.spool)
     if len(present) >= MAX_STEPS:
         raise Full(f"{MAX_STEPS:,} steps")
-    if sum(name.endswith(ending) for name in present) >= MAX_STEPS_OF_A_FOLDER:
+    is_long = len(present) >= MAX_STEPS_OF_A_FOLDER
+    if is_long and sum(name.endswith(ending) for name in present) >= MAX_STEPS_OF_A_FOLDER:
         raise Full(f"{MAX_STEPS_OF_A_FOLDER:,} steps from one folder")
     if size_bytes > SMALL_STEP_BYTES:
         for name in present:

@@ -58,23 +58,15 @@ class Inspector:
         self, anchor: Anchor, origin: str | None, last: Finding | None, hops: int = _MAX_HOPS
     ) -> Finding:
         """`origin` is the commit that was checked out when it was anchored."""
-        places = dict.fromkeys([(anchor.file, anchor.symbol), *([(last.file, last.symbol)] if last else [])])
-        fates = {(file, symbol): self._fate_now(anchor, file, symbol) for file, symbol in places}
+        fates = self._fates(anchor, last)
         place = next((place for place, fate in fates.items() if fate is _Fate.KEPT), None)
         if place is None:
             place = self._search(
-                anchor, origin, self._candidates(anchor, [file for file, _ in places]), self._outline
+                anchor, origin, self._candidates(anchor, [file for file, _ in fates]), self._outline
             )
         if place is not None:
             return self._checked(anchor, *place)
-        file, symbol = next(
-            (place for place, fate in fates.items() if fate is _Fate.REWRITTEN), list(fates)[-1]
-        )
-        if fates[file, symbol] is _Fate.REWRITTEN:
-            problem = f"{symbol} in {file} was rewritten" if symbol else f"{file} was rewritten"
-        else:
-            problem = f"{symbol} was removed from {file}" if symbol else f"{file} was deleted"
-        found = self.blamed(anchor, Finding(file, symbol, problem))
+        found = self.blamed(anchor, _missing(fates))
         # That commit may only have moved it, and a later one taken it away.
         if found.commit and hops:
             then = partial(self._committed, found.commit)
@@ -82,9 +74,16 @@ class Inspector:
                 return self.inspect(anchor, origin, Finding(*place), hops - 1)
         return found
 
-    def look_for(self, anchor: Anchor, origin: str | None, since_ns: int) -> Finding | None:
-        """Missing code, in the files written lately. A move is often two saves."""
-        files = [file for time, file in self._written[:_MAX_CANDIDATES] if time >= since_ns]
+    def is_still_missing(self, anchor: Anchor, last: Finding) -> bool:
+        """From its own places, and in the same way. Much quicker than `inspect`."""
+        fates = self._fates(anchor, last)
+        return _Fate.KEPT not in fates.values() and _missing(fates) == replace(last, commit=None)
+
+    def written_since(self, time_ns: int) -> list[str]:
+        return [file for time, file in self._written[:_MAX_CANDIDATES] if time >= time_ns]
+
+    def look_for(self, anchor: Anchor, origin: str | None, files: Iterable[str]) -> Finding | None:
+        """Missing code. A move is often two saves."""
         place = self._search(anchor, origin, files, self._outline)
         return self._checked(anchor, *place) if place else None
 
@@ -104,6 +103,10 @@ class Inspector:
             culprit = sha if is_in_run else culprit
         # The anchored code was never committed, so no commit took it away.
         return replace(finding, commit=None)
+
+    def _fates(self, anchor: Anchor, last: Finding | None) -> dict[tuple[str, str], _Fate]:
+        places = [(anchor.file, anchor.symbol), *([(last.file, last.symbol)] if last else [])]
+        return {place: self._fate_now(anchor, *place) for place in dict.fromkeys(places)}
 
     def _fate_now(self, anchor: Anchor, file: str, symbol: str) -> _Fate:
         outline = self._outline(file)
@@ -169,6 +172,15 @@ class Inspector:
     def _read_committed(self, commit: str, file: str) -> Outline | None:
         text = read_committed(self._checkout, commit, file)
         return None if text is None else Outline.redacted(file, text)
+
+
+def _missing(fates: dict[tuple[str, str], _Fate]) -> Finding:
+    file, symbol = next((place for place, fate in fates.items() if fate is _Fate.REWRITTEN), list(fates)[-1])
+    if fates[file, symbol] is _Fate.REWRITTEN:
+        return Finding(
+            file, symbol, f"{symbol} in {file} was rewritten" if symbol else f"{file} was rewritten"
+        )
+    return Finding(file, symbol, f"{symbol} was removed from {file}" if symbol else f"{file} was deleted")
 
 
 def _fate(anchor: Anchor, outline: Outline | None, path: str) -> tuple[_Fate, Symbol | None]:

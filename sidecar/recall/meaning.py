@@ -8,6 +8,7 @@ import numpy as np
 
 from sidecar.embed.encoder import Encoder
 from sidecar.model.errors import StoreError
+from sidecar.model.memory import Memory
 from sidecar.recall import wording
 from sidecar.recall.vector_table import VectorTable
 from sidecar.store.catalog import Keys, Mask
@@ -23,6 +24,7 @@ class MeaningIndex:
         self.encoder = encoder
         self._store = store
         self._adding = threading.Lock()
+        self._in_hand: dict[int, tuple[threading.Lock, list[Vector]]] = {}
         try:
             self._open(path)
         except StoreError:
@@ -48,18 +50,18 @@ class MeaningIndex:
     def fill(self, keys: Iterable[int]) -> None:
         present = self._table.has(self._store.catalog.next_key)
         wanted = self._store.read(key for key in keys if key < len(present) and not present[key])
-        vectors = {
-            key: [
-                self.encoder.encode(wording.readable(self.encoder, passage))
-                for passage in wording.passages_of(memory)
-            ]
-            for key, memory in wanted
-        }
-        with self._adding:
-            # Meanwhile another thread may have embedded one, or a scrub have passed over one that is erased.
-            lacking = self._store.catalog.live()[: len(present)] & ~self._table.has(len(present))
-            if vectors := {key: parts for key, parts in vectors.items() if lacking[key]}:
-                self._table.add(vectors)
+        vectors: dict[int, list[Vector]] = {}
+        try:
+            for key, memory in wanted:
+                vectors[key] = self._vectors_of(key, memory)
+            with self._adding:
+                # Meanwhile another thread may have added one, or a scrub have passed over one that is erased.
+                lacking = self._store.catalog.live()[: len(present)] & ~self._table.has(len(present))
+                if new := {key: parts for key, parts in vectors.items() if lacking[key]}:
+                    self._table.add(new)
+        finally:
+            for key in vectors:
+                self._in_hand.pop(key, None)
 
     def shortlist(self, query: Vector, mask: Mask, size: int) -> Keys:
         return self._table.shortlist(query, mask, size)
@@ -75,6 +77,15 @@ class MeaningIndex:
         with self._adding:
             self.file.erase(np.setdiff1d(self._table.keys(), np.flatnonzero(self._store.catalog.live())))
             self._table = VectorTable(self.file)
+
+    def _vectors_of(self, key: int, memory: Memory) -> list[Vector]:
+        """A recall and the upkeep often want a new memory's at once. One makes them, and the other waits."""
+        lock, parts = self._in_hand.setdefault(key, (threading.Lock(), []))
+        with lock:
+            if not parts:
+                passages = (wording.readable(self.encoder, text) for text in wording.passages_of(memory))
+                parts += list(map(self.encoder.encode, passages))
+            return parts
 
     def close(self) -> None:
         self.file.database.close()

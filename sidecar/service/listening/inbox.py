@@ -6,9 +6,8 @@ import math
 import os
 import time
 from collections import deque
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
-from itertools import groupby
 from pathlib import Path
 from typing import Any, cast
 
@@ -20,7 +19,7 @@ from msgspec.structs import replace
 from sidecar.client import spool
 from sidecar.client.home import Home
 from sidecar.model.errors import InvalidInput, StoreError
-from sidecar.model.steps import Step
+from sidecar.model.steps import Step, StepType
 from sidecar.model.text import map_strings, plural, storable
 from sidecar.service.failures import Failures
 from sidecar.service.ticks import next_tick
@@ -42,6 +41,27 @@ def decode_step(told: object) -> Step:
     # As it was told, since a folder's name need not be valid Unicode.
     folder = cast("dict[str, str]", told).get("folder", "")
     return replace(step, folder=step.clone if step.clone and not os.path.isdir(folder) else folder)
+
+
+def runs_of(steps: Mapping[str, Step]) -> list[tuple[tuple[str, str], list[str]]]:
+    """Their names, in runs from one place. Each run costs a commit, so a backlog is learned in few.
+
+    A step may overtake those of other places, but none of its own conversation, and no prompt another.
+    A private step keeps its place among all, since it ends every attempt at a fix in its project.
+    """
+    runs: list[tuple[tuple[str, str], list[str]]] = []
+    latest: dict[object, int] = {}
+    for name, step in steps.items():
+        ties = [step.conversation, *([StepType.PROMPT] if step.is_users_prompt else [])]
+        number = latest.get(step.place, -1)
+        if step.is_private or number < max(latest.get(tie, 0) for tie in ties):
+            number = len(runs)
+            runs.append((step.place, []))
+        runs[number][1].append(name)
+        if step.is_private:
+            latest.clear()
+        latest |= dict.fromkeys([step.place, *ties], number)
+    return runs
 
 
 class Inbox:
@@ -138,10 +158,7 @@ class Inbox:
                     self._waiting[name] = step
                     if not self._admit(step):
                         self._learned.append(step.id)
-        ready = filter(self._waiting.__contains__, names)
-        runs = [
-            (place, list(run)) for place, run in groupby(ready, key=lambda name: self._waiting[name].place)
-        ]
+        runs = runs_of({name: self._waiting[name] for name in names if name in self._waiting})
         places = {place for place, _ in runs}
         self.failures.drop(lambda job: isinstance(job[1], tuple) and job[1] not in places)
         for place, some in runs:

@@ -117,10 +117,13 @@ class Survey:
         findings = {}
         for key in sorted(keys, key=lambda key: key[0].file):
             (anchor, origin), found = key, self._findings.get(key)
-            if found is None or changed & {anchor.file, found.file}:
+            saved = sorted(changed & {anchor.file, found.file}) if found else []
+            # Stale anchors gather over the months, and a save must not have each sought everywhere again.
+            if found is None or (saved and (has_moved or not inspector.is_still_missing(anchor, found))):
                 found = inspector.inspect(anchor, origin, found)
-            elif found.problem and searches:
-                moved = inspector.look_for(anchor, origin, self._searched_ns - _CLOCK_SLACK_NS)
+            elif found.problem and (searches or saved):
+                recent = inspector.written_since(self._searched_ns - _CLOCK_SLACK_NS) if searches else []
+                moved = inspector.look_for(anchor, origin, [*saved, *recent])
                 is_blame_due = has_moved and (found.commit is None or is_lost(store, found.commit))
                 found = moved or (inspector.blamed(anchor, found) if is_blame_due else found)
             findings[key] = found
