@@ -7,9 +7,11 @@ import weakref
 import anyio
 import pytest
 
-from sidecar.capture import conversation
+from sidecar.capture import conversation, ignoring
+from sidecar.capture.checkout import find_checkout
 from sidecar.model.steps import Step, StepType
 from sidecar.model.times import utc_now
+from sidecar.service.listening.inbox import runs_of
 from tests.desk import sitting_at
 from tests.helpers import Repo
 from tests.talk import AFTER, BEFORE, ORDER, Talk
@@ -81,3 +83,48 @@ async def test_nothing_holds_on_to_an_editor_that_left_or_a_project_that_was_clo
         if not any(one() for one in watched):
             break
     assert [one() for one in watched if one()] == []
+
+
+@pytest.mark.parametrize(
+    ("spooled", "learned"),
+    [
+        ("ax by ax by", [[0, 2], [1, 3]]),
+        ("ax by bz az", [[0], [1, 2], [3]]),
+        ("ax by? ax? by", [[0], [1, 3], [2]]),
+        ("ax by! ax by", [[0], [1, 3], [2]]),
+        ("ax by ax! by", [[0], [1], [2], [3]]),
+    ],
+)
+def test_a_backlog_is_learned_in_few_runs_but_in_order_where_that_matters(spooled, learned):
+    """Each step is its folder and its conversation. `?` is a prompt, and `!` is private."""
+    steps = {
+        number: Step(
+            id="",
+            type=StepType.PROMPT if "?" in word else StepType.AFTER_TOOL,
+            time=utc_now(),
+            folder=word[0],
+            session=word[1],
+            is_private="!" in word,
+        )
+        for number, word in enumerate(spooled.split())
+    }
+    assert [names for _, names in runs_of(steps)] == learned
+
+
+@pytest.mark.parametrize(
+    "rules", [".gitignore", "src/.gitignore", ".git/info/exclude", "../user/.config/git/ignore", "mine"]
+)
+def test_git_is_asked_what_it_ignores_once_until_its_rules_change(repo, monkeypatch, rules):
+    monkeypatch.setattr(ignoring, "_SETTLED_AFTER_NS", 0)
+    monkeypatch.setattr(ignoring, "_TRUSTED_FOR_S", float("inf"))
+    if rules == "mine":
+        repo.git("config", "core.excludesFile", rules)
+    checkout, files = find_checkout(repo.path), {"src/a.log", "src/a.py"}
+    assert ignoring.ignored_among(checkout, files) == set()
+    repo.write(rules, "*.log\n")
+    assert ignoring.ignored_among(checkout, files) == {"src/a.log"}
+    with monkeypatch.context() as patched:
+        patched.setattr(ignoring, "git", None)
+        assert ignoring.ignored_among(checkout, files) == {"src/a.log"}
+    repo.git("add", "--force", repo.write("src/a.log", ""))
+    assert ignoring.ignored_among(checkout, files) == set()

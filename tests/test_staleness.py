@@ -5,6 +5,7 @@ import os
 import pytest
 
 from sidecar.capture.syntax import Outline
+from sidecar.curate import staleness
 from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Scope
@@ -349,3 +350,16 @@ async def test_it_works_without_a_history(api, repo, tmp_path, kind):
 )
 def test_symbols_are_found_in_many_languages(file, source, symbols):
     assert [symbol.path for symbol in Outline(file, source).symbols] == symbols.split()
+
+
+async def test_later_saves_do_not_seek_missing_code_everywhere_again(api, repo, noted, monkeypatch):
+    change(repo, {"src/auth.py": OTHER})
+    gone = await standing(api, noted)
+    assert gone[0] == "stale"
+    with monkeypatch.context() as patched:
+        patched.setattr(staleness, "files_defining", None)
+        change(repo, {"src/auth.py": f"{OTHER}\nx = 1\n"})
+        assert await standing(api, noted) == gone
+        change(repo, {"src/auth.py": f"{OTHER}\n{HASHING.replace('hash_password', 'derive_key')}"})
+        assert (await standing(api, noted))[0] == "active"
+        assert (await api.status()).problems == []

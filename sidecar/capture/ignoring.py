@@ -2,12 +2,13 @@
 
 import os
 import time
-from collections.abc import Collection
+from collections.abc import Collection, Iterable, Sequence
 from functools import lru_cache
 from pathlib import PurePosixPath
 
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.git import git
+from sidecar.capture.privacy import is_private
 from sidecar.capture.sources import Stamp, stamp_of
 
 _ANSWERS_KEPT = 2000
@@ -15,6 +16,14 @@ _TRUSTED_FOR_S = 60  # The user's own git settings, which may name another file 
 _SETTLED_AFTER_NS = 2 * 10**9  # A file system's times may be this coarse.
 
 _answers: dict[tuple[Checkout, str], tuple[object, bool]] = {}
+
+
+def capturable(checkout: Checkout, files: Iterable[str], exclude: Sequence[str]) -> set[str]:
+    """Those that are neither private nor ignored by git. Raises `GitError` if git cannot tell."""
+    allowed = {file for file in files if not is_private(file, exclude)}
+    if checkout.git_folder is None or not allowed:
+        return allowed
+    return allowed - ignored_among(checkout, allowed)
 
 
 def ignored_among(checkout: Checkout, files: Collection[str]) -> set[str]:

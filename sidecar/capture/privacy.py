@@ -1,11 +1,8 @@
-"""Which files are never captured."""
+"""Which files are never captured, going by their names."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from fnmatch import fnmatchcase
 from pathlib import PurePosixPath
-
-from sidecar.capture.checkout import Checkout
-from sidecar.capture.ignoring import ignored_among
 
 MIRROR = ".sidecar"
 """The names of its files hold memories' words, which must stay forgettable."""
@@ -31,11 +28,3 @@ def is_private(file: str, exclude: Sequence[str]) -> bool:
         return True
     spellings = [file, *path.parts, *map(str, path.parents[:-1])]
     return any(fnmatchcase(spelling, glob.strip("/")) for glob in exclude for spelling in spellings)
-
-
-def capturable(checkout: Checkout, files: Iterable[str], exclude: Sequence[str]) -> set[str]:
-    """Those that are neither private nor ignored by git. Raises `GitError` if git cannot tell."""
-    allowed = {file for file in files if not is_private(file, exclude)}
-    if checkout.git_folder is None or not allowed:
-        return allowed
-    return allowed - ignored_among(checkout, allowed)

@@ -10,8 +10,8 @@ from msgspec import Struct
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.edits import compare, plain
 from sidecar.capture.fixes import diff_of
+from sidecar.capture.ignoring import capturable
 from sidecar.capture.outputs import message_of
-from sidecar.capture.privacy import capturable
 from sidecar.capture.signatures import signature_of
 from sidecar.capture.sources import (
     Head,

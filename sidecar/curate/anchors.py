@@ -14,7 +14,8 @@ from sidecar.capture.checkout import Checkout, find_checkout
 from sidecar.capture.drafts import checked_grounds
 from sidecar.capture.edits import words_of
 from sidecar.capture.git import git
-from sidecar.capture.privacy import NOT_THE_MIRROR, capturable
+from sidecar.capture.ignoring import capturable
+from sidecar.capture.privacy import NOT_THE_MIRROR
 from sidecar.capture.sources import list_files, read_head, read_source
 from sidecar.capture.syntax import LOCAL, Outline, Symbol
 from sidecar.curate.shapes import shape_of, sketch_of

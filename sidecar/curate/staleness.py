@@ -177,10 +177,10 @@ class Inspector:
 def _missing(fates: dict[tuple[str, str], _Fate]) -> Finding:
     file, symbol = next((place for place, fate in fates.items() if fate is _Fate.REWRITTEN), list(fates)[-1])
     if fates[file, symbol] is _Fate.REWRITTEN:
-        return Finding(
-            file, symbol, f"{symbol} in {file} was rewritten" if symbol else f"{file} was rewritten"
-        )
-    return Finding(file, symbol, f"{symbol} was removed from {file}" if symbol else f"{file} was deleted")
+        problem = f"{symbol} in {file} was rewritten" if symbol else f"{file} was rewritten"
+    else:
+        problem = f"{symbol} was removed from {file}" if symbol else f"{file} was deleted"
+    return Finding(file, symbol, problem)
 
 
 def _fate(anchor: Anchor, outline: Outline | None, path: str) -> tuple[_Fate, Symbol | None]:

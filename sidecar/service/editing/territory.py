@@ -7,7 +7,7 @@ from pathlib import Path
 
 from sidecar.capture.checkout import Checkout, find_checkout, is_catch_all
 from sidecar.capture.drafts import relative_path
-from sidecar.capture.privacy import capturable
+from sidecar.capture.ignoring import capturable
 from sidecar.capture.sources import last_written, read_committed
 from sidecar.model.errors import SidecarError
 from sidecar.model.requests import Caller

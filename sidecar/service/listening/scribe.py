@@ -15,8 +15,8 @@ from sidecar.capture.extraction.claims import claims_in
 from sidecar.capture.extraction.llm import LanguageModel
 from sidecar.capture.extraction.statements import statements_in
 from sidecar.capture.habits import habit_of, keeps_working
+from sidecar.capture.ignoring import capturable
 from sidecar.capture.outputs import errors_in, has_failed
-from sidecar.capture.privacy import capturable
 from sidecar.capture.repairs import Attempt, describe_repair, take_baseline
 from sidecar.client.hooks.breaches import breaks
 from sidecar.client.hooks.step import TERMINAL
