@@ -15,6 +15,7 @@ import pytest
 from sidecar.client import system
 from sidecar.client.places import is_excluded
 from sidecar.client.transport import DaemonUnavailable, read_address
+from tests.editors.support import require
 from tests.helpers import Install, Repo, error, wait_for
 from tests.test_hooks import hook
 from tests.test_http import Http
@@ -38,8 +39,8 @@ class Stripped(Install):
 @pytest.fixture
 def in_locale(tmp_path):
     def environment(charmap):
-        if not (shutil.which("localedef") and Path("/usr/share/i18n/charmaps").is_dir()):
-            pytest.skip("needs `localedef` and its character maps, from the `locales` package")
+        has_locales = shutil.which("localedef") and Path("/usr/share/i18n/charmaps").is_dir()
+        require(has_locales, "`localedef`, with the character maps of the `locales` package,")
         subprocess.run(["localedef", "-f", charmap, "-i", "C", tmp_path / charmap], capture_output=True)
         made = {"LOCPATH": str(tmp_path), "LC_ALL": charmap, "SIDECAR_HOOK_SECONDS": "60"}
         asked = [sys.executable, "-c", "import sys; print(sys.getfilesystemencoding().upper(), end='')"]

@@ -117,6 +117,8 @@ def _check_for(problem: str, home: Home, status: Status) -> Check:
         return Check(name="settings", ok=False, detail=problem)
     if status.project and problem.startswith(os.path.join(status.project.root, MIRROR)):
         return Check(name="mirror", ok=False, detail=problem, essential=False)
+    if problem.startswith(("personal space: ", "team space: ")):  # A laptop that is offline is not broken.
+        return Check(name="sync", ok=False, detail=problem, essential=False)
     return Check(name="upkeep", ok=False, detail=problem)
 
 

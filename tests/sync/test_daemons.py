@@ -119,6 +119,8 @@ def test_three_daemons_converge_through_an_outage_and_two_kills(kind, request, d
         one.call("update", id=name, text=f"The launch is called Zanzibar on the {one.folder.name}")
     failed = laptop.run("sync", "now", code=1).err
     assert ("is not there" if kind == "folder" else "cannot be reached") in failed and "are whole" in failed
+    [check] = [check for check in laptop.json("doctor")["checks"] if check["name"] == "sync"]
+    assert not (check["ok"] or check["essential"])
     assert "1 memory" in laptop.run("sync", "status").out
     lines = "".join(
         f'{{"text": "Order {number} was shipped", "ref": "{number}"}}\n' for number in range(MEMORIES)
