@@ -3,6 +3,7 @@
 import gc
 import shutil
 import weakref
+from pathlib import Path
 
 import anyio
 import pytest
@@ -12,8 +13,9 @@ from sidecar.capture.checkout import find_checkout
 from sidecar.model.steps import Step, StepType
 from sidecar.model.times import utc_now
 from sidecar.service.listening.inbox import runs_of
+from sidecar.store import database
 from tests.desk import sitting_at
-from tests.helpers import Repo
+from tests.helpers import PATIENCE_S, Repo
 from tests.talk import AFTER, BEFORE, ORDER, Talk
 
 REFRESH = "workspace/codeLens/refresh"
@@ -128,3 +130,18 @@ def test_git_is_asked_what_it_ignores_once_until_its_rules_change(repo, monkeypa
         assert ignoring.ignored_among(checkout, files) == {"src/a.log"}
     repo.git("add", "--force", repo.write("src/a.log", ""))
     assert ignoring.ignored_among(checkout, files) == set()
+
+
+@pytest.mark.anyio
+async def test_a_store_that_stays_open_empties_its_buffers_now_and_then(api, home, monkeypatch):
+    monkeypatch.setattr(database, "_TRANSACTIONS_BUFFERED", 10)
+    texts = [f"Order {number} was shipped" for number in range(12)]
+    await api.record(texts[0], kind="fix")
+    [store] = Path(home.path).glob("projects/*/memory.duckdb")
+    empty_bytes = store.stat().st_size
+    for text in texts[1:]:
+        await api.record(text, kind="fix")
+    with anyio.fail_after(PATIENCE_S):
+        while store.stat().st_size == empty_bytes:  # They are in its log until then.
+            await anyio.sleep(0.02)
+    assert await api.titles() == sorted(texts)

@@ -134,7 +134,7 @@ class Bank:
             yield
 
     def tidy(self, encoder: Encoder | None) -> bool:
-        """Scrub, stock or seal, saying whether any was needed."""
+        """Scrub, stock, seal or release memory, saying whether any was needed."""
         if self.store.needs_scrub:
             with self._meaning_of(encoder):  # Or the vectors that stay would be thrown out too.
                 self.store.scrub(self._scrub_indexes)
@@ -143,6 +143,8 @@ class Bank:
         elif self.keywords.needs_seal and not self._fillers:
             return_free_memory()  # What an import left, before the build adds to it.
             self.keywords.seal()
+        elif self.store.database.is_swollen:
+            self.store.database.release_memory()
         else:
             return False
         return_free_memory()

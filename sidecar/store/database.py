@@ -25,6 +25,7 @@ TEXTS = "(SELECT unnest(?::JSON::TEXT[]))"
 ROWS_PER_GROUP = 2048
 _LAYOUT = f"BLOCK_SIZE 32768, ROW_GROUP_SIZE {ROWS_PER_GROUP}"
 _ROWS_PER_INSERT = 1000
+_TRANSACTIONS_BUFFERED = 1000
 _GLANCE_S = 0.01
 _MOMENT_S = 0.05
 # Bad SQL is a bug, and is left to surface as one.
@@ -79,6 +80,12 @@ class Database:
         """Leaving the block commits, and DuckDB flushes its log to disk before a commit returns."""
         with self.writing() as cursor, committing(cursor):
             yield cursor
+            self._transactions += 1
+
+    @property
+    def is_swollen(self) -> bool:
+        """Small writes gather in DuckDB's buffers until `release_memory`."""
+        return self._transactions >= _TRANSACTIONS_BUFFERED
 
     @property
     def is_being_written(self) -> bool:
@@ -123,7 +130,7 @@ class Database:
                     self._open()
 
     def release_memory(self) -> None:
-        """Drop the buffers that bulk work filled."""
+        """Drop the buffers that work has filled."""
         with self._write_lock, self._read_lock:
             self.close()
             self._open()
@@ -172,7 +179,7 @@ class Database:
             except BaseException:
                 connection.close()
                 raise
-            self._writer = connection
+            self._writer, self._transactions = connection, 0
             self._reader = connection.cursor().execute("USE file")
 
     @contextmanager
