@@ -29,7 +29,7 @@ def completion(context: click.Context, shell: str, save: bool) -> None:
     """
     from sidecar.client.home import Home
     from sidecar.connect import completions
-    from sidecar.connect.ledger import Ledger
+    from sidecar.connect.originals import Originals
 
     completer = get_completion_class(shell)
     assert completer is not None
@@ -37,7 +37,7 @@ def completion(context: click.Context, shell: str, save: bool) -> None:
     # As bytes, or Windows would end its lines in a way that no shell reads.
     script = f"{source.rstrip()}\n".encode() + completions.MARK
     if save:
-        path = completions.save(shell, script, Ledger(Home.from_environment()))
+        path = completions.save(shell, script, Originals(Home.from_environment()))
         click.echo(f"Saved {path}. {_NEEDS[shell]}")
     else:
         click.echo(script, nl=False)

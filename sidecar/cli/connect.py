@@ -101,7 +101,7 @@ def disconnect(
     outcomes = [carry_out(planner, planner.disconnect, tool, dry_run=dry_run) for tool in tools]
     words = ("would be disconnected" if dry_run else "disconnected", "not connected")
     closing = "" if outcomes else "No tool is connected."
-    if everything and not (project or dry_run) and (left := planner.ledger.connected_paths()):
+    if everything and not (project or dry_run) and (left := planner.originals.connected_paths()):
         files = "".join(f"\n  {shown(path)}" for path in left[:_FILES_NAMED])
         closing = f"Sidecar is still in these files; for a project's, add --project:{files}"
     _report(outcomes, words, closing, dry_run=dry_run, as_json=as_json)

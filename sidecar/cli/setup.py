@@ -131,7 +131,7 @@ def _print_plan(
     output.say("Then it fetches the embedding model, if need be, and reads this project's commits.")
     if any(outcome.files for outcome in outcomes):
         output.say(
-            f"The originals are kept in {shown(planner.ledger.folder)}; `sidecar uninstall` undoes it."
+            f"The originals are kept in {shown(planner.originals.folder)}; `sidecar uninstall` undoes it."
         )
 
 

@@ -60,7 +60,7 @@ def uninstall(erase: bool, dry_run: bool, yes: bool, as_json: bool) -> None:
         report.stopped = autostart.stop(home)
         report.steps += [
             f"Take sidecar out of {shown(path)}."
-            for path in planner.ledger.connected_paths()
+            for path in planner.originals.connected_paths()
             if report.ok  # Or else an error names the file.
         ]
     if homes.exists(home):
@@ -87,7 +87,7 @@ def _disconnect(planner: Planner, home: Home, report: _Report) -> None:
 def _remove_add_ons(planner: Planner, report: _Report) -> None:
     for path in completions.saved():
         if not report.dry_run:
-            completions.remove(path, planner.ledger)
+            completions.remove(path, planner.originals)
         report.removed.append(str(path))
     if removal.has_extension():
         if report.dry_run or removal.remove_extension():
@@ -100,7 +100,7 @@ def _settle_data(planner: Planner, home: Home, report: _Report, *, erase: bool) 
     """A tool that is still connected needs its original, and would fill the home again."""
     report.erased = erase and report.ok
     if report.erased and not report.dry_run:
-        planner.ledger.drop_unconnected()
+        planner.originals.drop_unconnected()
         if left := homes.delete(home):
             names = ", ".join(path.name for path in left[:20])
             report.steps.append(f"Look in {shown(home.path)}, which has other files too: {names}.")

@@ -7,7 +7,7 @@ from contextlib import suppress
 from sidecar.client.redaction import redact_source
 from sidecar.connect import files
 from sidecar.connect.edits import Copy
-from sidecar.connect.ledger import Ledger
+from sidecar.connect.originals import Originals
 from sidecar.connect.plans import Rewrite
 from sidecar.model.errors import InvalidInput
 
@@ -18,10 +18,10 @@ def check(rewrites: Sequence[Rewrite]) -> None:
             files.require_writable(rewrite.path)
 
 
-def apply(rewrites: Sequence[Rewrite], ledger: Ledger) -> list[str]:
-    """Returns notes for the user. The caller holds the ledger's lock."""
+def apply(rewrites: Sequence[Rewrite], originals: Originals) -> list[str]:
+    """Returns notes for the user. The caller has locked the originals."""
     notes = [
-        f"Your version of {rewrite.path} is now {ledger.set_aside(rewrite.path, rewrite.old)}."
+        f"Your version of {rewrite.path} is now {originals.set_aside(rewrite.path, rewrite.old)}."
         for rewrite in rewrites
         if rewrite.loses_edits and rewrite.old is not None
     ]
@@ -32,11 +32,11 @@ def apply(rewrites: Sequence[Rewrite], ledger: Ledger) -> list[str]:
             begun.append(rewrite)
             # The original is kept before the file changes, and goes only after.
             if rewrite.new_record is not None and rewrite.new_record != rewrite.old_record:
-                ledger.write(rewrite.path, rewrite.new_record)
+                originals.write(rewrite.path, rewrite.new_record)
             if rewrite.changes:
                 if files.read(rewrite.path) != rewrite.old:
                     raise InvalidInput(f"another program has just changed {rewrite.path}; try again")
-                ledger.note_folders(rewrite.path)
+                originals.note_folders(rewrite.path)
                 files.write(rewrite.path, rewrite.new)
                 written.append(rewrite)
     except BaseException:
@@ -44,16 +44,16 @@ def apply(rewrites: Sequence[Rewrite], ledger: Ledger) -> list[str]:
             with suppress(InvalidInput):
                 if rewrite in written:
                     files.write(rewrite.path, rewrite.old)
-                ledger.write(rewrite.path, rewrite.old_record)
+                originals.write(rewrite.path, rewrite.old_record)
                 if rewrite.old is None:
-                    ledger.remove_folders(rewrite.path)
+                    originals.remove_folders(rewrite.path)
         raise
     for rewrite in rewrites:
         if rewrite.new_record is None:
-            ledger.write(rewrite.path, None)
+            originals.write(rewrite.path, None)
         if rewrite.new is None:
             _remove_own_folders(rewrite)
-            ledger.remove_folders(rewrite.path)
+            originals.remove_folders(rewrite.path)
     return notes
 
 

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from sidecar.connect import files
-from sidecar.connect.ledger import Ledger
+from sidecar.connect.originals import Originals
 from sidecar.connect.places import Places
 from sidecar.model.errors import InvalidInput
 
@@ -12,12 +12,12 @@ from sidecar.model.errors import InvalidInput
 MARK = b"# From `sidecar completion`.\n"
 
 
-def save(shell: str, script: bytes, ledger: Ledger) -> Path:
+def save(shell: str, script: bytes, originals: Originals) -> Path:
     path = _paths()[shell]
     if os.path.lexists(path) and not _is_ours(path):
         raise InvalidInput(f"{path} is not sidecar's, and was left as it is")
-    with ledger.locked():
-        ledger.note_folders(path)
+    with originals.locked():
+        originals.note_folders(path)
         files.write(files.real(path), script)
     return path
 
@@ -26,9 +26,9 @@ def saved() -> list[Path]:
     return [path for path in _paths().values() if _is_ours(path)]
 
 
-def remove(path: Path, ledger: Ledger) -> None:
+def remove(path: Path, originals: Originals) -> None:
     files.write(path, None)
-    ledger.remove_folders(path)
+    originals.remove_folders(path)
 
 
 def _paths() -> dict[str, Path]:

@@ -133,7 +133,7 @@ def _activity(tool: Tool, home: Home, connected_at: datetime, now: datetime) -> 
 
 def _connected_at(tool: Tool, planner: Planner) -> datetime | None:
     paths = [files.real(edit.path) for edit in planner.edits(tool)]
-    times = [record.time if (record := planner.ledger.read(path)) else _modified(path) for path in paths]
+    times = [record.time if (record := planner.originals.read(path)) else _modified(path) for path in paths]
     return max(filter(None, times), default=None)
 
 

@@ -35,9 +35,9 @@ def carry_out(
         rewrites = plan(tool)
         changes.check(rewrites)
         if rewrites and not dry_run:
-            with planner.ledger.locked():
+            with planner.originals.locked():
                 rewrites = plan(tool)  # Another sidecar may have held the lock.
-                notes = changes.apply(rewrites, planner.ledger)
+                notes = changes.apply(rewrites, planner.originals)
     except (InvalidInput, OSError) as error:
         return Outcome(tool=tool.name, title=tool.title, error=str(error))
     changed = [_file_change(rewrite) for rewrite in rewrites if rewrite.changes]

@@ -10,7 +10,7 @@ from sidecar.client.home import Home
 from sidecar.connect import files
 from sidecar.connect.edits import Copy, Edit, Entry
 from sidecar.connect.launcher import Launcher, default_home
-from sidecar.connect.ledger import Ledger, Record, digest
+from sidecar.connect.originals import Originals, Record, digest
 from sidecar.connect.places import Places
 from sidecar.connect.tools import Tool, table
 from sidecar.model.errors import InvalidInput
@@ -44,7 +44,7 @@ class Rewrite:
 @dataclass(frozen=True)
 class Planner:
     tools: Mapping[str, Tool]
-    ledger: Ledger
+    originals: Originals
     launcher: Launcher
     project: Path | None
     """None for the user's own settings."""
@@ -58,7 +58,7 @@ class Planner:
         for path, edits in self._by_file(tool).items():
             if self.project and not path.is_relative_to(files.real(self.project)):
                 raise InvalidInput(f"{edits[0].path} is a link that leads out of the project")
-            old, record = files.read(path), self.ledger.read(path)
+            old, record = files.read(path), self.originals.read(path)
             for edit in edits[1:]:
                 edit.add(old, self.launcher)  # So that an error's line is one of the file as it stands.
             new = old
@@ -78,7 +78,7 @@ class Planner:
             return []
         rewrites = []
         for path, edits in self._by_file(tool).items():
-            old, record = files.read(path), self.ledger.read(path)
+            old, record = files.read(path), self.originals.read(path)
             others = self._sharers(tool, path, record)
             new = before = self._before(old, record, [*others.values(), edits])
             if others:
@@ -104,7 +104,7 @@ class Planner:
             return "unreadable"
 
     def is_recorded(self, tool: Tool) -> bool:
-        records = (self.ledger.read(path) for path in self._by_file(tool))
+        records = (self.originals.read(path) for path in self._by_file(tool))
         return any(record and tool.name in record.tools for record in records)
 
     def is_connected(self, tool: Tool) -> bool:
@@ -125,7 +125,7 @@ class Planner:
         content = files.read(edit.path)
         if content is None or b"sidecar" not in content:
             return []
-        record = self.ledger.read(files.real(edit.path))
+        record = self.originals.read(files.real(edit.path))
         users_own = edit.launchers(record.before) if record else []
         return [found for found in edit.launchers(content) if found.is_absolute and found not in users_own]
 
@@ -134,7 +134,7 @@ class Planner:
         return [
             edit
             for path, edits in self._by_file(tool).items()
-            if not self._sharers(tool, path, self.ledger.read(path))
+            if not self._sharers(tool, path, self.originals.read(path))
             for edit in edits
         ]
 
@@ -196,4 +196,4 @@ def _removed(content: bytes | None, edits: Iterable[Edit], before: bytes | None)
 
 
 def planner_for(home: Home, project: Path | None) -> Planner:
-    return Planner(table(Places.of_this_user()), Ledger(home), Launcher.of_this_install(home), project)
+    return Planner(table(Places.of_this_user()), Originals(home), Launcher.of_this_install(home), project)

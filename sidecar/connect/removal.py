@@ -24,7 +24,7 @@ def connected_projects(planner: Planner) -> list[Path]:
         there = replace(planner, project=project)
         return {files.real(edit.path) for tool in there.tools.values() for edit in there.edits(tool)}
 
-    unplaced = set(planner.ledger.connected_paths()) - files_of(None)
+    unplaced = set(planner.originals.connected_paths()) - files_of(None)
     projects = []
     # Outermost first: `.warp/.mcp.json` is Warp's file in a project, not Claude Code's in `.warp`.
     for folder in sorted({folder for path in unplaced for folder in path.parents}):

@@ -39,7 +39,7 @@ class _Stored(msgspec.Struct, frozen=True, kw_only=True):
     time: datetime
 
 
-class Ledger:
+class Originals:
     """A folder for each file, with its original under the file's own name. Paths are real ones."""
 
     def __init__(self, home: Home) -> None:
