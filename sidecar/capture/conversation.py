@@ -27,7 +27,7 @@ def prefix_of(conversation: str) -> str:
     return digest(conversation)
 
 
-def mark_of(step: Step) -> str:
+def suffix_of(step: Step) -> str:
     """The rest of a step's id, which is the same wherever the same turn is played."""
     return step.id[len(step.id) // 2 :]
 
@@ -42,7 +42,7 @@ class Conversation:
         self.attempts: dict[str, Attempt] = {}
         self.unsummarized: list[Step] = []
         self._seen: dict[str, tuple[str, ...]] = {}
-        self._mark = ""
+        self._suffix = ""
         self._batch: tuple[str, int] | None = None
         for step in stored:
             self.follow(step)
@@ -53,9 +53,9 @@ class Conversation:
         """With an id made from all of the turn so far, so that a replay gives the same ones."""
         opens_turn = step.is_users_prompt or step.type is StepType.START
         said = (step.type, bool(step.subagent), step.text, step.command, step.output, step.failed, step.files)
-        mark = digest(["" if opens_turn else self._mark, said])
+        suffix = digest(["" if opens_turn else self._suffix, said])
         return replace(
-            step, id=prefix_of(self.name) + mark, follows_edit=bool(self.edited) and not opens_turn
+            step, id=prefix_of(self.name) + suffix, follows_edit=bool(self.edited) and not opens_turn
         )
 
     def is_sent_again(self, step: Step) -> bool:
@@ -77,7 +77,7 @@ class Conversation:
         self._seen.setdefault(step.id, step.memories)
         if len(self._seen) > _MAX_SEEN:
             del self._seen[next(iter(self._seen))]
-        self._mark, self._batch = mark_of(step), step.batch
+        self._suffix, self._batch = suffix_of(step), step.batch
         if step.is_users_prompt:
             self.is_hushed, self.edited = False, {}
         self.attempts = {

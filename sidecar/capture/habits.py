@@ -3,7 +3,7 @@
 import re
 from collections.abc import Sequence
 
-from sidecar.capture.conversation import mark_of
+from sidecar.capture.conversation import suffix_of
 from sidecar.client.redaction import PRIVATE, SECRET
 from sidecar.model.memory import Kind, Source
 from sidecar.model.requests import Entry
@@ -33,6 +33,6 @@ def habit_of(job: str) -> Entry | None:
 def keeps_working(runs: Sequence[Step]) -> bool:
     """Whether it has passed several times, and more often than not. Tests fail in the course of work."""
     # The same edits and then the same run are one piece of work, whichever conversation it is played in.
-    distinct = {mark_of(run) if run.follows_edit else run.id: run.failed for run in runs}
+    distinct = {suffix_of(run) if run.follows_edit else run.id: run.failed for run in runs}
     passes = list(distinct.values()).count(False)
     return passes >= _PASSES and 2 * passes >= len(distinct)

@@ -45,7 +45,7 @@ def observe(checkout: Checkout, root: str | None) -> Clone:
         return clone
 
 
-def earlier_sighting(checkout: Checkout, known: Mapping[str, Hints]) -> tuple[str, str] | None:
+def earlier_place(checkout: Checkout, known: Mapping[str, Hints]) -> tuple[str, str] | None:
     """The project and path under which this very clone was seen, here or before a move."""
     here, stamp = str(checkout.clone), checkout.stamp()
     for name, hints in known.items():

@@ -9,7 +9,7 @@ from sidecar.store.catalog import Catalog
 from sidecar.store.memories import Store
 
 _MOST_CYCLES = 5
-_LINKS_SPELLED = 12
+_TASKS_SPELLED = 12
 
 
 def awaited_by(tasks: Sequence[Memory], catalog: Catalog) -> dict[str, list[str]]:
@@ -72,7 +72,7 @@ def cycles_in(awaited: Mapping[str, Sequence[str]]) -> list[list[str]]:
 
 
 def spell_cycle(cycle: Sequence[str]) -> str:
-    shown = cycle if len(cycle) <= _LINKS_SPELLED else [*cycle[: _LINKS_SPELLED - 2], "…", cycle[-1]]
+    shown = cycle if len(cycle) <= _TASKS_SPELLED else [*cycle[: _TASKS_SPELLED - 2], "…", cycle[-1]]
     return " → ".join(shown)
 
 

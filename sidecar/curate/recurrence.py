@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from itertools import groupby
 
-from sidecar.capture.conversation import mark_of
+from sidecar.capture.conversation import suffix_of
 from sidecar.capture.extraction.kinds import classify
 from sidecar.capture.extraction.sentences import is_request, pieces_of
 from sidecar.capture.habits import habit_of
@@ -20,7 +20,7 @@ _ALIKE = 0.7
 _PIECES_OF_A_STEP = 12
 _RAREST_TERMS = 3
 _MAX_RIVALS = 200
-_MAX_STEPS = 5
+_MAX_COMMANDS = 5
 # Of the times that the first command passes, in how many the rest must follow.
 _USUALLY = 0.5
 _EVENTS_CITED = 5
@@ -55,7 +55,7 @@ def recurring_procedures(steps: Sequence[Step]) -> Iterator[tuple[tuple[str, ...
     seen: dict[tuple[str, ...], list[Step]] = defaultdict(list)
     for run in _runs(steps):
         for start in range(len(run)):
-            for end in range(start, min(start + _MAX_STEPS, len(run))):
+            for end in range(start, min(start + _MAX_COMMANDS, len(run))):
                 seen[tuple(step.job for step in run[start : end + 1])].append(run[end])
     usual = [
         jobs
@@ -70,7 +70,7 @@ def recurring_procedures(steps: Sequence[Step]) -> Iterator[tuple[tuple[str, ...
 
 def _recurs(steps: Sequence[Step]) -> bool:
     """A turn that is played again in another conversation counts once."""
-    return min(len({step.session for step in steps}), len(set(map(mark_of, steps)))) >= CONVERSATIONS
+    return min(len({step.session for step in steps}), len(set(map(suffix_of, steps)))) >= CONVERSATIONS
 
 
 def _entry(text: str, kind: Kind, steps: Sequence[Step]) -> Entry:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from sidecar.client.hooks.breaches import covers, without_runner
 from sidecar.recall.rules.clauses import Clause, Stance, clauses_in
-from sidecar.recall.rules.mentions import Words
+from sidecar.recall.rules.commands import Words
 from sidecar.recall.rules.programs import RUNNERS, trade_of
 
 _MAX_CLAUSES = 100  # Of one rule, since each is compared with every other.

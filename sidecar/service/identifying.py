@@ -47,7 +47,7 @@ class Identifier:
         if project_id := self.identify_unchanged(checkout):
             return project_id
         known = dict(self._registry.hints)
-        earlier = identity.earlier_sighting(checkout, known)
+        earlier = identity.earlier_place(checkout, known)
         seen = identity.observe(checkout, known[earlier[0]][earlier[1]].root if earlier else None)
         return self._place(checkout, seen, create=create)
 
@@ -86,7 +86,7 @@ class Identifier:
             known = self._registry.hints
             if not os.path.isdir(here):  # An editor may still have it open. What was known of it must stay.
                 return identity.recognise(here, seen, known)
-            if earlier := identity.earlier_sighting(checkout, known):
+            if earlier := identity.earlier_place(checkout, known):
                 name, was = earlier
                 hints = known[name]
                 if not identity.has_left(was, seen, hints):

@@ -1,1 +1,1 @@
-"""Memories outside the store: the Markdown mirror's files, and how they came. It knows no bank."""
+"""Memories outside the store: in the mirror, in packs and in spaces. It knows no bank."""

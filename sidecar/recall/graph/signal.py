@@ -1,4 +1,4 @@
-"""Recall's third signal: how closely each memory is linked to what the query names."""
+"""One of recall's signals: how closely each memory is linked to what the query names."""
 
 import re
 from collections.abc import Mapping, Sequence

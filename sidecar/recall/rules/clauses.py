@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from sidecar.recall.rules import phrases
 from sidecar.recall.rules.chinese import glossed
-from sidecar.recall.rules.mentions import Evidence, Words, mentions_in, set_quotes_aside
+from sidecar.recall.rules.commands import Evidence, Words, commands_in, set_quotes_aside
 from sidecar.recall.rules.programs import trade_of
 
 _MAX_SENTENCE_CHARS = 500
@@ -97,7 +97,7 @@ def _parts(sentence: str, quotes: Sequence[str]) -> list[str]:
 
 def _continues_list(part: str, quotes: Sequence[str]) -> bool:
     items = re.sub(r"(?i)^(?:or|nor|and) ", "", part)
-    commands, rest = mentions_in(items, quotes, Evidence.NONE)
+    commands, rest = commands_in(items, quotes, Evidence.NONE)
     is_list = len(commands) + (items != part) > 1 or (bool(commands) and rest.startswith("or "))
     return is_list and not re.match(r"(?i)is|are", rest)
 
@@ -169,7 +169,7 @@ def _clause(part: str, quotes: Sequence[str], evidence: Evidence = Evidence.NONE
             continue
         given = Evidence.RUN if opening["run"] else Evidence.USED if opening["verb"] else Evidence.NONE
         given = max(given, evidence) if stance is Stance.CONTRASTS else given
-        commands, rest = mentions_in(part[opening.end() :], quotes, given)
+        commands, rest = commands_in(part[opening.end() :], quotes, given)
         if commands:
             if stance is Stance.ALLOWS and re.match(r"(?i)(?:only|exclusively)\b", rest):
                 stance = Stance.REQUIRES
@@ -177,7 +177,7 @@ def _clause(part: str, quotes: Sequence[str], evidence: Evidence = Evidence.NONE
             return Clause(stance, commands, _case((opening["what"] or "") + rest, commands), is_literal)
         if stance in _NEGATIVE:
             return None
-    commands, rest = mentions_in(part, quotes, Evidence.NONE)
+    commands, rest = commands_in(part, quotes, Evidence.NONE)
     if commands:
         for stance, pattern in ((Stance.FORBIDS, phrases.IS_BANNED), (Stance.ALLOWS, phrases.IS_ALLOWED)):
             if verdict := pattern.match(rest):
@@ -186,7 +186,7 @@ def _clause(part: str, quotes: Sequence[str], evidence: Evidence = Evidence.NONE
             is_only = re.match(r"(?i)(?:only|always)\b", rest)
             return Clause(Stance.REQUIRES if is_only else Stance.NAMES, commands, case)
     if opening := phrases.SOMEWHERE.match(part):
-        commands, _ = mentions_in(part[opening.end() :], quotes, Evidence.USED)
+        commands, _ = commands_in(part[opening.end() :], quotes, Evidence.USED)
         stance = Stance.DESCRIBES if opening["describes"] else Stance.ALLOWS
         return Clause(stance, commands, frozenset({opening[0]})) if commands else None
     return None

@@ -9,7 +9,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
-from sidecar.capture.conversation import Conversation, mark_of, prefix_of
+from sidecar.capture.conversation import Conversation, prefix_of, suffix_of
 from sidecar.capture.drafts import draft, relative_path
 from sidecar.capture.extraction.claims import claims_in
 from sidecar.capture.extraction.llm import LanguageModel
@@ -198,7 +198,9 @@ class _Lesson:
                 bank.add([[memory]], Source.SHELL, reason="it passed again and again")
         if ended is None:
             return ()
-        if run.follows_edit and (replayed := [other for other in earlier if mark_of(other) == mark_of(run)]):
+        if run.follows_edit and (
+            replayed := [other for other in earlier if suffix_of(other) == suffix_of(run)]
+        ):
             return replayed[0].memories
         ended = ended if self._is_live else replace(ended, unseen_until=0)
         entry = describe_repair(checkout, ended, run.time, workspace.exclude)

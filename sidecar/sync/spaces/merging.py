@@ -98,7 +98,9 @@ def merge(ours: Edition, theirs: Edition) -> tuple[Edition, list[Edition]]:
     if ours.memory and theirs.memory and ours.pedigree.life == theirs.pedigree.life:
         stamps = {part: max(one.stamps[part] for one in both) for part in _PARTS}
         won = [part for part in _PARTS if stamps[part] != ours.pedigree.stamps[part]]
-        memory = _with_links(_with_parts(ours.memory, theirs.memory, won), theirs.memory, "updated" in won)
+        memory = _with_conversation(
+            _with_parts(ours.memory, theirs.memory, won), theirs.memory, "updated" in won
+        )
         if theirs.memory.author is None and stamps["words"] == theirs.pedigree.stamps["words"]:
             memory = replace(memory, author=None)  # One's own words, which came by way of the team first.
         merged = Edition(replace(pedigree, stamps=stamps), memory)
@@ -115,7 +117,7 @@ def _with_parts(memory: Memory, other: Memory, parts: Iterable[str]) -> Memory:
     return replace(memory, **{name: getattr(other, name) for name in names})
 
 
-def _with_links(memory: Memory, other: Memory, is_other_later: bool) -> Memory:
+def _with_conversation(memory: Memory, other: Memory, is_other_later: bool) -> Memory:
     """Its conversation and events are in no part, since a team's copy comes without them."""
     first, second = (other, memory) if is_other_later else (memory, other)
     return replace(memory, session=first.session or second.session, events=first.events or second.events)

@@ -16,15 +16,15 @@ if TYPE_CHECKING:
 TAIL_BYTES = 4 << 20
 
 
-def latest_first(payload: Payload, *marks: str) -> Iterator[Payload]:
-    """The records whose lines contain one of the marks. The rest are never parsed."""
+def latest_first(payload: Payload, *snippets: str) -> Iterator[Payload]:
+    """The records whose lines contain one of the snippets. The rest are never parsed."""
     tail = _tail(text(payload, "transcript_path"))
-    wanted = [mark.encode(errors="replace") for mark in marks]
+    wanted = [snippet.encode(errors="replace") for snippet in snippets]
     end = len(tail)
     while end > 0:
         start = tail.rfind(b"\n", 0, end)
         line = tail[start + 1 : end]
-        if any(mark in line for mark in wanted):
+        if any(snippet in line for snippet in wanted):
             yield table(line)
         end = start
 

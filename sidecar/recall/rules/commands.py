@@ -71,13 +71,13 @@ def set_quotes_aside(text: str) -> tuple[str, list[str]]:
     return _QUOTED.sub(number, text.replace("§", " ")), quotes
 
 
-def mentions_in(text: str, quotes: Sequence[str], evidence: Evidence) -> tuple[list[Words], str]:
+def commands_in(text: str, quotes: Sequence[str], evidence: Evidence) -> tuple[list[Words], str]:
     """A list such as "npm or `yarn add`", and the rest of the text. An option alone has the program `*`."""
     found: list[Words] = []
     rest = ahead = text
     while True:
         ahead = re.sub(r"(?i)^(?:(?:the|a|an|any|either|bare|plain|raw) )+", "", ahead)
-        commands, after = _mention(ahead, quotes, evidence, found[-1] if found else ())
+        commands, after = _item(ahead, quotes, evidence, found[-1] if found else ())
         if not commands:
             return found, rest
         found += commands
@@ -87,9 +87,7 @@ def mentions_in(text: str, quotes: Sequence[str], evidence: Evidence) -> tuple[l
         ahead = rest[conjunction.end() :]
 
 
-def _mention(
-    text: str, quotes: Sequence[str], evidence: Evidence, previous: Words
-) -> tuple[list[Words], str]:
+def _item(text: str, quotes: Sequence[str], evidence: Evidence, previous: Words) -> tuple[list[Words], str]:
     if push := _PUSH.match(text):
         force = ("--force",) if push["force"] or re.search(" -", push[0]) else ()
         names = re.split(" or | and |/", re.sub("origin[/ ]", "", push["branches"]))
