@@ -8,7 +8,7 @@ from typing import Any
 from msgspec import Struct
 
 from sidecar.model.errors import InvalidInput
-from sidecar.model.text import decode_file
+from sidecar.model.text import decode_file, with_line_feeds
 
 _MAX_DEPTH = 20
 _MAX_REPAIRS = 50
@@ -37,7 +37,7 @@ class _Broken(Exception):
 
 def read_page(content: bytes, *, lenient: bool = False) -> Page:
     """Conflict markers are an error. So is broken front matter, unless it is to be read as far as it goes."""
-    text = re.sub(r"\r\r?\n|\r", "\n", decode_file(content)).lstrip("\ufeff").rstrip("\x1a")
+    text = with_line_feeds(decode_file(content))
     if marker := _CONFLICT.search(text):
         line = _line_at(text, marker.start())
         raise InvalidInput(f"line {line}: a merge conflict's marker; resolve the conflict")

@@ -21,7 +21,7 @@ from sidecar.model.text import decode_file, valid_unicode
 MAX_FILE_CHARS = 1_000_000
 _MAX_LISTED_FILES = 20_000
 _VENDORED = frozenset({"node_modules", "venv", "target", "build", "dist", "__pycache__"})
-_UNDER_WAY = ("index.lock", "MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
+_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 
 Stamp = tuple[int, int, int]
 """When a file was last written or renamed, in nanoseconds, with its size and inode."""
@@ -104,12 +104,18 @@ def read_head(checkout: Checkout) -> Head:
     return _read_head(checkout.root, hash(refs_signature(checkout.git_folder)))
 
 
+def is_under_way(checkout: Checkout) -> bool:
+    """Whether a merge, rebase, cherry-pick or revert has yet to end."""
+    folder = checkout.worktree_folder
+    return folder is not None and any(os.path.exists(os.path.join(folder, name)) for name in _UNDER_WAY)
+
+
 def came_from_git(checkout: Checkout, file: str, text: str, *, by_editor: bool) -> bool:
     """Whether a file got this text by a switch, pull, stash or restore, or only went back to HEAD's."""
     folder = checkout.worktree_folder
     if folder is None:
         return False
-    if not by_editor and any((folder / name).exists() for name in _UNDER_WAY):
+    if not by_editor and (is_under_way(checkout) or (folder / "index.lock").exists()):
         return True
     committed = read_committed(checkout, "HEAD", file)
     if committed is None or committed.rstrip("\n") != text.rstrip("\n"):

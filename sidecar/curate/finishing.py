@@ -7,7 +7,7 @@ from sidecar.model.graph import Entity, EntityType
 from sidecar.model.memory import Memory
 from sidecar.recall.graph.fixing import issues_closed_by
 from sidecar.recall.graph.names import named_in
-from sidecar.recall.terms import query_terms, terms_of
+from sidecar.recall.terms import telling_terms, terms_of
 
 _FLAGS = re.ASCII | re.IGNORECASE
 _UNFINISHED = (
@@ -59,7 +59,7 @@ def why_it_finishes(commit: Memory, task: Memory) -> str:
 @lru_cache(maxsize=4096)
 def _point_of(title: str) -> frozenset[str]:
     words = re.sub(_AROUND, "", title, flags=_FLAGS)
-    return frozenset(term for term, weight in query_terms(words).items() if weight == 1) - _terms(_PLAIN)
+    return telling_terms(words) - _terms(_PLAIN)
 
 
 @lru_cache

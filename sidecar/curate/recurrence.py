@@ -12,7 +12,7 @@ from sidecar.capture.habits import habit_of
 from sidecar.model.memory import Kind, Source
 from sidecar.model.requests import Entry
 from sidecar.model.steps import Step, StepType
-from sidecar.recall.terms import query_terms
+from sidecar.recall.terms import telling_terms
 
 CONVERSATIONS = 3
 _MIN_TERMS = 4
@@ -42,7 +42,7 @@ def recurring_statements(steps: Sequence[Step]) -> Iterator[Entry]:
         if step.text and step.type in (StepType.PROMPT, StepType.STOP) and not step.subagent
         for piece in pieces_of(step.text)[:_PIECES_OF_A_STEP]
         if piece.can_stand and not re.search(_PROGRESS, piece.text) and not is_request(piece.text)
-        if len(terms := _telling_terms(piece.text)) >= _MIN_TERMS
+        if len(terms := telling_terms(piece.text)) >= _MIN_TERMS
     ]
     for group in _alike([terms for *_, terms in said]):
         steps_in_it, text = [said[place][0] for place in group], said[group[-1]][1]
@@ -83,10 +83,6 @@ def _entry(text: str, kind: Kind, steps: Sequence[Step]) -> Entry:
         time=steps[-1].time,
         events=events,
     )
-
-
-def _telling_terms(text: str) -> frozenset[str]:
-    return frozenset(term for term, weight in query_terms(text).items() if weight == 1)
 
 
 def _alike(texts: Sequence[frozenset[str]]) -> list[list[int]]:

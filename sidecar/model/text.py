@@ -97,6 +97,11 @@ def storable(text: str) -> str:
     return valid_unicode(text).replace("\0", "")
 
 
+def with_line_feeds(text: str) -> str:
+    """Whatever its line ends were, and without a byte order mark or a last Ctrl-Z."""
+    return re.sub(r"\r\r?\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+
+
 def numbered_lines(text: str) -> Iterator[tuple[int, str]]:
     """Not `splitlines`, which also breaks at characters that are legal inside a JSON string."""
     return enumerate((line[1] for line in _LINE.finditer(text)), start=1)

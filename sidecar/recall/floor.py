@@ -10,7 +10,7 @@ from sidecar.model.language import without_common_words
 from sidecar.model.memory import WRITTEN_KINDS, Kind
 from sidecar.recall.candidates import Candidates
 from sidecar.recall.glossary import translated_terms
-from sidecar.recall.terms import query_terms
+from sidecar.recall.terms import telling_terms
 
 # The log-odds that a hit answers its query and is not the best match for an unrelated one.
 _PER_COSINE = 13.3
@@ -30,7 +30,7 @@ class Floor:
     """For one query. It rises with the number of memories, as the best chance match does."""
 
     def __init__(self, query: str, kinds: Counter[Kind], *, trusts_cosine: bool) -> None:
-        own = {term for term, weight in query_terms(without_common_words(query)).items() if weight == 1}
+        own = telling_terms(without_common_words(query))
         # Counted apart, or a Chinese word and its English would be two.
         self._wordings = own, {term for term in own if term.isascii()} | translated_terms(query).keys()
         self._written = sum(kinds[kind] for kind in WRITTEN_KINDS)

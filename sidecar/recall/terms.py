@@ -71,6 +71,11 @@ def query_terms(query: str) -> dict[str, float]:
     return {term: _FUNCTION_WORD_WEIGHT if term in _function_terms() else 1.0 for term in distinct}
 
 
+def telling_terms(text: str) -> frozenset[str]:
+    """Those of a query, without function words."""
+    return frozenset(term for term, weight in query_terms(text).items() if weight == 1)
+
+
 def words_matching(text: str, terms: Collection[str]) -> tuple[str, ...]:
     """As the text spells them, and without function words."""
     sought = set(terms) - _function_terms()
@@ -94,7 +99,7 @@ def share_held(text: str, other: str) -> float:
 
 def is_distinctive(text: str) -> bool:
     """Whether another text is unlikely to have the same words by chance."""
-    telling = [term for term, weight in query_terms(text).items() if weight == 1]
+    telling = telling_terms(text)
     return len(telling) >= _DISTINCTIVE_TERMS or any(len(term) >= _DISTINCTIVE_CHARS for term in telling)
 
 

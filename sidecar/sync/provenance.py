@@ -4,7 +4,6 @@ Git is asked only about its objects, index and logs. Files are hashed here, so n
 """
 
 import hashlib
-import os
 import re
 import time
 from collections.abc import Iterable, Sequence
@@ -16,13 +15,12 @@ from msgspec import Struct
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.commits import refs_signature
 from sidecar.capture.git import git
-from sidecar.capture.sources import read_head, stamp_of
+from sidecar.capture.sources import is_under_way, read_head, stamp_of
 from sidecar.sync.history import PATHS, Change, History, object_id, place_in
 from sidecar.sync.landings import landings_after
 from sidecar.sync.ledger import Landing, Position, Tree
 from sidecar.sync.reflog import Deeds, moves_since, read_deeds, read_mark
 
-_UNDER_WAY = ("MERGE_HEAD", "CHERRY_PICK_HEAD", "REVERT_HEAD", "rebase-merge", "rebase-apply")
 _LOCK_IS_STALE_NS = 30 * 10**9
 _INDEX_ENTRY = re.compile(rb"(\S) \d+ (\w+) 0\t([^\0]*)\0.*\n\s*mtime: (\d+):(\d+)")
 
@@ -49,11 +47,6 @@ def git_signature(checkout: Checkout) -> object:
     if folder is None or checkout.git_folder is None:
         return None
     return refs_signature(checkout.git_folder), stamp_of(folder / "logs" / "HEAD"), is_under_way(checkout)
-
-
-def is_under_way(checkout: Checkout) -> bool:
-    folder = checkout.worktree_folder
-    return folder is not None and any(os.path.exists(os.path.join(folder, name)) for name in _UNDER_WAY)
 
 
 def is_locked(checkout: Checkout) -> bool:

@@ -7,6 +7,7 @@ from datetime import datetime, timedelta
 from pathlib import Path
 
 from sidecar.capture.extraction.allowance import Allowance
+from sidecar.capture.extraction.classifier import KINDS
 from sidecar.capture.extraction.pasted import typed_lines
 from sidecar.capture.extraction.sentences import Piece, pieces_of
 from sidecar.client.redaction import redact
@@ -36,7 +37,6 @@ Reply with JSON alone: {"statements": [{"text": "", "kind": "", "scope": "", "co
 "scope" is "user" if they say that it holds in all their projects, and otherwise "project".
 "confidence" is from 0 to 1. With nothing to keep, reply {"statements": []}"""
 
-_KINDS = (Kind.PREFERENCE, Kind.STYLE, Kind.FACT, Kind.DECISION, Kind.COMMAND, Kind.RISK, Kind.TASK)
 _MAX_PROMPT_CHARS = 6_000
 _MAX_REPLY_TOKENS = 1_000
 _TEMPLATE_TOKENS = 100  # What a server wraps around the messages.
@@ -140,7 +140,7 @@ def _statement(item: dict[str, object], pieces: list[Piece]) -> Statement | None
         kind = Kind(str(item.get("kind")))
     except ValueError:
         return None
-    if kind not in _KINDS or not isinstance(quote, str) or not (text := _source_of(quote, pieces)):
+    if kind not in KINDS or not isinstance(quote, str) or not (text := _source_of(quote, pieces)):
         return None
     if not isinstance(confidence, int | float) or not confidence >= 0:
         confidence = _USUAL_CONFIDENCE

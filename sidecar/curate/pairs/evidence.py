@@ -6,7 +6,7 @@ from sidecar.curate.pairs import grammar
 from sidecar.curate.pairs.conflicts import Conflict, Ground, are_rivals
 from sidecar.curate.pairs.grammar import Tag
 from sidecar.curate.pairs.lexicon import keys_in, scopes_of
-from sidecar.curate.pairs.reading import Clause, Reading, Role, Term
+from sidecar.curate.pairs.reading import Clause, Reading, Role, Term, weight_of
 from sidecar.curate.pairs.words import Form
 
 Signs = dict[str, float]
@@ -39,8 +39,8 @@ def signs_of(conflict: Conflict, earlier: Reading, later: Reading) -> Signs:
         "shared": _amount(shared, 4),
         "nothing shared": not shared,
         "no context": not context and not is_flip,
-        "share of earlier": _weight(shared) / (_weight(shared) + _weight(lost) or 1),
-        "share of later": _weight(shared) / (_weight(shared) + _weight(gained) or 1),
+        "share of earlier": weight_of(shared) / (weight_of(shared) + weight_of(lost) or 1),
+        "share of later": weight_of(shared) / (weight_of(shared) + weight_of(gained) or 1),
         "nothing lost": not lost,
         "nothing gained": not gained,
         "nothing else differs": not lost and not gained,
@@ -140,8 +140,8 @@ def overlap_of(conflict: Conflict, earlier: Reading, later: Reading) -> float:
     old = {term.key: term for term in [*_main(earlier), *conflict.earlier.terms]}
     new = {term.key: term for term in told}
     disputed = {term.key for term in [*conflict.old, *conflict.new]}
-    shared = _weight(term for key, term in old.items() if key in later.keys)
-    unshared = _weight(
+    shared = weight_of(term for key, term in old.items() if key in later.keys)
+    unshared = weight_of(
         term
         for key, term in (old | new).items()
         if key not in disputed and not (key in earlier.keys and key in later.keys) and not _is_force(term)
@@ -165,12 +165,8 @@ def _main(reading: Reading) -> list[Term]:
     return [term for clause in reading.clauses if not clause.is_aside for term in clause.terms]
 
 
-def _weight(terms: Iterable[Term]) -> float:
-    return sum(term.weight for term in terms)
-
-
 def _amount(terms: Iterable[Term], most: int) -> float:
-    return min(_weight(terms) / most, 1)
+    return min(weight_of(terms) / most, 1)
 
 
 def _has(terms: Iterable[Term], *roles: Role) -> bool:

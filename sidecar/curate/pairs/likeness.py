@@ -8,7 +8,7 @@ from sidecar.curate.pairs.conflicts import are_rivals
 from sidecar.curate.pairs.evidence import Signs
 from sidecar.curate.pairs.grammar import Tag
 from sidecar.curate.pairs.lexicon import scopes_of
-from sidecar.curate.pairs.reading import Reading, Role, Term
+from sidecar.curate.pairs.reading import Reading, Role, Term, weight_of
 from sidecar.curate.pairs.words import Form
 
 CUES = frozenset({Tag.NOW, Tag.CHANGE, Tag.INSTEAD, Tag.REPLACE, Tag.GONE})
@@ -70,10 +70,10 @@ def _one_way(text: Reading, other: Reading, missing: Sequence[Term]) -> Signs:
     held = [_is_in(key, other.keys) for key in text.opening] or [False]
     run, half = [*held, False].index(False), len(held) // 2
     signs: Signs = {
-        "size": min(_weight(text.terms), 20) / 20,
+        "size": min(weight_of(text.terms), 20) / 20,
         "clauses": min(len(text.clauses), 4) / 4,
-        "missing": _weight(missing) / _weight(text.terms),
-        "count missing": min(_weight(missing), 8) / 8,
+        "missing": weight_of(missing) / weight_of(text.terms),
+        "count missing": min(weight_of(missing), 8) / 8,
         "first clause missing": _share(first.terms, missing),
         "last missing": first.terms[-1] in missing,
         "held": sum(held) / len(held),
@@ -152,10 +152,6 @@ def _is_in(key: str, keys: Set[str]) -> bool:
     """Loosely, since "retain" and "retention" have different stems."""
     is_word = len(key) >= _STEM_CHARS and key.isalpha()
     return key in keys or (is_word and any(other.startswith(key[:_STEM_CHARS]) for other in keys))
-
-
-def _weight(terms: Sequence[Term]) -> float:
-    return sum(term.weight for term in terms)
 
 
 def _share(terms: Sequence[Term], missing: Sequence[Term]) -> float:

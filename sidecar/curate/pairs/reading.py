@@ -1,6 +1,6 @@
 """What a text says: its clauses' terms, each with its role, and whether it is asserted or denied."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from enum import Enum, auto
 from functools import lru_cache
 
@@ -89,6 +89,10 @@ def read(text: str) -> Reading:
     return Reading(
         clauses, terms, keys, frozenset(asserted), frozenset(word.tag for word in words), *_opening(words)
     )
+
+
+def weight_of(terms: Iterable[Term]) -> float:
+    return sum(term.weight for term in terms)
 
 
 def _opening(words: Sequence[Word]) -> tuple[list[str], bool]:

@@ -6,14 +6,14 @@ a file that git did not expect would stand in the way of the next switch, merge 
 
 from collections.abc import Sequence, Set
 
-from sidecar.capture.sources import read_head
+from sidecar.capture.sources import is_under_way, read_head
 from sidecar.model.memory import Memory, State
 from sidecar.service.mirroring.accounts import as_mirrored
 from sidecar.service.mirroring.tree import WorkingTree
 from sidecar.store.memories import Store
 from sidecar.sync.folder import MAX_FILES
 from sidecar.sync.ledger import Account, Ledger, Seen
-from sidecar.sync.provenance import Provenance, is_under_way
+from sidecar.sync.provenance import Provenance
 from sidecar.sync.sheets import path_for, write_sheet
 from sidecar.sync.versions import is_same, version_of
 

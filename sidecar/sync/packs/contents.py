@@ -11,7 +11,7 @@ from sidecar.client.redaction import redact
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import CURRENT_STATES
 from sidecar.model.packs import MAX_MEMORIES, PackEntry, checked_name, leaves_its_folder
-from sidecar.model.text import decode_file, read_toml, valid_unicode
+from sidecar.model.text import decode_file, read_toml, valid_unicode, with_line_feeds
 from sidecar.model.times import utc_now
 from sidecar.sync.folder import cause_of, check_size, is_sheet
 from sidecar.sync.sheets import Sheet, read_sheet
@@ -157,4 +157,4 @@ def text_of(content: bytes) -> str:
     text = decode_file(content)
     if "\0" in text:
         raise InvalidInput("is binary, not text")
-    return re.sub(r"\r\r?\n|\r", "\n", text).lstrip("\ufeff").rstrip("\x1a")
+    return with_line_feeds(text)
