@@ -22,6 +22,7 @@ class Evidence(IntEnum):
 _QUOTED = re.compile(
     r"`([^`\n]{1,200})`|[\"“「]([^\"“”「」\n]{1,200})[\"”」]|(?<!\w)['‘]([^'‘’\n]{1,200})['’](?!\w)"
 )
+_DIGIT = re.compile(r"[*\ufeff]*\d")  # Emphasis is taken out later.
 _PROSE = frozenset(
     """a about after again against all also always an and any anymore anything anywhere are as at because
     before being but by can cannot command commands directly do does during either even ever everywhere except
@@ -66,7 +67,8 @@ def set_quotes_aside(text: str) -> tuple[str, list[str]]:
 
     def number(match: re.Match[str]) -> str:
         quotes.append(match[match.lastindex or 0].strip())
-        return f" §{len(quotes) - 1}"
+        # In "`python`3", the digit must not become part of the number.
+        return f" §{len(quotes) - 1}{' ' if _DIGIT.match(match.string, match.end()) else ''}"
 
     return _QUOTED.sub(number, text.replace("§", " ")), quotes
 
@@ -90,7 +92,7 @@ def commands_in(text: str, quotes: Sequence[str], evidence: Evidence) -> tuple[l
 def _item(text: str, quotes: Sequence[str], evidence: Evidence, previous: Words) -> tuple[list[Words], str]:
     if push := _PUSH.match(text):
         force = ("--force",) if push["force"] or re.search(" -", push[0]) else ()
-        names = re.split(" or | and |/", re.sub("origin[/ ]", "", push["branches"]))
+        names = re.split("(?i) or | and |/", re.sub("(?i)origin[/ ]", "", push["branches"]))
         branches = [quotes[int(name[1:])] if name[0] == "§" else name.lower() for name in names]
         pushes = [("git", "push", branch.removeprefix("origin/"), *force) for branch in branches]
         return pushes, text[push.end() :].strip()
