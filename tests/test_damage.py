@@ -1,6 +1,7 @@
 """Each small file in the home, cut short or garbled, and a project that is deleted while it is open."""
 
 import random
+import re
 import shutil
 from pathlib import Path
 
@@ -23,6 +24,7 @@ DAMAGE = {
     "cut": lambda content: content[: len(content) // 2],
     "zeroed": lambda content: bytes(len(content)),
     "noise": lambda content: NOISE,
+    "no longer UTF-8": lambda content: re.sub(rb'(?<=":")|(?<=": ")', b"\xff", content),
     "another shape": lambda content: b'{"socket": 1, "items": [1], "port": [], "x": null}',
 }
 

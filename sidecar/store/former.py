@@ -41,7 +41,7 @@ class FormerProjects:
     def _read(self) -> list[Gone]:
         try:
             return msgspec.json.decode(self._path.read_bytes(), type=list[Gone])
-        except (OSError, msgspec.DecodeError):
+        except (OSError, msgspec.DecodeError, UnicodeError):
             return []
 
 

@@ -109,5 +109,5 @@ def read_ledger(path: Path) -> Ledger:
         return msgspec.msgpack.decode(path.read_bytes(), type=Ledger)
     except FileNotFoundError:
         return Ledger()
-    except msgspec.DecodeError:
+    except (msgspec.DecodeError, UnicodeError):
         raise StoreError(f"{path} is damaged; delete it, then run `sidecar mirror on` again") from None

@@ -27,7 +27,7 @@ class Tokens:
         self._grants: list[Grant] = []
         self._for_once: dict[str, tuple[Grant, float]] = {}
         if file:
-            with suppress(OSError, msgspec.DecodeError):
+            with suppress(OSError, msgspec.DecodeError, UnicodeError):
                 self._grants = msgspec.json.decode(file.read_bytes(), type=list[Grant])
 
     def grant(self, folder: bytes) -> Grant:

@@ -322,11 +322,12 @@ async def test_objects_are_as_open_as_their_folder_whatever_the_mask(fleet):
     assert [stat.S_IMODE(one.stat().st_mode) for one in (path.parent, path)] == [0o770, 0o660]
 
 
-async def test_a_damaged_key_file_is_reported_and_mended_by_joining_again(fleet):
+@pytest.mark.parametrize("damaged", [b"{", b"{\xff"])
+async def test_a_damaged_key_file_is_reported_and_mended_by_joining_again(fleet, damaged):
     [desk] = await fleet.linked("desk")
     await desk.stop()
     [path] = (fleet.folder / "desk").rglob("space-personal.json")
-    path.write_text("{")
+    path.write_bytes(damaged)
     await desk.start(fleet.tasks)
     await desk.record(TYPST)
     for refused in (desk.sync, lambda: desk.init(fleet.remote)):

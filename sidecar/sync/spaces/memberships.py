@@ -5,7 +5,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
-from sidecar.model.errors import StoreError
+from sidecar.model.errors import InvalidInput, StoreError
 from sidecar.model.sync import Access
 from sidecar.model.text import decode_file
 from sidecar.store.files import write_atomically
@@ -31,7 +31,7 @@ def file_of(folder: Path, is_team: bool) -> Path:
 def read(path: Path) -> Membership:
     try:
         return msgspec.json.decode(decode_file(path.read_bytes()), type=Membership)
-    except (OSError, msgspec.DecodeError):
+    except (OSError, InvalidInput, RecursionError, msgspec.DecodeError):
         raise StoreError(
             f"cannot read {path}; run `sidecar sync join` again with an invite, or `sidecar sync leave`"
         ) from None
