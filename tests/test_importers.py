@@ -263,7 +263,7 @@ def test_agentmemory_gives_its_memories_and_not_its_tool_logs(read):
         "observations": {
             "s": [
                 {"id": "o1", "type": "file_read", "narrative": "log"},
-                {"id": "o2", "type": "decision", "narrative": "Go"},
+                {"id": "o2", "type": "decision ", "narrative": "Go"},
             ]
         },
         "lessons": [{"id": "l", "content": "Gone", "deleted": True, "project": "shop"}],

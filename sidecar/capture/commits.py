@@ -74,11 +74,10 @@ def read_commits(
         return
     log = git(
         clone,
-        "-c",
-        "log.showRoot=true",
         "log",
         "--ignore-missing",  # A tip seen earlier may have been collected since.
         "--stdin",
+        "--root",
         f"--max-count={limit}",
         _FORMAT,
         "--encoding=UTF-8",

@@ -74,7 +74,8 @@ def _said(name: str, row: Row) -> tuple[Kind, str]:
         case "memories":
             return _KINDS.get(text_of(row.get("type")), Kind.NOTE), text_of(row.get("content"))
         case "observations":
-            return _OBSERVED[row["type"]], paragraphs(row.get("narrative"), list_of(row.get("facts")))
+            text = paragraphs(row.get("narrative"), list_of(row.get("facts")))
+            return _OBSERVED[text_of(row["type"])], text
         case "lessons":
             return Kind.FACT, paragraphs(row.get("content"), row.get("context"))
         case "semanticMemories":
