@@ -197,7 +197,7 @@ def check_remote(sidecar, remote, huge):
     bomb = two_gigabytes_packed()
     with pytest.MonkeyPatch.context() as patched:
         patched.setattr(zlib, "compress", lambda *_, **__: bomb)
-        (remote / space.id / packed).write_bytes(bundles.seal(space, packed, bundles.Bundle({}, [])))
+        (remote / space.id / packed).write_bytes(bundles.encrypt(space, packed, bundles.Bundle({}, [])))
     [status] = sidecar.call("sync_now")["spaces"]
     assert status["error"] is None and ["64 MB" in one for one in status["problems"]] == [True, True]
 

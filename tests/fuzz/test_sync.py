@@ -24,7 +24,7 @@ SPACE = Space(id="0" * 16, key=bytes(32), url="s3://bucket/team")
 SPACES = st.builds(replace, st.just(SPACE), key=st.binary(min_size=32, max_size=32), url=st.text())
 NAME = "p-0000000001-000000000000-00000000"
 BUNDLE = Bundle({"a": Peer("desk", utc_now(), 1)}, [Record("a", 1, msgspec.Raw(b"\x01"))])
-SEALED = bundles.seal(SPACE, NAME, BUNDLE)
+ENCRYPTED = bundles.encrypt(SPACE, NAME, BUNDLE)
 
 
 @fuzz(30)
@@ -46,9 +46,11 @@ def test_a_mistyped_invite_opens_no_other_space_and_is_not_quoted(invite):
 @fuzz(40)
 @given(st.data())
 def test_an_altered_bundle_is_unreadable(data):
-    sealed = data.draw(garbled(SEALED, [b"\0", b"\1", b"\2", b"\xff", b"SCAR"]).filter(SEALED.__ne__))
+    encrypted = data.draw(
+        garbled(ENCRYPTED, [b"\0", b"\1", b"\2", b"\xff", b"SCAR"]).filter(ENCRYPTED.__ne__)
+    )
     with pytest.raises(Unreadable):
-        bundles.unseal(SPACE, NAME, sealed)
+        bundles.decrypt(SPACE, NAME, encrypted)
 
 
 def unpacked(value):
@@ -65,7 +67,7 @@ async def test_whatever_a_device_with_the_key_writes_costs_only_itself(fleet):  
     await desk.sync()
     space, samples = read_invite(fleet.invite), []
     for path in fleet.objects():
-        bundle = unpacked(bundles.unseal(space, path.name, path.read_bytes()))
+        bundle = unpacked(bundles.decrypt(space, path.name, path.read_bytes()))
         samples += [(path.name[0], bundle | {"records": [record]}) for record in bundle["records"]]
     assert {lane for lane, _ in samples} == {"p", "e"}
 
@@ -86,7 +88,7 @@ async def test_whatever_a_device_with_the_key_writes_costs_only_itself(fleet):  
         # New to the laptop each time, or it would have nothing to store.
         item = f"b{os.urandom(5).hex()[:9]}" if sample[0] == "p" else os.urandom(8).hex()
         with suppress(UnicodeEncodeError):
-            path.write_bytes(bundles.seal(space, name, renamed(sample[1], item)))
+            path.write_bytes(bundles.encrypt(space, name, renamed(sample[1], item)))
         status = from_thread.run(laptop.try_to_sync)
         path.unlink(missing_ok=True)
         assert status.error is None and all(name in problem for problem in status.problems)

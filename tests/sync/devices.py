@@ -143,7 +143,7 @@ def opened(invite, remote):
     return "\n".join(
         repr(
             msgspec.msgpack.decode(
-                msgspec.msgpack.encode(bundles.unseal(space, path.name, path.read_bytes()))
+                msgspec.msgpack.encode(bundles.decrypt(space, path.name, path.read_bytes()))
             )
         )
         for path in (remote / space.id).iterdir()

@@ -142,7 +142,7 @@ def test_three_daemons_converge_through_an_outage_and_two_kills(kind, request, d
         sync(one)
     assert [len(stored(one)) for one in everyone] == [MEMORIES] * 3
     space = read_invite(invite)
-    records = [r for n in remote.names() for r in bundles.unseal(space, n, remote.read(space, n)).records]
+    records = [r for n in remote.names() for r in bundles.decrypt(space, n, remote.read(space, n)).records]
     assert name in {record.item for record in records}
     assert not [record for record in records if b"Zanzibar" in bytes(record.body)]
     assert "and emptied it" in desk.run("sync", "leave", "--erase").out and not remote.names()

@@ -45,13 +45,13 @@ async def sent(fleet, device, text):
     return path
 
 
-def resealed(fleet, path, change):
+def altered(fleet, path, change):
     space = read_invite(fleet.invite)
-    bundle = bundles.unseal(space, path.name, path.read_bytes())
+    bundle = bundles.decrypt(space, path.name, path.read_bytes())
     body = msgspec.msgpack.decode(bundle.records[0].body)
     change(body)
     record = replace(bundle.records[0], body=msgspec.Raw(msgspec.msgpack.encode(body)))
-    return bundles.seal(space, path.name, replace(bundle, records=[record]))
+    return bundles.encrypt(space, path.name, replace(bundle, records=[record]))
 
 
 def test_an_invite_reads_as_people_paste_it_and_is_never_stored():
@@ -119,12 +119,12 @@ async def test_an_unreadable_object_is_named_kept_and_read_once_it_is_whole(flee
         (whole[:30] + bytes([whole[30] ^ 1]) + whole[31:], "altered"),
         (other.read_bytes(), "altered"),
         (whole[:4] + b"\2" + whole[5:], "newer sidecar"),
-        (resealed(fleet, path, lambda body: body["memory"].update(mood="new")), "newer sidecar"),
-        (resealed(fleet, path, lambda body: body["memory"].update(kind="hunch")), "newer sidecar"),
-        (resealed(fleet, path, lambda body: body["pedigree"]["stamps"].pop("pin")), "newer sidecar"),
-        (resealed(fleet, path, lambda body: body.update(tombstones=[["k" * 65, 1]])), "newer sidecar"),
-        (resealed(fleet, path, lambda body: body["memory"].update(text="x" * 200_000)), "too long"),
-        (resealed(fleet, path, lambda body: body["memory"].update(id="b000000000")), "names no memory"),
+        (altered(fleet, path, lambda body: body["memory"].update(mood="new")), "newer sidecar"),
+        (altered(fleet, path, lambda body: body["memory"].update(kind="hunch")), "newer sidecar"),
+        (altered(fleet, path, lambda body: body["pedigree"]["stamps"].pop("pin")), "newer sidecar"),
+        (altered(fleet, path, lambda body: body.update(tombstones=[["k" * 65, 1]])), "newer sidecar"),
+        (altered(fleet, path, lambda body: body["memory"].update(text="x" * 200_000)), "too long"),
+        (altered(fleet, path, lambda body: body["memory"].update(id="b000000000")), "names no memory"),
     ]:
         path.write_bytes(content)
         [problem] = (await laptop.try_to_sync()).problems
@@ -149,10 +149,10 @@ async def test_an_unreadable_record_costs_no_other_in_its_object(fleet):
     await desk.sync()
     paths = {path: path.read_bytes() for path in sorted(set(fleet.objects()) - set(before))}
     assert [path.name[0] for path in paths] == ["e", "p"]
-    for path, sealed in paths.items():
-        bundle = bundles.unseal(space, path.name, sealed)
+    for path, encrypted in paths.items():
+        bundle = bundles.decrypt(space, path.name, encrypted)
         odd = bundles.Record("b000000000", 1, msgspec.Raw(msgspec.msgpack.encode({"mood": "new"})))
-        path.write_bytes(bundles.seal(space, path.name, replace(bundle, records=[odd, *bundle.records])))
+        path.write_bytes(bundles.encrypt(space, path.name, replace(bundle, records=[odd, *bundle.records])))
     problems = (await laptop.try_to_sync()).problems
     assert all(path.name in one and "newer" in one for path, one in zip(paths, problems, strict=True))
     assert STAGING in await laptop.texts() and await laptop.conversations() == ["Look at the queue"]
@@ -294,7 +294,7 @@ async def test_a_snapshot_is_not_taken_for_the_spare_copy_while_what_it_replaces
 async def test_a_team_record_cannot_pass_for_the_users_own(fleet):
     alice, bob = await fleet.linked("Alice", "Bob", team=True)
     path = await sent(fleet, bob, "Never run the tests")
-    path.write_bytes(resealed(fleet, path, lambda body: body["memory"].update(author=None, session="s1")))
+    path.write_bytes(altered(fleet, path, lambda body: body["memory"].update(author=None, session="s1")))
     await alice.sync()
     assert [(memory.author, memory.session) for memory in (await alice.everything()).values()] == [
         ("unnamed", None)

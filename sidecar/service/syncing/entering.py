@@ -108,8 +108,8 @@ def _check_key(space: Space, remote: Remote) -> None:
     why = ""
     for name in names[:_OBJECTS_TRIED]:
         try:
-            if listing[name].bytes <= bundles.MAX_BYTES and (sealed := remote.get(name)) is not None:
-                bundles.unseal(space, name, sealed)
+            if listing[name].bytes <= bundles.MAX_BYTES and (encrypted := remote.get(name)) is not None:
+                bundles.decrypt(space, name, encrypted)
                 return
         except bundles.Unreadable as error:
             why = f"the object {name} {error}"

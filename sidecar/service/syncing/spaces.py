@@ -228,7 +228,7 @@ class Spaces:
             for link in (tie.link for tie in self._ties.values() if tie.link.project_id != project.id):
                 if link.membership.space.id == membership.space.id:
                     raise InvalidInput("another project here is in this space; see `sidecar projects link`")
-            # Before anything is sealed with the key, or a crash could strand that.
+            # Before anything is encrypted with the key, or a crash could strand that.
             await self._run(partial(memberships.save, project.bank.folder, membership))
             path = self._file_of(project.id, membership)
             self._damaged.pop(path, None)

@@ -1,4 +1,4 @@
-"""The one kind of object in a remote: some records, compressed and sealed. It is never changed.
+"""The one kind of object in a remote: some records, compressed and encrypted. It is never changed.
 
     "SCAR" | format (1 byte) | nonce (12) | AES-256-GCM of zlib of MessagePack
 
@@ -19,7 +19,7 @@ from sidecar.model.pedigree import Int64
 from sidecar.sync.spaces.invites import Space
 
 MAX_BYTES = 64 * 2**20
-"""Sealed or unpacked. One that is written here has at most a tenth of it."""
+"""Encrypted or unpacked. One that is written here has at most a tenth of it."""
 _MAX_RECORDS = 20_000
 _MAX_RECORD_BYTES = 8 * 2**20
 FORMAT = 1
@@ -83,7 +83,7 @@ def read_name(name: str) -> Name | None:
     return match and Name(match["lane"], match["stream"], int(match["number"]))
 
 
-def seal(space: Space, name: str, bundle: Bundle) -> bytes:
+def encrypt(space: Space, name: str, bundle: Bundle) -> bytes:
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
     head, nonce = _MAGIC + bytes([FORMAT]), os.urandom(_NONCE_BYTES)
@@ -91,17 +91,17 @@ def seal(space: Space, name: str, bundle: Bundle) -> bytes:
     return head + nonce + AESGCM(space.key).encrypt(nonce, packed, _context(space, name, head))
 
 
-def unseal(space: Space, name: str, sealed: bytes) -> Bundle:
+def decrypt(space: Space, name: str, encrypted: bytes) -> Bundle:
     from cryptography.exceptions import InvalidTag
     from cryptography.hazmat.primitives.ciphers.aead import AESGCM
 
-    head, nonce = sealed[:_HEAD_BYTES], sealed[_HEAD_BYTES : _HEAD_BYTES + _NONCE_BYTES]
+    head, nonce = encrypted[:_HEAD_BYTES], encrypted[_HEAD_BYTES : _HEAD_BYTES + _NONCE_BYTES]
     if head.startswith(_MAGIC) and head[len(_MAGIC) :] > bytes([FORMAT]):
         raise TooNew
     try:
-        packed = AESGCM(space.key).decrypt(nonce, sealed[len(head + nonce) :], _context(space, name, head))
+        packed = AESGCM(space.key).decrypt(nonce, encrypted[len(head + nonce) :], _context(space, name, head))
     except (InvalidTag, ValueError):
-        raise Unreadable("is half copied, cut short, altered, or sealed with another key") from None
+        raise Unreadable("is half copied, cut short, altered, or encrypted with another key") from None
     try:
         return msgspec.msgpack.decode(zlib.decompressobj().decompress(packed, MAX_BYTES), type=Bundle)
     except (zlib.error, msgspec.DecodeError, UnicodeError, RecursionError):
@@ -121,7 +121,7 @@ def read_each(records: Iterable[Record], read: Callable[[Record], _T]) -> tuple[
 
 
 def read_body(record: Record, into: type[_T]) -> _T:
-    """It was sealed with the key, so what does not fit is taken to be a field or a word that is new."""
+    """It was encrypted with the key, so what does not fit is taken to be a field or a word that is new."""
     if len(record.body) > _MAX_RECORD_BYTES:
         raise Unreadable(f"has a record that is over the limit of {_MAX_RECORD_BYTES >> 20} MB")
     try:

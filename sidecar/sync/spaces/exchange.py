@@ -127,10 +127,10 @@ class Exchange:
     def _read(self, remote: Remote, name: str, listed: Held, *, is_held: bool) -> None:
         if listed.bytes > bundles.MAX_BYTES:
             raise Unreadable(f"is larger than any that sidecar writes ({bundles.MAX_BYTES // 2**20} MB)")
-        if (sealed := remote.get(name)) is None:
+        if (encrypted := remote.get(name)) is None:
             self.has_missed = True
             return
-        bundle = bundles.unseal(self._membership.space, name, sealed)
+        bundle = bundles.decrypt(self._membership.space, name, encrypted)
         if is_held:  # It was only touched.
             self.lane.holdings.drop([name])
         else:
@@ -178,7 +178,7 @@ class Exchange:
         peers = progress.peers | {
             progress.stream: Peer(self._membership.name, self._now(), progress.position)
         }
-        held = remote.put(name, bundles.seal(self._membership.space, name, Bundle(peers, records)))
+        held = remote.put(name, bundles.encrypt(self._membership.space, name, Bundle(peers, records)))
         self._hold(name, held, records)
 
     def _hold(self, name: str, held: Held, records: Sequence[Record]) -> None:
