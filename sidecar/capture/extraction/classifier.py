@@ -19,6 +19,8 @@ WEIGHTS_FILE = Path(__file__).with_name("weights.npz")
 PROBE = "Release notes are written on the day before each release."
 # The features' weights are stored as whole numbers of this, a byte each.
 STEP = 1 / 12
+_PROBES: dict[str, Floats] = {}
+"""The vector for `PROBE`, by model."""
 
 
 class Weights(Struct, frozen=True, kw_only=True):
@@ -41,7 +43,9 @@ class Weights(Struct, frozen=True, kw_only=True):
             return cls(**arrays)
 
     def suit(self, encoder: Encoder) -> bool:
-        return encoder.dimensions == len(self.probe) and float(encoder.encode(PROBE) @ self.probe) > 0.97
+        if encoder.id not in _PROBES:
+            _PROBES[encoder.id] = encoder.encode(PROBE)
+        return encoder.dimensions == len(self.probe) and float(_PROBES[encoder.id] @ self.probe) > 0.97
 
     def chances(self, features: Features, vector: Floats | None) -> Floats:
         """Of each of `KINDS`. What they lack of 1 is the chance that the piece is not worth keeping."""
