@@ -143,6 +143,7 @@ def test_only_what_is_said_of_all_projects_is_the_users():
 
 
 class OtherModel:
+    id = "other"
     dimensions = 384
 
     def encode(self, text):
