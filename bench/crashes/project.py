@@ -76,7 +76,9 @@ class Project:
             # With a model, one word of twenty may not be enough for a hit.
             missed = [text for text in sought if self.ids[text] not in found]
             missed = [text for text in missed if self.ids[text] not in self._found([text])]
-            refuse("not found by keyword", missed)
+            if missed:  # The judge may have superseded one since the export, and recall leaves those out.
+                still = {memory["text"] for memory in self._export() if memory["state"] != "superseded"}
+                refuse("not found by keyword", [text for text in missed if text in still])
             refuse("found, yet not in the store", found - set(self.ids.values()))
         if not self.device.has_model:  # With one, any query finds something.
             refuse("found by words that are gone", self._found(_some(sorted(self.ledger.gone), chance)))
