@@ -81,7 +81,8 @@ async def test_daily_backups_come_when_something_has_changed_and_are_rotated(api
     async def is_due():
         before = await backups(api)
         store = next(one for one in api.service._projects.now_open() if one.id != "user").bank.store
-        back_up_if_due(store, api.service.settings.backup, clock())
+        with store.lock:  # The upkeep may be in the midst of one.
+            back_up_if_due(store, api.service.settings.backup, clock())
         return await backups(api) != before
 
     async def record(text):
