@@ -133,6 +133,9 @@ def _rebuild(store: Path, prepared: Path, fault: Fault) -> str:
     with replacing.opened(prepared) as database:
         # What the child process could not open might end this one.
         readable = salvage.from_store(database, damaged) if fault.opens else 0
-        saved = plural(readable + salvage.from_journal(database, store), "memory")
+        saved = readable + salvage.from_journal(database, store)
     found = "damaged" if store.exists() else "missing"
-    return f"a store was found {found}: {base}, and {saved} more could be read. Some may be missing."
+    rest = "nothing more could be read from it. Any other memories that it had are missing"
+    if saved:
+        rest = f"{plural(saved, 'memory')} more could be read. Some may be missing"
+    return f"a store was found {found}: {base}, and {rest}."

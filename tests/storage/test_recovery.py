@@ -62,6 +62,7 @@ async def test_a_ruined_store_is_set_aside_and_its_backup_takes_over(session, ho
     async with session() as api:
         [problem] = (await api.status()).problems
         assert "restored from the backup" in problem and str(store.parent / "set-aside-1") in problem
+        assert "nothing more could be read" in problem
         notices = (await api.forget(await api.record("A passing thought"), erase=True)).notices
         assert any("set-aside-1" in notice for notice in notices)
         shutil.rmtree(store.parent / "set-aside-1")
