@@ -146,7 +146,9 @@ async def test_a_zip_moves_everything_to_a_new_machine(api, repo, tmp_path):
     async with open_service(other) as service:
         new = Api(service, tmp_path / "elsewhere")
         await new.record("Said before the restore")
-        assert (await restore(new, zipped)).problems == []
+        restored = await restore(new, zipped)
+        assert restored.problems == []
+        assert set(restored.stores) == {"the user scope", str(tmp_path / "elsewhere"), str(notes)}
         assert [await new.memories(), await new.at(notes).memories()] == wanted
         assert len((await new.curate("projects")).projects) == 2
         await restore(new, "project-1")

@@ -1,7 +1,7 @@
 """Listing backups, and putting one in its store's place. Every call blocks, and none needs a sound store."""
 
 import shutil
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from datetime import datetime
 from functools import partial
@@ -16,7 +16,7 @@ from sidecar.service.safekeeping.backing_up import back_up, for_each
 from sidecar.store import backups, recovery, replacing, zips
 from sidecar.store.backups import BackupFile
 from sidecar.store.journal import has_entries
-from sidecar.store.projects import USER
+from sidecar.store.projects import USER, Hints
 from sidecar.store.scrubbing import are_backups_tainted
 from sidecar.store.trial import find_fault
 
@@ -48,21 +48,32 @@ def restore_backup(
 def restore_zip(projects: Projects, path: Path, now: datetime, *, dry_run: bool) -> Covered:
     with zips.reading(path) as home_zip:
         zipped = home_zip.projects()
-        # On a new machine, a project may have been used, and so given another id, before it is restored.
-        others = {name: hints for name, hints in projects.registry.hints.items() if name not in zipped}
+        known = projects.registry.hints
+        ids_here = _ids_here(zipped, known)
+        # Named by their folders here, so that the user can tell what would be replaced.
+        named = {name: known.get(ids_here[name]) or hints for name, hints in zipped.items()}
 
         def one(project_id: str) -> None:
             if dry_run:
                 return
-            here, hints = project_id, zipped[project_id]
+            here = ids_here[project_id]
             if project_id != USER and project_id not in projects.registry.hints:
-                likes = (recognise(folder, clone, others) for folder, clone in hints.items())
-                here = next(filter(None, likes), project_id)
-                others.pop(here, None)
-                projects.identifier.adopt(here, hints)
+                projects.identifier.adopt(here, zipped[project_id])
             _replace(projects, here, partial(home_zip.extract, project_id), now)
 
-        return for_each(zipped, one)
+        return for_each(named, one)
+
+
+def _ids_here(zipped: Mapping[str, Hints], known: Mapping[str, Hints]) -> dict[str, str]:
+    """On a new machine, a project may have been used, and so given another id, before it is restored."""
+    others = {name: hints for name, hints in known.items() if name not in zipped}
+    ids = {name: name for name in zipped}
+    for name, hints in zipped.items():
+        if name != USER and name not in known:
+            likes = (recognise(folder, clone, others) for folder, clone in hints.items())
+            ids[name] = next(filter(None, likes), name)
+            others.pop(ids[name], None)
+    return ids
 
 
 def _by_id(projects: Projects, project_id: str | None) -> dict[str, tuple[str, BackupFile]]:
