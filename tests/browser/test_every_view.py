@@ -42,9 +42,9 @@ INTRUDERS = """
 
 def keep_busy(sidecar, text, file):
     def do(action, **arguments):
-        return sidecar.call("coordinate", action=action, name="worker", text=text, **arguments)
+        return sidecar.call("coordinate", action=action, name="worker", **{"text": text, **arguments})
 
-    do("add", needs=[do("add")["task"]["id"]])
+    do("add", text=f"Announce it: {text}", needs=[do("add")["task"]["id"]])
     do("claim")
     do("lease", files=[file])
     do("signal")
