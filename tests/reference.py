@@ -26,7 +26,7 @@ def commands():
         "# Commands",
         "",
         "Data goes to standard output; notices, progress and errors go to standard error. A command exits 1 "
-        "when it fails and 2 when it is called wrongly.",
+        "when it fails and 2 for an unknown command or option, or a missing argument.",
     ]
     parent = click.Context(app, info_name="sidecar", terminal_width=100, max_content_width=100)
     for command in (app.commands[name] for section in SECTIONS.values() for name in section):

@@ -9,7 +9,8 @@ from pathlib import Path
 import click
 
 from sidecar.cli import completion, output
-from sidecar.cli.options import json_option, passed_to_subcommand, project_option, together
+from sidecar.cli.asking import confirm
+from sidecar.cli.options import json_option, passed_to_subcommand, project_option, together, yes_option
 from sidecar.cli.session import call
 from sidecar.model.errors import RemoteError
 from sidecar.model.requests import Request
@@ -171,14 +172,17 @@ def invite(team: bool | None, project: str | None, as_json: bool) -> None:
 @sync.command()
 @_which_option
 @click.option("--erase", is_flag=True, help="Also delete the space's objects. Have the others leave first.")
+@yes_option
 @project_option
 @json_option
-def leave(team: bool | None, erase: bool, project: str | None, as_json: bool) -> None:
+def leave(team: bool | None, erase: bool, yes: bool, project: str | None, as_json: bool) -> None:
     """Stop syncing, and drop the key. Every memory stays here.
 
     \b
     sidecar sync leave --personal
     """
+    if erase and not yes:
+        confirm("Empty the space, for every device in it?", "this empties the space", as_json=as_json)
     left = call(
         "sync_leave", Leave(project=project, team=team, erase=erase), SyncStatus, timeout_s=_PATIENCE_S
     )

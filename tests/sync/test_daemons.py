@@ -145,7 +145,8 @@ def test_three_daemons_converge_through_an_outage_and_two_kills(kind, request, d
     records = [r for n in remote.names() for r in bundles.decrypt(space, n, remote.read(space, n)).records]
     assert name in {record.item for record in records}
     assert not [record for record in records if b"Zanzibar" in bytes(record.body)]
-    assert "and emptied it" in desk.run("sync", "leave", "--erase").out and not remote.names()
+    assert "add --yes" in desk.run("sync", "leave", "--erase", code=1).err and remote.names()
+    assert "and emptied it" in desk.run("sync", "leave", "--erase", "--yes").out and not remote.names()
 
 
 def test_a_bucket_says_what_is_wrong_and_is_listed_in_pages(s3, device, tmp_path):
