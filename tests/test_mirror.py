@@ -1,5 +1,6 @@
 """The mirror of one person's memories, at the service and with real git."""
 
+import re
 import shutil
 from datetime import timedelta
 
@@ -37,8 +38,10 @@ def file_of(repo, memory_id):
 
 
 def reword(path, old, new):
-    assert old in path.read_text("utf-8")
-    path.write_text(path.read_text("utf-8").replace(old, new), "utf-8")
+    """Whole words alone, since a random id or a time may have a number in it."""
+    text, count = re.subn(rf"(?<![\w:.-]){re.escape(old)}(?!\w)", lambda _: new, path.read_text("utf-8"))
+    assert count
+    path.write_text(text, "utf-8")
 
 
 async def is_clean(api, repo):

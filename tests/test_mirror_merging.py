@@ -41,7 +41,6 @@ async def diverge(api, repo):
         await api.settle()
         reword(file_of(repo, name), "90", days)
         repo.commit(f"Keep for {days}")
-        await api.settle()
         assert days in (await api.get(name)).text
     return name
 
