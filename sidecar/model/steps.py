@@ -86,6 +86,11 @@ class Step(Struct, frozen=True, kw_only=True, omit_defaults=True):
         return self.type is StepType.PROMPT and not self.subagent
 
     @property
+    def only_looks(self) -> bool:
+        """It reads or searches, and so can teach nothing."""
+        return self.type is StepType.AFTER_TOOL and not (self.writes or self.command or self.is_private)
+
+    @property
     def place(self) -> tuple[str, str]:
         return self.folder, self.project
 

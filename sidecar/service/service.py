@@ -112,8 +112,9 @@ class Service:
             self._home, self._workspaces, self._agents.inbox, self._embedder, self._settings, now
         )
         around = Surroundings(projects, self._erase_synced, now)
+        reading_events = partial(self._reading, with_events=True)
         self.spaces = Spaces(
-            tasks, self._reading, self._workspaces, self._settings, around, self._take_in_synced
+            tasks, reading_events, self._workspaces, self._settings, around, self._take_in_synced
         )
         self.curation = Curation(
             self._workspaces,
@@ -140,7 +141,7 @@ class Service:
         )
         self.insights = Insights(
             home,
-            self._reading,
+            reading_events,
             self._workspaces,
             projects,
             self._reporter.sharing_problems,
@@ -336,7 +337,7 @@ class Service:
     async def status(self, caller: Caller, request: requests.Request) -> results.Status:
         self._mirrors.look_closely()
         self._surveys.look_closely()
-        async with self._reading(caller, request) as (workspace, _):
+        async with self._reading(caller, request, with_events=True) as (workspace, _):
             await self._embedder.wait_for_local_model()
             queued = self._reporter.queued()
             return await to_thread.run_sync(self._reporter.status, workspace, queued, limiter=self._readers)
@@ -392,9 +393,10 @@ class Service:
 
     @asynccontextmanager
     async def _reading(
-        self, caller: Caller, request: requests.Request
+        self, caller: Caller, request: requests.Request, *, with_events: bool = False
     ) -> AsyncIterator[tuple[Workspace, list[str]]]:
-        await self._agents.inbox.caught_up(_INBOX_WAIT_S)
+        inbox = self._agents.inbox
+        await (inbox.caught_up if with_events else inbox.lessons_learned)(_INBOX_WAIT_S)
         with urgently():
             async with self._workspaces.reading(caller, request.project, _CATCH_UP_WAIT_S) as opened:
                 yield opened

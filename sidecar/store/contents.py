@@ -13,6 +13,7 @@ from sidecar.store.database import Database, Put, as_json, key_list
 from sidecar.store.shelf import Shelf
 
 _ROWS_PER_FETCH = 1000
+_FEW_KEYS = 200
 _MANY_KEYS = 5000
 
 
@@ -118,6 +119,18 @@ class Contents:
             cursor.execute("SELECT key, grounds FROM contents WHERE grounds IS NOT NULL")
             while rows := cursor.fetchmany(_ROWS_PER_FETCH):
                 yield from ((key, _GROUNDS.decode(grounds)) for key, grounds in rows)
+
+    def paths(self, keys: Sequence[int]) -> list[tuple[int, str]]:
+        """Each file or folder that one of these current keys names."""
+        if len(keys) <= _FEW_KEYS:
+            return [(key, path) for key, content in self.current(keys).items() for path in content.files]
+        with self._database.reading() as cursor:
+            rows = cursor.execute(
+                f"""SELECT key, unnest({items_of("files")}) FROM contents
+                    WHERE key IN (SELECT unnest(?::JSON::BIGINT[]))""",
+                [as_json(keys)],
+            )
+            return rows.fetchall()
 
     def add(self, put: Put, contents: Mapping[int, Content]) -> None:
         """After a rollback the keys are given out again, and what comes under them replaces these."""

@@ -6,16 +6,19 @@ from sidecar.model.memory import Filter
 from sidecar.store.catalog import Catalog, Mask
 from sidecar.store.contents import items_of
 from sidecar.store.database import Database, key_list
+from sidecar.store.paths import NamedPaths
 
 _FEW_KEYS = 200
 
 
-def select(database: Database, catalog: Catalog, wanted: Filter) -> Mask:
+def select(database: Database, catalog: Catalog, paths: NamedPaths, wanted: Filter) -> Mask:
     mask = catalog.select(wanted)
     if file := wanted.file or wanted.covers:
-        # The path itself, a path that ends in it, or anything under a folder of that name.
-        holds = "contains('/' || item || '/', ?)" if wanted.file else "contains(?, '/' || item || '/')"
-        named = _where(database, mask, items_of("files"), holds, f"/{file}/")
+        if wanted.file:
+            # The path itself, a path that ends in it, or anything under a folder of that name.
+            named = _where(database, mask, items_of("files"), "contains('/' || item || '/', ?)", f"/{file}/")
+        else:
+            named = paths.covering(file, mask)
         heads = map(catalog.head, wanted.anchored_in_file)
         named[[head.key for head in heads if head and head.key < len(named)]] = True
         mask &= named

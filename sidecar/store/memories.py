@@ -27,6 +27,7 @@ from sidecar.store.grounds import GroundsIndex
 from sidecar.store.marks import set_marks
 from sidecar.store.migrations import migrate
 from sidecar.store.pairs import Pairs
+from sidecar.store.paths import NamedPaths
 from sidecar.store.priority import giving_way
 from sidecar.store.recording import NewChange, Recorder
 from sidecar.store.scrubbing import Scrubbing
@@ -59,6 +60,7 @@ class Store:
         self.audit = Audit(self.database)
         self.versions = Versions(self.database)
         self._contents = Contents(self.database)
+        self._paths = NamedPaths(self._contents)
         self._scrubbing = Scrubbing(self.database)
         self._version = 0
         self.is_stocked = False
@@ -248,7 +250,7 @@ class Store:
         return self._join(filter(None, map(self.catalog.head_at, keys)), self._contents.current)
 
     def select(self, wanted: Filter) -> Mask:
-        return filters.select(self.database, self.catalog, wanted)
+        return filters.select(self.database, self.catalog, self._paths, wanted)
 
     def heads(self, wanted: Filter) -> list[Head]:
         """Oldest content first."""

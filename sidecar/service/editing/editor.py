@@ -2,7 +2,7 @@
 
 import math
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Sequence, Set
 from datetime import datetime
 from functools import cache
 
@@ -49,7 +49,8 @@ class Shared(Struct, frozen=True):
     throttle: Throttle
     standings: Callable[[Checkout, str], Standings]
     now: Callable[[], datetime]
-    on_save: Callable[[], None]
+    on_save: Callable[[Checkout, str, Set[str]], None]
+    """Is given the project's id and the files, from any thread."""
     on_fix: Callable[[], None]
 
 
@@ -123,8 +124,6 @@ class EditorSession:
                     findings = await to_thread.run_sync(self._take, batch)
                 if any(isinstance(found, Verdict) for found in findings):
                     self._shared.on_fix()
-                if any(isinstance(found, Seen) and found.event.type is EventType.SAVE for found in findings):
-                    self._shared.on_save()
             self.pending -= len(batch)
 
     def _take(self, notices: Sequence[tuple[Notice, datetime]]) -> list[Seen | Verdict]:
@@ -187,6 +186,8 @@ class EditorSession:
             (found.path, _redacted(found, files[found.path])) for found in findings if isinstance(found, Seen)
         ]
         shared.activity.note(self, checkout.root, events)
+        saved = {files[path] for path, event in events if event.type is EventType.SAVE}
+        shared.on_save(checkout, project_id, saved)
         with shared.projects.using(project_id) as project:
             project.bank.store.write_events([event for _, event in events])
             verdicts = [found for found in findings if isinstance(found, Verdict)]

@@ -42,7 +42,7 @@ class Editors:
             throttle=throttle,
             standings=surveys.latest,
             now=now,
-            on_save=surveys.look_closely,
+            on_save=surveys.note_saved,
             on_fix=self.memories_changed,
         )
         surveys.on_change = self.memories_changed

@@ -141,9 +141,9 @@ class Agents:
         )
         has_just_failed = _is_failure(step)
         if is_person or has_just_failed or step.can_refuse or step.is_private or step.type is StepType.START:
-            await self.inbox.caught_up(_time_left(step) / 2)
+            await self.inbox.lessons_learned(_time_left(step) / 2)
         elif step.hears:
-            await self.inbox.caught_up(_time_left(step) / 2, apart_from=step.conversation)
+            await self.inbox.lessons_learned(_time_left(step) / 2, apart_from=step.conversation)
         listener = Listener() if is_person else self._audience.follow(step)
         files = [file for file in step.files if file not in listener.files]
         hears = _is_listening(step)

@@ -25,6 +25,7 @@ from sidecar.service.failures import Failures
 from sidecar.service.ticks import next_tick
 
 _HEAD_START_S = 0.05  # For the agent, whose next hook is starting.
+_LOOKS_GATHER_S = 5.0
 _STEPS_AT_ONCE = 200
 _IDS_REMEMBERED = 2000
 _CLEAR_EVERY_S = 3600
@@ -64,6 +65,16 @@ def runs_of(steps: Mapping[str, Step]) -> list[tuple[tuple[str, str], list[str]]
     return runs
 
 
+def due_among(steps: Mapping[str, Step], now: float) -> dict[str, Step]:
+    """Most steps only look. To spare commits, they wait a little for one of theirs that does more."""
+    due = {
+        step.conversation
+        for step in steps.values()
+        if not step.only_looks or abs(now - step.time.timestamp()) >= _LOOKS_GATHER_S
+    }
+    return {name: step for name, step in steps.items() if step.conversation in due}
+
+
 class Inbox:
     """Only the event loop may call it."""
 
@@ -83,6 +94,7 @@ class Inbox:
         self._arrived = anyio.Event()
         self._urgent = anyio.Event()
         self._drained = anyio.Event()
+        self._are_all_wanted = False
 
     @property
     def pending(self) -> int:
@@ -108,16 +120,20 @@ class Inbox:
                 raise StoreError(f"cannot write to {self._home.spool}: {error.strerror}") from error
 
         await to_thread.run_sync(write)
-        self._arrived.set()
-
-    async def caught_up(self, wait_s: float, *, apart_from: str | None = None) -> None:
-        """Wait, for so long at most, for the steps that are here. One conversation's may be left waiting."""
-        waiting = (self._waiting.get(name) for name in spool.names(self._home))
-        if any(step is None or step.conversation != apart_from for step in waiting):
+        if not step.only_looks:
             self._arrived.set()
-            self._urgent.set()
-            with anyio.move_on_after(wait_s):
-                await self._drained.wait()
+
+    async def caught_up(self, wait_s: float) -> None:
+        """Wait, for so long at most, until the steps that are here are stored."""
+        if spool.names(self._home):
+            self._are_all_wanted = True
+            await self._hurry(wait_s)
+
+    async def lessons_learned(self, wait_s: float, *, apart_from: str | None = None) -> None:
+        """As `caught_up`, for a reader of memories alone. One conversation's steps may be left waiting."""
+        waiting = (self._waiting.get(name) for name in spool.names(self._home))
+        if any(step is None or not (step.only_looks or step.conversation == apart_from) for step in waiting):
+            await self._hurry(wait_s)
 
     async def discard(self, is_doomed: Callable[[Step], bool]) -> None:
         """Take steps out of the spool unlearned. `is_doomed` may block."""
@@ -147,8 +163,15 @@ class Inbox:
                 with anyio.move_on_after(_HEAD_START_S):
                     await self._urgent.wait()
 
+    async def _hurry(self, wait_s: float) -> None:
+        self._arrived.set()
+        self._urgent.set()
+        with anyio.move_on_after(wait_s):
+            await self._drained.wait()
+
     async def _drain(self) -> None:
         names = spool.names(self._home)
+        are_all_wanted, self._are_all_wanted = self._are_all_wanted, False
         for name in [name for name, step in list(self._waiting.items()) if step.id in self._learned]:
             if name not in names:
                 del self._waiting[name]
@@ -158,10 +181,10 @@ class Inbox:
                     self._waiting[name] = step
                     if not self._admit(step):
                         self._learned.append(step.id)
-        runs = runs_of({name: self._waiting[name] for name in names if name in self._waiting})
-        places = {place for place, _ in runs}
+        steps = {name: self._waiting[name] for name in names if name in self._waiting}
+        places = {step.place for step in steps.values()}
         self.failures.drop(lambda job: isinstance(job[1], tuple) and job[1] not in places)
-        for place, some in runs:
+        for place, some in runs_of(steps if are_all_wanted else due_among(steps, time.time())):
             if self.failures.may_try((None, place)):
                 with self.failures.guarding((None, place)):
                     for start in range(0, len(some), _STEPS_AT_ONCE):

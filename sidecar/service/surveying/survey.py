@@ -25,6 +25,7 @@ from sidecar.store.memories import Store
 _FILES_CHECKED_EACH_TIME = 200
 _CHECK_EVERY_S = 2.0
 _SEARCH_EVERY_S = 30.0
+_MAX_SAVED = 30
 _CLOCK_SLACK_NS = 2 * 10**9
 
 _Key = tuple[Anchor, str | None]
@@ -45,14 +46,23 @@ class Survey:
         self._confirmations = Confirmations(checkout)
         self._checked_at = self._searched_at = 0.0
         self._searched_ns = 0
+        self._saved: set[str] = set()
 
     @property
     def is_gone(self) -> bool:
         return not os.path.isdir(self._checkout.root)
 
     def look_closely(self) -> None:
-        """Have the next check skip nothing, because files are known to have changed or someone asks."""
+        """Have the next check skip nothing, because someone asks."""
         self._checked_at = self._searched_at = 0.0
+
+    def note_saved(self, files: Set[str]) -> None:
+        """Missing code is then sought in these, which spares listing the whole tree."""
+        if len(self._saved) + len(files) > _MAX_SAVED:
+            self.look_closely()
+        else:
+            self._saved |= files
+            self._checked_at = 0.0
 
     def is_plainly_level(self, bank: Bank) -> bool:
         """Quick enough for the event loop: false if it would take a look at many files to tell."""
@@ -60,7 +70,9 @@ class Survey:
         return not is_long and not self.is_behind(bank)
 
     def is_behind(self, bank: Bank) -> bool:
-        if self._seen != (self._refs(), (weakref.ref(bank), bank.store.version)) or self._is_search_due():
+        if self._seen != (self._refs(), (weakref.ref(bank), bank.store.version)):
+            return True
+        if self._is_search_due() or (self._saved and self._is_any_missing()):
             return True
         if not self._is_check_due():
             return False
@@ -101,7 +113,10 @@ class Survey:
 
     def _is_search_due(self) -> bool:
         is_time = time.monotonic() >= self._searched_at + _SEARCH_EVERY_S or not self._searched_at
-        return is_time and any(finding.problem for finding in self._findings.values())
+        return is_time and self._is_any_missing()
+
+    def _is_any_missing(self) -> bool:
+        return any(finding.problem for finding in self._findings.values())
 
     def _stamp(self, file: str) -> Stamp | None:
         return stamp_of(os.path.join(self._checkout.root, file))
@@ -111,6 +126,8 @@ class Survey:
 
     def _inspect(self, store: Store, keys: set[_Key], *, has_moved: bool) -> None:
         inspector, started_ns = Inspector(self._checkout), time.time_ns()
+        told = sorted(self._saved)
+        self._saved.difference_update(told)
         stamps = {file: self._stamp(file) for file in {*self._stamps, *(anchor.file for anchor, _ in keys)}}
         changed = {file for file, stamp in stamps.items() if self._stamps.get(file) != stamp}
         searches = has_moved or self._is_search_due()
@@ -121,15 +138,15 @@ class Survey:
             # Stale anchors gather over the months, and a save must not have each sought everywhere again.
             if found is None or (saved and (has_moved or not inspector.is_still_missing(anchor, found))):
                 found = inspector.inspect(anchor, origin, found)
-            elif found.problem and (searches or saved):
+            elif found.problem and (searches or saved or told):
                 recent = inspector.written_since(self._searched_ns - _CLOCK_SLACK_NS) if searches else []
-                moved = inspector.look_for(anchor, origin, [*saved, *recent])
+                moved = inspector.look_for(anchor, origin, [*saved, *told, *recent])
                 is_blame_due = has_moved and (found.commit is None or is_lost(store, found.commit))
                 found = moved or (inspector.blamed(anchor, found) if is_blame_due else found)
             findings[key] = found
         watched = {file for (anchor, _), found in findings.items() for file in (anchor.file, found.file)}
         self._stamps = {file: stamps[file] if file in stamps else self._stamp(file) for file in watched}
-        if searches or not any(found.problem for found in self._findings.values()):
+        if searches or not self._is_any_missing():
             self._searched_at, self._searched_ns = time.monotonic(), started_ns
         self._findings = findings
 

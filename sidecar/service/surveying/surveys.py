@@ -1,6 +1,6 @@
 """The survey of each working tree in use, brought up to date when something is about to be read."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Set
 from datetime import datetime
 from pathlib import Path
 
@@ -34,6 +34,11 @@ class Surveys:
     def look_closely(self) -> None:
         for survey in self._surveys.values():
             survey.look_closely()
+
+    def note_saved(self, checkout: Checkout, project_id: str, files: Set[str]) -> None:
+        """Any thread may tell."""
+        if files and (survey := self._surveys.get((checkout.root, project_id))):
+            survey.note_saved(files)
 
     def latest(self, checkout: Checkout, project_id: str) -> Standings:
         """As last worked out. Any thread may ask."""
