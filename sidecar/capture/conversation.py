@@ -2,8 +2,9 @@
 
 import hashlib
 import re
+from collections import deque
 from collections.abc import Iterable
-from datetime import timedelta
+from datetime import datetime, timedelta
 
 import msgspec
 from msgspec.structs import replace
@@ -16,6 +17,7 @@ _MAX_EDITS_OF_A_FILE = 10
 _MAX_UNSUMMARIZED = 1000
 _MAX_SEEN = 10_000  # A terminal's conversation has no end.
 _GIVEN_UP_AFTER = timedelta(hours=8)
+_RAPID_TURNS, _RAPID_WITHIN = 3, timedelta(seconds=30)
 _REMEDY = re.compile(
     r"(?:^|\s)(?:install|i|ci|add|remove|uninstall|update|upgrade|sync|tidy|get|restore|rebuild|clean|up|start"
     r"|restart|(?:[\w-]+:)?(?:generate|codegen|migrate|seed)(?::\w+)?)(?:\s|$)"
@@ -44,10 +46,16 @@ class Conversation:
         self._seen: dict[str, tuple[str, ...]] = {}
         self._suffix = ""
         self._batch: tuple[str, int] | None = None
+        self._stops: deque[datetime] = deque(maxlen=_RAPID_TURNS)
         for step in stored:
             self.follow(step)
             if step.type in SUMMARIZED_AT:
                 self.unsummarized.clear()
+
+    @property
+    def is_rapid(self) -> bool:
+        """Whether its last turns came faster than a person reads and answers."""
+        return len(self._stops) == _RAPID_TURNS and self._stops[-1] - self._stops[0] < _RAPID_WITHIN
 
     def identified(self, step: Step) -> Step:
         """With an id made from all of the turn so far, so that a replay gives the same ones."""
@@ -80,6 +88,8 @@ class Conversation:
         self._suffix, self._batch = suffix_of(step), step.batch
         if step.is_users_prompt:
             self.is_hushed, self.edited = False, {}
+        elif step.type is StepType.STOP:
+            self._stops.append(step.time)
         self.attempts = {
             job: attempt
             for job, attempt in list(self.attempts.items())[-_MAX_ATTEMPTS:]

@@ -61,7 +61,7 @@ def restore(given: str, yes: bool, project: str | None, as_json: bool) -> None:
     if not yes:
         stores = call("restore", replace(request, dry_run=True), Covered).stores
         question = f"Replace the memories of {', '.join(stores)}?"
-        asking.confirm(question, f"this replaces {plural(len(stores), 'store')}")
+        asking.confirm(question, f"this replaces {plural(len(stores), 'store')}", as_json=as_json)
     _report(call("restore", request, Covered, timeout_s=_PATIENCE_S), "Restored:", as_json)
 
 

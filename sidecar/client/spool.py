@@ -61,11 +61,13 @@ def name_of(step: Step) -> str:
     return f"{int(step['time'] * 1e6):020}-{step['id']}{_ending_of(step)}"
 
 
-def put(home: Home, step: Step) -> None:
-    """Write a scrubbed step. Putting it again leaves one."""
-    home.create()
+def put(home: Home, step: Step, *, is_short: bool = False) -> None:
+    """Write a scrubbed step. Putting it again leaves one. A spool that `is_short` need not be counted."""
+    if not os.path.isdir(home.spool):
+        home.create()
     name, content = name_of(step), json.dumps(step).encode()
-    _check_room(home, _ending_of(step), len(content))
+    if not is_short or len(content) > SMALL_STEP_BYTES:
+        _check_room(home, _ending_of(step), len(content))
     draft = os.path.join(home.spool, f"{name}.{os.getpid()}")
     with open(os.open(draft, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600), "wb") as file:
         file.write(content)

@@ -22,6 +22,7 @@ from sidecar.model.uris import path_of
 from sidecar.service.channel import Channel, explain
 from sidecar.service.editing.notices import Closed, Diagnosed, Edited, Opened, Saved
 from sidecar.service.service import Service
+from sidecar.service.ticks import tick
 
 _MAX_DOCUMENT_CHARS = 2_000_000
 _MAX_DOCUMENTS = 5_000
@@ -165,6 +166,7 @@ class _Session:
                     await self._service.watch(self._connection.caller_in(folder))
                 except Exception as error:
                     explain(error, "watching a workspace")
+                await tick()  # An editor may save at every pause in typing.
             del self._watches[folder]
 
         for folder in folders:

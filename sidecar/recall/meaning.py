@@ -1,6 +1,7 @@
 """Search by meaning: a shortlist by sign bits, then the exact cosine of each memory's closest passage."""
 
 import threading
+import time
 from collections.abc import Iterable
 from pathlib import Path
 
@@ -24,6 +25,7 @@ class MeaningIndex:
         self.encoder = encoder
         self._store = store
         self._adding = threading.Lock()
+        self._put_off: dict[int, float] = {}
         self._in_hand: dict[int, tuple[threading.Lock, list[Vector]]] = {}
         try:
             self._open(path)
@@ -43,9 +45,17 @@ class MeaningIndex:
             raise
 
     def missing(self) -> Keys:
-        """The current keys that have no vector yet, oldest first."""
-        live = self._store.catalog.live()
-        return np.flatnonzero(live & ~self._table.has(len(live)))
+        """The current keys that are due a vector, oldest first."""
+        due, now = self._store.catalog.live(), time.monotonic()
+        due[[key for key, until in self._put_off.items() if now < until and key < len(due)]] = False
+        return np.flatnonzero(due & ~self._table.has(len(due)))
+
+    def put_off(self, key: int, wait_s: float) -> None:
+        """For content that is likely to be replaced within that time. Hold the store's lock."""
+        now = time.monotonic()
+        self._put_off = {other: until for other, until in self._put_off.items() if now < until} | {
+            key: now + wait_s
+        }
 
     def fill(self, keys: Iterable[int]) -> None:
         present = self._table.has(self._store.catalog.next_key)
@@ -53,6 +63,7 @@ class MeaningIndex:
         vectors: dict[int, list[Vector]] = {}
         try:
             for key, memory in wanted:
+                vectors[key] = []  # So that it is let go of below, even if the model fails.
                 vectors[key] = self._vectors_of(key, memory)
             with self._adding:
                 # Meanwhile another thread may have added one, or a scrub have passed over one that is erased.

@@ -84,10 +84,11 @@ class Workspaces:
 
     @asynccontextmanager
     async def reading(
-        self, caller: Caller, project: str | None, wait_s: float
+        self, caller: Caller, project: str | None, wait_s: float, *, after_editors: bool = True
     ) -> AsyncIterator[tuple[Workspace, list[str]]]:
         """Wait briefly for the editors, the judge, git and the code. Also gives what may be incomplete."""
-        await self._editors.flush(wait_s / 4)
+        if after_editors:
+            await self._editors.flush(wait_s / 4)
         async with self.opening(caller, project) as workspace:
             notices = []
             deadline = anyio.current_time() + wait_s

@@ -142,7 +142,7 @@ class Agents:
         has_just_failed = _is_failure(step)
         if is_person or has_just_failed or step.can_refuse or step.is_private or step.type is StepType.START:
             await self.inbox.lessons_learned(_time_left(step) / 2)
-        elif step.hears:
+        elif step.hears and not step.only_looks:
             await self.inbox.lessons_learned(_time_left(step) / 2, apart_from=step.conversation)
         listener = Listener() if is_person else self._audience.follow(step)
         files = [file for file in step.files if file not in listener.files]
@@ -150,7 +150,9 @@ class Agents:
         has_news = listener.is_owed_a_brief or step.is_users_prompt or has_just_failed or bool(files)
         if not is_guarded and not (hears and has_news):
             return Answer()
-        async with self._workspaces.reading(_caller(step), None, _time_left(step) / 4) as (workspace, _):
+        async with self._workspaces.reading(
+            _caller(step), None, _time_left(step) / 4, after_editors=not step.only_looks
+        ) as (workspace, _):
             tell = (
                 partial(self._tell, workspace, step, listener, files, has_just_failed) if hears else Telling
             )

@@ -114,7 +114,7 @@ class Inbox:
             # First, or the file could be taken for one that a hook wrote.
             self._waiting[name] = replace(decode_step(scrubbed), edits=() if step.is_private else step.edits)
             try:
-                spool.put(self._home, scrubbed)
+                spool.put(self._home, scrubbed, is_short=len(self._waiting) < spool.MAX_STEPS // 50)
             except OSError as error:
                 del self._waiting[name]
                 raise StoreError(f"cannot write to {self._home.spool}: {error.strerror}") from error

@@ -25,6 +25,7 @@ _CONFIDENCE = 0.8
 _REPEATS_SHARE = 0.5
 _SAID_AGAIN_SHARE = 0.8
 _MAX_REPEATS = 100
+_NEXT_TURN_WITHIN_S = 15.0  # Embedding a summary costs more than all the rest of its turn.
 _QUOTED = "it may have quoted what was forgotten"
 
 
@@ -51,6 +52,8 @@ def update(workspace: Workspace, conversation: Conversation, time: datetime, now
                 if stored:
                     memory = replace(memory, created=stored.created, tags=stored.tags, pinned=stored.pinned)
                 bank.write([memory, *_asked_before(bank, memory)], Source.CONVERSATION)
+                if conversation.is_rapid and bank.meaning and (head := bank.store.catalog.head(memory_id)):
+                    bank.meaning.put_off(head.key, _NEXT_TURN_WITHIN_S)
     conversation.unsummarized.clear()
 
 

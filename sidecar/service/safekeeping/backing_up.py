@@ -1,5 +1,6 @@
 """Making backups, in the home or as a zip. Every call blocks."""
 
+import os
 from collections.abc import Callable, Mapping
 from datetime import datetime, timedelta
 from pathlib import Path
@@ -64,17 +65,23 @@ def write_zip(projects: Projects, path: Path) -> Covered:
     return covered
 
 
-def for_each(chosen: Mapping[str, Hints], work: Callable[[str], None]) -> Covered:
+def for_each(chosen: Mapping[str, Hints], work: Callable[[str], None], *, dry_run: bool = False) -> Covered:
     """One that fails does not stop the others."""
     stores, problems = [], []
     for project_id, hints in chosen.items():
-        label = "the user scope" if project_id == USER else valid_unicode(next(iter(hints), project_id))
+        label = "the user scope" if project_id == USER else _name_of(project_id, hints)
         try:
-            work(project_id)
+            if not dry_run:
+                work(project_id)
             stores.append(label)
         except SidecarError as error:
             problems.append(f"{label}: {error}")
     return Covered(stores=stores, problems=problems)
+
+
+def _name_of(project_id: str, hints: Hints) -> str:
+    """Those of its folders that were on another machine come last."""
+    return valid_unicode(next(filter(os.path.isdir, hints), next(iter(hints), project_id)))
 
 
 def _everything(projects: Projects) -> dict[str, Hints]:

@@ -31,7 +31,7 @@ def listing(projects: Projects, project_id: str | None) -> Backups:
 
 
 def restore_backup(
-    projects: Projects, project_id: str | None, given: str, now: datetime, *, dry_run: bool
+    projects: Projects, project_id: str | None, given: str, now: datetime, *, dry_run: bool = False
 ) -> Covered:
     """One of this project's, or of the user scope's."""
     if (found := _by_id(projects, project_id).get(given.strip().lower())) is None:
@@ -39,13 +39,12 @@ def restore_backup(
     owner, file = found
 
     def one(_: str) -> None:
-        if not dry_run:
-            _replace(projects, owner, partial(shutil.copyfile, file.path), now)
+        _replace(projects, owner, partial(shutil.copyfile, file.path), now)
 
-    return for_each({owner: projects.registry.hints.get(owner, {})}, one)
+    return for_each({owner: projects.registry.hints.get(owner, {})}, one, dry_run=dry_run)
 
 
-def restore_zip(projects: Projects, path: Path, now: datetime, *, dry_run: bool) -> Covered:
+def restore_zip(projects: Projects, path: Path, now: datetime, *, dry_run: bool = False) -> Covered:
     with zips.reading(path) as home_zip:
         zipped = home_zip.projects()
         known = projects.registry.hints
@@ -54,14 +53,12 @@ def restore_zip(projects: Projects, path: Path, now: datetime, *, dry_run: bool)
         named = {name: known.get(ids_here[name]) or hints for name, hints in zipped.items()}
 
         def one(project_id: str) -> None:
-            if dry_run:
-                return
             here = ids_here[project_id]
             if project_id != USER and project_id not in projects.registry.hints:
                 projects.identifier.adopt(here, zipped[project_id])
             _replace(projects, here, partial(home_zip.extract, project_id), now)
 
-        return for_each(named, one)
+        return for_each(named, one, dry_run=dry_run)
 
 
 def _ids_here(zipped: Mapping[str, Hints], known: Mapping[str, Hints]) -> dict[str, str]:

@@ -56,12 +56,11 @@ class Safekeeping:
             work = partial(
                 restoring.restore_backup, self._projects, await self._of(caller, request), request.backup
             )
+        if request.dry_run:
+            return await to_thread.run_sync(partial(work, self._now(), dry_run=True))
         await self._catch_up()
-        restored = await to_thread.run_sync(
-            partial(work, self._now(), dry_run=request.dry_run), limiter=self._one_at_a_time
-        )
-        if not request.dry_run:
-            await self._on_restore()
+        restored = await to_thread.run_sync(work, self._now(), limiter=self._one_at_a_time)
+        await self._on_restore()
         return restored
 
     @property
