@@ -409,11 +409,15 @@ def send_without_waiting(stream: socket.socket, data: bytes) -> int:
     return sent
 
 
-def return_free_memory() -> None:
-    """Hand freed pages back to the system. Of the usual allocators only glibc's must be asked."""
-    import gc
+def return_free_memory(*, collect: bool = True) -> None:
+    """Hand freed pages back to the system. Of the usual allocators only glibc's must be asked.
 
-    gc.collect()
+    To `collect` garbage first stops every thread, for up to a tenth of a second.
+    """
+    if collect:
+        import gc
+
+        gc.collect()
     if sys.platform == "linux":
         import ctypes
 

@@ -6,6 +6,7 @@ from collections.abc import Callable, Iterable
 from enum import Enum, auto
 from functools import cached_property, lru_cache, partial
 from pathlib import PurePosixPath
+from weakref import WeakKeyDictionary
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -49,10 +50,11 @@ class Inspector:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         self._outline = lru_cache(maxsize=64)(partial(outline_of, checkout.root))
-        self._committed = lru_cache(maxsize=64)(self._read_committed)
+        self._committed = lru_cache(maxsize=64)(partial(_committed_outline, checkout))
         self._history = lru_cache(maxsize=64)(partial(commits_to, checkout, limit=_MAX_COMMITS_BLAMED))
         # Every stale anchor is sought in the same files after a save, and they gather over the months.
         self._shape: Callable[[Symbol], Shape] = lru_cache(maxsize=4096)(lambda one: shape_of(one.tokens))
+        self._shapes_in: WeakKeyDictionary[Outline, Shape] = WeakKeyDictionary()
 
     def inspect(
         self, anchor: Anchor, origin: str | None, last: Finding | None, hops: int = _MAX_HOPS
@@ -144,7 +146,7 @@ class Inspector:
         for file in files:
             outline = None if file in seen else read(file)
             seen.add(file)
-            if outline is None:
+            if outline is None or (anchor.symbol and not self._may_hold(outline, anchor)):
                 continue
             symbols = outline.symbols if anchor.symbol else [outline.whole]
             likeness = {symbol: share_kept(anchor.sketch, self._shape(symbol)) for symbol in symbols}
@@ -153,6 +155,13 @@ class Inspector:
                 if is_alike and not self._is_look_alike(anchor, origin, file, symbol):
                     return file, symbol.path
         return None
+
+    def _may_hold(self, outline: Outline, anchor: Anchor) -> bool:
+        """False if all of its symbols together have too little of the anchored one."""
+        if outline not in self._shapes_in:
+            self._shapes_in[outline] = frozenset().union(*map(self._shape, outline.symbols))
+        needed = _SAME_SYMBOL if anchor.name in outline.text else _SAME_UNDER_ANOTHER_NAME
+        return share_kept(anchor.sketch, self._shapes_in[outline]) >= needed
 
     def _is_look_alike(self, anchor: Anchor, origin: str | None, file: str, symbol: Symbol) -> bool:
         """Whether it stood beside the anchored code: from the start or, under another name, to the end."""
@@ -169,9 +178,10 @@ class Inspector:
     def _written(self) -> list[tuple[int, str]]:
         return last_written(self._checkout)
 
-    def _read_committed(self, commit: str, file: str) -> Outline | None:
-        text = read_committed(self._checkout, commit, file)
-        return None if text is None else Outline.redacted(file, text)
+
+def _committed_outline(checkout: Checkout, commit: str, file: str) -> Outline | None:
+    text = read_committed(checkout, commit, file)
+    return None if text is None else Outline.redacted(file, text)
 
 
 def _missing(fates: dict[tuple[str, str], _Fate]) -> Finding:

@@ -87,7 +87,12 @@ class KeywordIndex:
     def needs_seal(self) -> bool:
         """A long tail costs RAM, and time whenever the project is opened."""
         sealed = len(self._base.shapes) if self._base else 0
-        return self._size - sealed >= min(5000, max(50, sealed // 10))
+        enough = min(5000, max(50, sealed // 10))
+        # Versions that were replaced cost little, and each turn of a conversation leaves one.
+        return self._size - sealed >= enough and (
+            self._size - sealed >= 4 * enough
+            or self._store.catalog.live()[sealed : self._size].sum().item() >= enough
+        )
 
     def add(self, memories: Iterable[tuple[int, Memory]]) -> None:
         """Keys must ascend, within a call and from one call to the next."""

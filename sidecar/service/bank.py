@@ -20,6 +20,7 @@ from sidecar.store.priority import giving_way
 
 _VECTORS_PER_STEP = 32
 _BULK_MEMORIES = 500
+_LARGE_MEMORIES = 5000
 _HUGE_MEMORIES = 20_000
 
 
@@ -135,19 +136,21 @@ class Bank:
 
     def tidy(self, encoder: Encoder | None) -> bool:
         """Scrub, stock, seal or release memory, saying whether any was needed."""
+        collect = self.store.catalog.next_key >= _LARGE_MEMORIES
         if self.store.needs_scrub:
             with self._meaning_of(encoder):  # Or the vectors that stay would be thrown out too.
                 self.store.scrub(self._scrub_indexes)
         elif not self.store.is_stocked:
             self.store.stock()
         elif self.keywords.needs_seal and not self._fillers:
-            return_free_memory()  # What an import left, before the build adds to it.
+            return_free_memory(collect=collect)  # What an import left, before the build adds to it.
             self.keywords.seal()
         elif self.store.database.is_swollen:
             self.store.database.release_memory()
+            collect = True
         else:
             return False
-        return_free_memory()
+        return_free_memory(collect=collect)
         return True
 
     def embed(self, encoder: Encoder | None) -> bool:

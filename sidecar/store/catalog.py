@@ -178,14 +178,19 @@ class Catalog:
 
     def select(self, wanted: Filter) -> Mask:
         """Apply the parts of a filter that need no content."""
-        kinds = np.array([kind in wanted.kinds for kind in Kind])
-        states = np.array([state in wanted.states for state in State])
+        kinds = np.array([kind in wanted.kinds for kind in _KINDS])
+        states = np.array([state in wanted.states for state in _STATES])
         with self._lock:
             columns = self._columns[: self.next_key]
             in_state = states[columns["state"]]
-            for memory_id, state in wanted.derived_states.items():
-                if (head := self._head(memory_id)) and head.state is State.ACTIVE:
-                    in_state[head.key] = state in wanted.states
+            if wanted.derived_states:
+                has_active = State.ACTIVE in wanted.states
+                turned = [
+                    self._keys[name]
+                    for name, state in wanted.derived_states.items()
+                    if (state in wanted.states) != has_active and name in self._keys
+                ]
+                in_state[turned] ^= columns["state"][turned] == _STATE_CODES[State.ACTIVE]
             mask: Mask = columns["live"] & kinds[columns["kind"]] & in_state
             if wanted.source is not None:
                 mask &= columns["source"] == _SOURCE_CODES[wanted.source]

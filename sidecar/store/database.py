@@ -82,6 +82,12 @@ class Database:
             yield cursor
             self._transactions += 1
 
+    def append(self, table: str, rows: Sequence[object]) -> None:
+        """As `insert` in a transaction, which one statement need not begin and commit."""
+        with self.transaction() if len(rows) > _ROWS_PER_INSERT else self.writing() as cursor:
+            insert(cursor, table, rows)
+            self._transactions += 0 < len(rows) <= _ROWS_PER_INSERT
+
     @property
     def is_swollen(self) -> bool:
         """Small writes gather in DuckDB's buffers until `release_memory`."""

@@ -148,7 +148,9 @@ class Store:
             self._marks |= marks
 
     def write_events(self, events: Sequence[Event | Step]) -> None:
-        self.write_changes({}, lambda cursor: insert(cursor, "events", list(map(event_row, events))))
+        with self.lock:
+            self.database.append("events", list(map(event_row, events)))
+            self.written_at = self._now()
 
     def write_changes(
         self,

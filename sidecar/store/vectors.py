@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from sidecar.model.errors import StoreError
 from sidecar.store.catalog import Keys
-from sidecar.store.database import Database, delete_database, insert, key_list
+from sidecar.store.database import Database, delete_database, key_list
 from sidecar.store.files import draft_of
 
 Vector = NDArray[np.float32]
@@ -52,8 +52,7 @@ class VectorFile:
             for key, parts in vectors.items()
             for part, vector in enumerate(parts)
         ]
-        with self.database.transaction() as cursor:
-            insert(cursor, "vectors", rows)
+        self.database.append("vectors", rows)
 
     def cosines(self, query: Vector, keys: Keys, parts: Keys) -> Vector:
         """Of each key's part of that number. NaN for one that has just been erased."""

@@ -20,7 +20,8 @@ class Activity:
 
     def __init__(self) -> None:
         self._lock = threading.Lock()
-        self._saved: dict[tuple[Path, str], datetime] = {}
+        self._saved: dict[tuple[str, str], datetime] = {}
+        """By root and file. Strings compare many times faster than paths."""
         self._errors: dict[tuple[object, Path], tuple[Path, str, tuple[Diagnostic, ...]]] = {}
 
     def note(self, editor: object, root: Path, events: Iterable[tuple[Path, Event]]) -> None:
@@ -28,14 +29,16 @@ class Activity:
             for path, event in events:
                 # Taken out first, so that each table stays in order of time.
                 if event.type is EventType.SAVE:
-                    self._saved.pop((root, event.file), None)
-                    self._saved[root, event.file] = event.time
+                    self._saved.pop((str(root), event.file), None)
+                    self._saved[str(root), event.file] = event.time
                 else:
                     self._errors.pop((editor, path), None)
                     if event.diagnostics:
                         self._errors[editor, path] = root, event.file, event.diagnostics
-            self._saved = dict(list(self._saved.items())[-_MAX_ENTRIES:])
-            self._errors = dict(list(self._errors.items())[-_MAX_ENTRIES:])
+            while len(self._saved) > _MAX_ENTRIES:
+                del self._saved[next(iter(self._saved))]
+            while len(self._errors) > _MAX_ENTRIES:
+                del self._errors[next(iter(self._errors))]
 
     def close(self, editor: object, path: Path | None = None) -> None:
         """An editor no longer shows one file, or any."""
@@ -51,8 +54,9 @@ class Activity:
             self._saved, self._errors = {}, {}
 
     def focus(self, workspace: Workspace, now: datetime) -> Focus:
+        here = str(workspace.root)
         with self._lock:
-            saves = [(file, time) for (root, file), time in self._saved.items() if root == workspace.root]
+            saves = [(file, time) for (root, file), time in self._saved.items() if root == here]
             shown = [(file, errors) for root, file, errors in self._errors.values() if root == workspace.root]
         saved = {file: 1 - max(0.0, (now - time) / _FADES_IN) for file, time in reversed(saves[-_MAX_FILES:])}
         errors: dict[str, tuple[Diagnostic, ...]] = {}

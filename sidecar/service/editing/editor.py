@@ -190,9 +190,9 @@ class EditorSession:
         shared.on_save(checkout, project_id, saved)
         with shared.projects.using(project_id) as project:
             project.bank.store.write_events([event for _, event in events])
-            verdicts = [found for found in findings if isinstance(found, Verdict)]
-            standings = shared.standings(checkout, project_id)
-            shared.keeper.apply(project.bank, checkout, verdicts, files, standings, shared.now())
+            if verdicts := [found for found in findings if isinstance(found, Verdict)]:
+                standings = shared.standings(checkout, project_id)
+                shared.keeper.apply(project.bank, checkout, verdicts, files, standings, shared.now())
 
     def _has_room_for(self, checkout: Checkout, found: Seen | Verdict) -> bool:
         """A fix is always taken back."""

@@ -167,6 +167,8 @@ class Agents:
     def _tell(
         self, workspace: Workspace, step: Step, listener: Listener, files: Sequence[str], is_failure: bool
     ) -> Telling:
+        if _time_left(step) <= 0:  # Work for a hook that has gone would make the next one late too.
+            return Telling()
         recall, encoder, now = self._settings.current.recall, self._embedder.encoder, self._now()
         said = step.text if step.is_users_prompt else ""
         if listener.is_owed_a_brief:

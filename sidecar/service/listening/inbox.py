@@ -5,7 +5,6 @@ import logging
 import math
 import os
 import time
-from collections import deque
 from collections.abc import Awaitable, Callable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
@@ -90,7 +89,7 @@ class Inbox:
         self._learn = learn
         self._admit = admit
         self._waiting: dict[str, Step] = {}
-        self._learned: deque[str] = deque(maxlen=_IDS_REMEMBERED)
+        self._learned: dict[str, None] = {}
         self._arrived = anyio.Event()
         self._urgent = anyio.Event()
         self._drained = anyio.Event()
@@ -144,7 +143,7 @@ class Inbox:
             }
 
         for name, step in (await to_thread.run_sync(doomed)).items():
-            self._learned.append(step.id)
+            self._note_learned([step])
             Path(self._home.spool, name).unlink(missing_ok=True)
 
     async def run(self) -> None:
@@ -180,7 +179,7 @@ class Inbox:
                 if name not in self._waiting:
                     self._waiting[name] = step
                     if not self._admit(step):
-                        self._learned.append(step.id)
+                        self._note_learned([step])
         steps = {name: self._waiting[name] for name in names if name in self._waiting}
         places = {step.place for step in steps.values()}
         self.failures.drop(lambda job: isinstance(job[1], tuple) and job[1] not in places)
@@ -208,10 +207,15 @@ class Inbox:
                 raise  # It is logged, and reported until a step is next learned from.
         else:
             self.failures.drop(lambda job: job == _LEARNING)
-        self._learned.extend(step.id for step in steps)
+        self._note_learned(steps)
         for name in names:
             Path(self._home.spool, name).unlink(missing_ok=True)
             del self._waiting[name]
+
+    def _note_learned(self, steps: Sequence[Step]) -> None:
+        self._learned |= dict.fromkeys(step.id for step in steps)
+        while len(self._learned) > _IDS_REMEMBERED:
+            del self._learned[next(iter(self._learned))]
 
     def _read(self, names: Sequence[str]) -> dict[str, Step]:
         steps = {}

@@ -22,7 +22,8 @@ from sidecar.service.bank import Bank
 from sidecar.service.projects import Project
 from sidecar.store.files import write_atomically
 
-_PAUSE_S = 1.0
+_PAUSE_S, _LONGEST_PAUSE_S = 1.0, 5.0
+_PAUSE_PER_WORK = 200  # So a project that never rests spends half a percent of its time on them.
 
 
 class Snapshots:
@@ -36,6 +37,7 @@ class Snapshots:
         self._now = now
         self._lock = threading.Lock()
         self._written: weakref.WeakKeyDictionary[Bank, tuple[float, object]] = weakref.WeakKeyDictionary()
+        """When each may next be written unasked, and what it was made from."""
         self._put_off: weakref.WeakSet[Bank] = weakref.WeakSet()
 
     @property
@@ -43,7 +45,7 @@ class Snapshots:
         return bool(self._put_off)
 
     def refresh_unless_recent(self, project: Project, user: Project) -> None:
-        if time.monotonic() >= self._written.get(project.bank, (-math.inf, None))[0] + _PAUSE_S:
+        if time.monotonic() >= self._written.get(project.bank, (-math.inf, None))[0]:
             self._put_off.discard(project.bank)
             self.refresh(project, user)
         else:
@@ -55,6 +57,7 @@ class Snapshots:
             version = store.version, user.bank.store.version, standings.verdicts
             if self._written.get(project.bank, (0, None))[1] == version:
                 return
+            started = time.thread_time()
             items, total = brief.choose(
                 [store], brief.Situation(standings=standings), "", MAX_TOKENS, self._now()
             )
@@ -77,7 +80,8 @@ class Snapshots:
                 path.unlink(missing_ok=True)
             elif not path.exists() or path.read_bytes() != content:
                 write_atomically(path, content)
-            self._written[project.bank] = time.monotonic(), version
+            pause_s = max(_PAUSE_S, (time.thread_time() - started) * _PAUSE_PER_WORK)
+            self._written[project.bank] = time.monotonic() + min(pause_s, _LONGEST_PAUSE_S), version
 
 
 def _entries(items: list[brief.Item]) -> list[dict[str, object]]:
