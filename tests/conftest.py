@@ -167,6 +167,6 @@ def run(sidecar, monkeypatch):
             monkeypatch.setattr(type(sys.stdin), "isatty", lambda _: answers is not None)
         result = runner.invoke(app, arguments, input=answers, catch_exceptions=False)
         assert result.exit_code == code, result.output
-        return json.loads(result.stdout) if "--json" in arguments else result.output
+        return json.loads(result.stdout) if "--json" in arguments and result.stdout else result.output
 
     return run

@@ -3,6 +3,7 @@
 import gc
 import shutil
 import weakref
+from datetime import timedelta
 from pathlib import Path
 
 import anyio
@@ -10,10 +11,14 @@ import pytest
 
 from sidecar.capture import conversation, ignoring
 from sidecar.capture.checkout import find_checkout
+from sidecar.model import requests
+from sidecar.model.decoding import decode
+from sidecar.model.memory import Filter
 from sidecar.model.steps import Step, StepType
 from sidecar.model.times import utc_now
+from sidecar.service.listening import inbox, summaries
 from sidecar.service.listening.inbox import runs_of
-from sidecar.store import database
+from sidecar.store import contents, database
 from tests.desk import sitting_at
 from tests.helpers import PATIENCE_S, Repo
 from tests.talk import AFTER, BEFORE, ORDER, Talk
@@ -145,3 +150,62 @@ async def test_a_store_that_stays_open_empties_its_buffers_now_and_then(api, hom
         while store.stat().st_size == empty_bytes:  # They are in its log until then.
             await anyio.sleep(0.02)
     assert await api.titles() == sorted(texts)
+
+
+@pytest.mark.anyio
+async def test_steps_that_only_look_wait_for_company_but_not_for_long(api, repo, monkeypatch):
+    async def tell(conversation, **step):
+        request = decode({"conversation": conversation, "steps": [step]}, requests.Capture)
+        await api.service.capture(api.caller, request)
+
+    monkeypatch.setattr(inbox, "_LOOKS_GATHER_S", float("inf"))
+    waiting = api.service._agents.inbox
+    look = {"type": "tool", "files": [str(repo.write("order.ts", ORDER))]}
+    await tell("one", **look)
+    await tell("two", **look)
+    await tell("one", type="prompt", text="Remember that totals are rounded down")
+    await waiting.lessons_learned(PATIENCE_S)
+    assert await api.found("rounded totals")
+    assert waiting.pending == 1
+    await api.settle()
+    assert waiting.pending == 0
+
+    await tell("three", **look)
+    monkeypatch.setattr(inbox, "_LOOKS_GATHER_S", 0)
+    with anyio.fail_after(PATIENCE_S):
+        while waiting.pending:
+            await anyio.sleep(0.02)
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize(("wait_s", "is_embedded"), [(float("inf"), False), (0, True)])
+async def test_a_summary_is_not_embedded_at_each_of_many_quick_turns(
+    model, api, monkeypatch, wait_s, is_embedded
+):
+    monkeypatch.setattr(summaries, "_NEXT_TURN_WITHIN_S", wait_s)
+    monkeypatch.setattr(conversation, "_RAPID_WITHIN", timedelta(days=1))
+    talk, embedded = Talk(api), []
+    for topic in ("invoices", "refunds", "coupons"):
+        await talk.say(f"Explain how {topic} are handled here")
+        await talk.stop("By the billing service.")
+        [hit] = (await api.recall(topic, kind="session")).hits
+        bank = next(one.bank for one in api.service._projects.now_open() if one.bank.store.get([hit.id]))
+        embedded.append(bank.store.catalog.head(hit.id).key in bank.meaning._table.keys().tolist())
+    assert embedded == [True, True, is_embedded]
+
+
+@pytest.mark.anyio
+@pytest.mark.parametrize("few_keys", [0, 200])
+async def test_what_covers_a_file_is_kept_level_with_the_store(api, monkeypatch, few_keys):
+    def covering(file):
+        [store] = [one.bank.store for one in api.service._projects.now_open() if one.id != "user"]
+        return sorted(memory.text for memory in store.newest(Filter(covers=file), 10)[0])
+
+    monkeypatch.setattr(contents, "_FEW_KEYS", few_keys)
+    paths = ["src", "src/pay", "pay/tax.py", "tax.py", "src/tax.py", "rc/pay", "src/pay/tax.pyi"]
+    await api.load([{"text": path, "files": [path]} for path in paths])
+    assert covering("src/pay/tax.py") == ["pay/tax.py", "src", "src/pay", "tax.py"]
+    moved = await api.record("Rates are per country", files=["lib"])
+    assert covering("lib/rates.py") == ["Rates are per country"]
+    await api.update(moved, files=["docs"])
+    assert (covering("lib/rates.py"), covering("docs/rates.md")) == ([], ["Rates are per country"])

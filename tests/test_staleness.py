@@ -10,6 +10,8 @@ from sidecar.model import requests
 from sidecar.model.errors import InvalidInput
 from sidecar.model.memory import Scope
 from sidecar.service.service import open_service
+from sidecar.service.surveying import survey
+from tests.desk import sitting_at
 from tests.helpers import Api, Repo
 
 pytestmark = pytest.mark.anyio
@@ -363,3 +365,15 @@ async def test_later_saves_do_not_seek_missing_code_everywhere_again(api, repo, 
         change(repo, {"src/auth.py": f"{OTHER}\n{HASHING.replace('hash_password', 'derive_key')}"})
         assert (await standing(api, noted))[0] == "active"
         assert (await api.status()).problems == []
+
+
+async def test_missing_code_is_sought_in_a_saved_file_without_listing_the_tree(api, repo, noted, monkeypatch):
+    change(repo, {"src/auth.py": OTHER, ".gitignore": "built.py\n"})
+    assert (await standing(api, noted))[0] == "stale"
+    monkeypatch.setattr(survey, "_SEARCH_EVERY_S", float("inf"))
+    monkeypatch.setattr(staleness, "last_written", None)
+    async with sitting_at(api) as desk:
+        await desk.save("built.py", HASHING)
+        assert await api.states(noted) == ["stale"]
+        await desk.save("src/hashing.py", HASHING)
+        assert await api.states(noted) == ["active"]

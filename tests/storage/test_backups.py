@@ -1,5 +1,6 @@
 """Backups, tested by restoring them."""
 
+import shutil
 from pathlib import Path
 from zipfile import ZipFile
 
@@ -151,6 +152,8 @@ async def test_a_zip_moves_everything_to_a_new_machine(api, repo, tmp_path):
         assert set(restored.stores) == {"the user scope", str(tmp_path / "elsewhere"), str(notes)}
         assert [await new.memories(), await new.at(notes).memories()] == wanted
         assert len((await new.curate("projects")).projects) == 2
+        shutil.rmtree(repo.path)
+        assert str(tmp_path / "elsewhere") in (await back_up(new)).stores
         await restore(new, "project-1")
         assert "Said before the restore" in await new.titles()
 
@@ -231,6 +234,7 @@ def test_the_commands(run, sidecar):
     run("record", "Deploys go out on Tuesday")
     assert "add --yes" in run("restore", "project-1", code=1)
     assert str(sidecar.folder) in run("restore", "project-1", answers="n\n", code=1)
+    assert "add --yes" in run("restore", "project-1", "--json", answers="y\n", code=1)
     assert len(sidecar.memories()) == 2
     assert "no file or backup is named" in run("restore", "missing.zip", "--yes", code=1)
     assert run("restore", "../all.zip", "--yes", "--json")["stores"] == [
