@@ -19,6 +19,10 @@ CASES = {
         ("Carts are kept in Redis.", "Now Postgres instead of Redis."),
         ("The font service is hosted on Heroku.", "We moved the font service to Fly.io last week."),
         ("The dashboard listens on 3000.", "The dashboard listens on 3300."),
+        (
+            "The proxy listens on port 8080. Source: ops.md.",
+            "The proxy listens on port 8443. Source: ops.md.",
+        ),
         ("上传超时是 30 秒", "上传超时改为 90 秒"),
     ],
     Verdict.RESTATES: [
@@ -36,6 +40,8 @@ CASES = {
         ("client 3 wrote item 12", "client 4 wrote item 12"),
         ("OPS-12 is blocked", "OPS-13 is not blocked"),
         ("The importer accepts CSV.", "The importer also accepts JSON."),
+        ("Uploads are scanned. Source: uploads.md.", "Refunds need approval. Source: refunds.md."),
+        ("Uploads are scanned. Details are in uploads.md.", "Refunds need approval. Details are in pay.md."),
         ("The proxy calls the mailer.", "The mailer calls the proxy."),
     ],
     Verdict.UNSURE: [

@@ -71,9 +71,9 @@ def judge(earlier: str, later: str, scorer: Scorer | None = None) -> Judgement:
 def weigh(earlier: str, later: str) -> tuple[Conflict | None, Signs] | None:
     """Their likeliest conflict, and all the signs. None for texts that cannot be about one thing."""
     old, new = read(earlier[:MAX_CHARS]), read(later[:MAX_CHARS])
-    if len(old.keys & new.keys) <= _LEAST_SHARED * min(len(old.keys), len(new.keys)) or are_of_a_series(
-        old, new
-    ):
+    shares_little = len(old.keys & new.keys) <= _LEAST_SHARED * min(len(old.keys), len(new.keys))
+    only_cite_alike = old.topic.isdisjoint(new.keys) and new.topic.isdisjoint(old.keys)
+    if shares_little or only_cite_alike or are_of_a_series(old, new):
         return None
     conflicts = [
         (overlap_of(conflict, old, new), conflict)

@@ -74,6 +74,14 @@ class Reading(Struct, frozen=True):
     """The keys of its first sentence, less any reason, in their order."""
     opening_denies: bool
 
+    @property
+    def topic(self) -> set[str]:
+        """Its keys, without those of a closing "Source: …" or the like."""
+        clauses = self.clauses.copy()
+        while len(clauses) > 1 and clauses[-1].terms[0].key in keys_in(grammar.CITING):
+            clauses.pop()
+        return {term.key for clause in clauses for term in clause.terms}
+
 
 @lru_cache(maxsize=512)
 def read(text: str) -> Reading:
