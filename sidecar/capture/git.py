@@ -18,15 +18,20 @@ _OPTIONS = ("-c", "protocol.allow=never", "-c", "core.fsmonitor=false", "--no-op
 _ENVIRONMENT = {"GIT_NO_LAZY_FETCH": "1", "GIT_TERMINAL_PROMPT": "0", "LC_ALL": "C"}
 
 
+class TooMuchOutput(GitError):
+    pass
+
+
 def git(
     folder: Path,
     *arguments: str,
     stdin: bytes = b"",
     ok: Container[int] = (0,),
     timeout_s: float = _TIMEOUT_S,
+    max_bytes: int | None = None,
 ) -> bytes:
     try:
-        with collecting(_MAX_OUTPUT_BYTES) as (pipe, output):
+        with collecting(max_bytes or _MAX_OUTPUT_BYTES) as (pipe, output):
             result = subprocess.run(
                 ["git", "-C", folder, *_OPTIONS, *arguments],
                 input=stdin,
@@ -37,7 +42,9 @@ def git(
             )
     except FileNotFoundError:
         raise GitError("git is not on the daemon's PATH; install it, then run `sidecar stop`") from None
-    except (OSError, subprocess.TimeoutExpired, GitError) as error:
+    except TooMuchOutput as error:
+        raise TooMuchOutput(f"git {arguments[0]} failed in {folder}: {error}") from None
+    except (OSError, subprocess.TimeoutExpired) as error:
         raise GitError(f"git {arguments[0]} failed in {folder}: {error}") from None
     if result.returncode not in ok:
         cause = result.stderr.decode(errors="replace").strip().partition("\n")[0]
@@ -64,4 +71,4 @@ def collecting(limit_bytes: int) -> Iterator[tuple[int, io.BytesIO]]:
         os.close(sink)
     collector.join()
     if output.tell() > limit_bytes:
-        raise GitError(f"its output is over the limit of {limit_bytes >> 20} MB")
+        raise TooMuchOutput(f"its output is over the limit of {limit_bytes >> 20} MB")

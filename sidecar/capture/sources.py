@@ -13,7 +13,7 @@ from msgspec import Struct
 
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.commits import refs_signature
-from sidecar.capture.git import git
+from sidecar.capture.git import TooMuchOutput, git
 from sidecar.capture.privacy import NOT_THE_MIRROR
 from sidecar.model.errors import InvalidInput
 from sidecar.model.text import decode_file, valid_unicode
@@ -65,13 +65,14 @@ def read_committed(checkout: Checkout, commit: str, file: str) -> str | None:
     if checkout.git_folder is None or "\n" in file:
         return None
     name = os.fsencode(f"{commit}:{file}\n")
-    # Asked for twice, so that a huge file is never read.
-    *_, kind, size = (
-        git(checkout.root, "cat-file", "--batch-check", stdin=name, ok=(0, 128)).split() or [b""] * 2
-    )
-    if kind != b"blob" or not size.isdigit() or int(size) > MAX_FILE_CHARS:
+    try:
+        found = git(
+            checkout.root, "cat-file", "--batch", stdin=name, ok=(0, 128), max_bytes=MAX_FILE_CHARS + 200
+        )
+    except TooMuchOutput:
         return None
-    return _decoded(git(checkout.root, "cat-file", "--batch", stdin=name).partition(b"\n")[2][:-1])
+    header, _, content = found.partition(b"\n")
+    return _decoded(content[:-1]) if header.split()[1:2] == [b"blob"] and content else None
 
 
 def list_files(checkout: Checkout) -> list[str]:

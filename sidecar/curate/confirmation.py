@@ -1,5 +1,7 @@
 """Finding the commit that holds a fix."""
 
+import os
+from collections.abc import Sequence
 from datetime import timedelta
 
 from msgspec.structs import replace
@@ -71,6 +73,36 @@ def confirming_commit(checkout: Checkout, fix: Memory) -> str | None:
             if all(line in made for line in wanted):
                 return sha
     return None
+
+
+def searched_tips(checkout: Checkout) -> list[str]:
+    """The commits from which `confirming_commit` looks back."""
+    listed = git(
+        checkout.root, "rev-list", "--no-walk", "--ignore-missing", "HEAD", "--branches", ok=(0, 128)
+    )
+    return listed.decode().split()
+
+
+def changed_between(
+    checkout: Checkout, old: Sequence[str], new: Sequence[str], files: Sequence[str]
+) -> set[str]:
+    """Those of the files that a commit changes which the new tips have and the old lack."""
+    options = ["--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--ignore-missing"]
+    paths = [f":(literal){file}" for file in files]
+    tips = "\n".join([*new, *(f"^{tip}" for tip in old)]).encode()
+    log = git(
+        checkout.root,
+        "log",
+        *options,
+        "--root",
+        "--full-history",
+        "--stdin",
+        "--",
+        *paths,
+        stdin=tips,
+        ok=(0, 128),
+    )
+    return set(map(os.fsdecode, log.split(b"\0"))).intersection(files)
 
 
 def _signed(diff: list[str], sign: str) -> list[str]:

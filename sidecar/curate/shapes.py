@@ -1,7 +1,7 @@
 """The shape of some code as hashed runs of tokens, and a small sample by which to know it again."""
 
 import heapq
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache
 from zlib import crc32
 
@@ -21,10 +21,10 @@ def sketch_of(shape: Shape) -> str:
     return "".join(f"{sample:0{_DIGITS}x}" for sample in heapq.nsmallest(_SAMPLES, shape))
 
 
-def share_kept(sketch: str, shape: Shape) -> float:
+def share_kept(sketch: str, shape: Iterable[int]) -> float:
     """How much of the sketched code is in this code, from 0 to 1. What was added does not count."""
     samples = _samples_in(sketch)
-    return len(samples & shape) / len(samples) if samples else 1.0
+    return len(samples.intersection(shape)) / len(samples) if samples else 1.0
 
 
 def is_distinctive(sketch: str) -> bool:

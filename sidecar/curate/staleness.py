@@ -2,11 +2,12 @@
 
 import math
 import os
+from array import array
 from collections.abc import Callable, Iterable
 from enum import Enum, auto
-from functools import cached_property, lru_cache, partial
-from pathlib import PurePosixPath
-from weakref import WeakKeyDictionary
+from functools import cache, cached_property, lru_cache, partial
+from itertools import takewhile
+from pathlib import Path, PurePosixPath
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +15,7 @@ from msgspec.structs import replace
 from sidecar.capture.checkout import Checkout
 from sidecar.capture.edits import words_of
 from sidecar.capture.git import git
-from sidecar.capture.sources import commits_to, last_written, read_committed
+from sidecar.capture.sources import Stamp, commits_to, last_written, read_committed, stamp_of
 from sidecar.capture.syntax import Outline, Symbol
 from sidecar.curate.anchors import files_defining, outline_of
 from sidecar.curate.shapes import Shape, is_distinctive, shape_of, share_kept
@@ -42,6 +43,27 @@ class Finding(Struct, frozen=True):
     problem: str | None = None
     commit: str | None = None
     """The one that caused the problem, if it has been committed."""
+    absent_until: str | None = None
+    """The file's latest commit, if neither that nor an earlier one has the code."""
+
+
+class _Gist(Struct, frozen=True):
+    """What is kept of a file between passes. Stale anchors gather, and each is sought in the same files."""
+
+    names: frozenset[str]
+    shape: "array[int]"
+    """Of all its symbols together."""
+
+    def may_hold(self, anchor: Anchor) -> bool:
+        needed = _SAME_SYMBOL if anchor.name in self.names else _SAME_UNDER_ANOTHER_NAME
+        return share_kept(anchor.sketch, self.shape) >= needed
+
+
+@lru_cache(maxsize=512)
+def _gist_of(root: Path, file: str, stamp: Stamp | None) -> _Gist:
+    symbols = outline.symbols if (outline := outline_of(root, file)) else []
+    shape = {run for symbol in symbols for run in shape_of(symbol.tokens)}
+    return _Gist(frozenset(symbol.name for symbol in symbols), array("I", shape))
 
 
 class Inspector:
@@ -51,10 +73,9 @@ class Inspector:
         self._checkout = checkout
         self._outline = lru_cache(maxsize=64)(partial(outline_of, checkout.root))
         self._committed = lru_cache(maxsize=64)(partial(_committed_outline, checkout))
+        self._gist = cache(lambda file: _gist_of(checkout.root, file, stamp_of(checkout.root / file)))
         self._history = lru_cache(maxsize=64)(partial(commits_to, checkout, limit=_MAX_COMMITS_BLAMED))
-        # Every stale anchor is sought in the same files after a save, and they gather over the months.
         self._shape: Callable[[Symbol], Shape] = lru_cache(maxsize=4096)(lambda one: shape_of(one.tokens))
-        self._shapes_in: WeakKeyDictionary[Outline, Shape] = WeakKeyDictionary()
 
     def inspect(
         self, anchor: Anchor, origin: str | None, last: Finding | None, hops: int = _MAX_HOPS
@@ -63,9 +84,7 @@ class Inspector:
         fates = self._fates(anchor, last)
         place = next((place for place, fate in fates.items() if fate is _Fate.KEPT), None)
         if place is None:
-            place = self._search(
-                anchor, origin, self._candidates(anchor, [file for file, _ in fates]), self._outline
-            )
+            place = self._search_tree(anchor, origin, self._candidates(anchor, [file for file, _ in fates]))
         if place is not None:
             return self._checked(anchor, *place)
         found = self.blamed(anchor, _missing(fates))
@@ -79,14 +98,16 @@ class Inspector:
     def is_still_missing(self, anchor: Anchor, last: Finding) -> bool:
         """From its own places, and in the same way. Much quicker than `inspect`."""
         fates = self._fates(anchor, last)
-        return _Fate.KEPT not in fates.values() and _missing(fates) == replace(last, commit=None)
+        return _Fate.KEPT not in fates.values() and _missing(fates) == replace(
+            last, commit=None, absent_until=None
+        )
 
     def written_since(self, time_ns: int) -> list[str]:
         return [file for time, file in self._written[:_MAX_CANDIDATES] if time >= time_ns]
 
     def look_for(self, anchor: Anchor, origin: str | None, files: Iterable[str]) -> Finding | None:
         """Missing code. A move is often two saves."""
-        place = self._search(anchor, origin, files, self._outline)
+        place = self._search_tree(anchor, origin, files)
         return self._checked(anchor, *place) if place else None
 
     def blamed(self, anchor: Anchor, finding: Finding) -> Finding:
@@ -97,14 +118,15 @@ class Inspector:
             return fate, _lost_words(anchor, outline, symbol) if outline and symbol else []
 
         now, culprit, is_in_run = condition(self._outline(finding.file)), None, True
-        for sha in self._history(finding.file):
+        history = self._history(finding.file)
+        for sha in takewhile(lambda sha: sha != finding.absent_until, history):
             then = condition(self._committed(sha, finding.file))
             if then == (_Fate.KEPT, []):
-                return replace(finding, commit=culprit)
+                return replace(finding, commit=culprit, absent_until=None)
             is_in_run = is_in_run and then == now
             culprit = sha if is_in_run else culprit
         # The anchored code was never committed, so no commit took it away.
-        return replace(finding, commit=None)
+        return replace(finding, commit=None, absent_until=next(iter(history), None))
 
     def _fates(self, anchor: Anchor, last: Finding | None) -> dict[tuple[str, str], _Fate]:
         places = [(anchor.file, anchor.symbol), *([(last.file, last.symbol)] if last else [])]
@@ -146,7 +168,7 @@ class Inspector:
         for file in files:
             outline = None if file in seen else read(file)
             seen.add(file)
-            if outline is None or (anchor.symbol and not self._may_hold(outline, anchor)):
+            if outline is None:
                 continue
             symbols = outline.symbols if anchor.symbol else [outline.whole]
             likeness = {symbol: share_kept(anchor.sketch, self._shape(symbol)) for symbol in symbols}
@@ -156,12 +178,11 @@ class Inspector:
                     return file, symbol.path
         return None
 
-    def _may_hold(self, outline: Outline, anchor: Anchor) -> bool:
-        """False if all of its symbols together have too little of the anchored one."""
-        if outline not in self._shapes_in:
-            self._shapes_in[outline] = frozenset().union(*map(self._shape, outline.symbols))
-        needed = _SAME_SYMBOL if anchor.name in outline.text else _SAME_UNDER_ANOTHER_NAME
-        return share_kept(anchor.sketch, self._shapes_in[outline]) >= needed
+    def _search_tree(
+        self, anchor: Anchor, origin: str | None, files: Iterable[str]
+    ) -> tuple[str, str] | None:
+        likely = (file for file in files if not anchor.symbol or self._gist(file).may_hold(anchor))
+        return self._search(anchor, origin, likely, self._outline)
 
     def _is_look_alike(self, anchor: Anchor, origin: str | None, file: str, symbol: Symbol) -> bool:
         """Whether it stood beside the anchored code: from the start or, under another name, to the end."""

@@ -58,6 +58,8 @@ class Upkeep:
         self._now = now
         self.failures = Failures()
         self._expired_at: dict[str, float] = {}
+        self._idle_at: weakref.WeakKeyDictionary[Project, object] = weakref.WeakKeyDictionary()
+        """The circumstances in which each last had nothing to do."""
         self._wake = anyio.Event()
         self._is_working = False
         self._writes = 0
@@ -149,29 +151,44 @@ class Upkeep:
 
     def _circumstances(self) -> object:
         """While these stay as they were, another step would find nothing to do."""
-        projects = [
-            (
-                weakref.ref(project),
-                (project.bank.store.version, self._surveys.latest_of(project.id).verdicts),
-                (project.bank.failed, project.bank.store.needs_scrub, project.bank.keywords.needs_seal),
-            )
-            for project in self._projects.now_open()
-        ]
-        period = self._now().timestamp() // _LONGEST_REST_S
-        return projects, self._embedder.encoder, self._settings.current, period
+        return [
+            self._own_circumstances(one) for one in self._projects.now_open()
+        ], self._shared_circumstances()
+
+    def _own_circumstances(self, project: Project) -> object:
+        bank = project.bank
+        return (
+            weakref.ref(project),
+            (bank.store.version, self._surveys.latest_of(project.id).verdicts),
+            (bank.failed, bank.store.needs_scrub, bank.keywords.needs_seal),
+        )
+
+    def _shared_circumstances(self) -> object:
+        encoder, period = self._embedder.encoder, self._now().timestamp() // _LONGEST_REST_S
+        return encoder and weakref.ref(encoder), self._settings.current, period
+
+    def _work_on(self, project: Project, *, is_busy: bool) -> bool:
+        """Whether there was work. What takes long is left while another project `is_busy`."""
+        worked = False
+        self._attempt(project, "expiry", self._expire_events)
+        for job in (self._reconcile, Bank.tidy, Bank.embed):
+            if not project.bank.failed and self.failures.may_try((project.id, job)):
+                with self.failures.guarding((project.id, job)):
+                    worked |= job(project.bank, self._embedder.encoder)
+        self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
+        if not (worked or is_busy):
+            self._attempt(project, "consolidation", self._curator.consolidate_if_due)
+            self._attempt(project, "backup", self._back_up_if_due)
+        return worked
 
     def _step(self) -> bool:
-        worked = False
+        worked, shared = False, self._shared_circumstances()
         for project in self._projects.hold_open():
-            self._attempt(project, "expiry", self._expire_events)
-            for job in (self._reconcile, Bank.tidy, Bank.embed):
-                if not project.bank.failed and self.failures.may_try((project.id, job)):
-                    with self.failures.guarding((project.id, job)):
-                        worked |= job(project.bank, self._embedder.encoder)
-            self._attempt(project, "cards", lambda held, _: self._curator.mend_cards(held))
-            if not worked:
-                self._attempt(project, "consolidation", self._curator.consolidate_if_due)
-                self._attempt(project, "backup", self._back_up_if_due)
+            circumstances = self._own_circumstances(project), shared
+            if self._idle_at.get(project) != circumstances or self.failures.problems:
+                worked |= self._work_on(project, is_busy=worked)
+                is_idle = not (worked or project.bank.keywords.needs_seal)  # An import holds that back.
+                self._idle_at[project] = circumstances if is_idle else None
             self._attempt(project, SNAPSHOT, self._snapshots.refresh_unless_recent)
             self._projects.release(project)
             if project.bank.failed and self.failures.may_try((project.id, "reopen")):

@@ -6,7 +6,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from sidecar.capture.checkout import Checkout
-from sidecar.curate.confirmation import confirmed, confirming_commit
+from sidecar.curate.confirmation import changed_between, confirmed, confirming_commit, searched_tips
 from sidecar.model.ids import commit_memory_id
 from sidecar.model.memory import Source, State
 from sidecar.service.bank import Bank
@@ -28,7 +28,9 @@ class Confirmations:
     def __init__(self, checkout: Checkout) -> None:
         self._checkout = checkout
         self._fixes: dict[str, _Fix] = {}
-        self._sought: set[int] = set()
+        self._sought: dict[int, str] = {}
+        """The file of each key that has been sought."""
+        self._tips: list[str] = []
 
     @property
     def commits(self) -> dict[str, str]:
@@ -38,17 +40,18 @@ class Confirmations:
     def catch_up(self, bank: Bank, now: datetime, *, has_moved: bool) -> None:
         store = bank.store
         self._read_fixes(store)
-        if has_moved:
-            self._sought.clear()
         awaited = [
             (name, fix)
             for name, fix in sorted(self._fixes.items(), key=lambda pair: pair[1].time)
             if all(is_lost(store, sha) for sha in fix.commits) and now - fix.time <= _AWAITED_FOR
         ]
-        keys = [fix.key for _, fix in awaited[-_MAX_AWAITED:] if fix.key not in self._sought]
-        for key, fix in store.read(keys):
+        keys = [fix.key for _, fix in awaited[-_MAX_AWAITED:]]
+        self._sought = {key: self._sought[key] for key in keys if key in self._sought}
+        if has_moved:
+            self._note_new_commits()
+        for key, fix in store.read(key for key in keys if key not in self._sought):
             sha = confirming_commit(self._checkout, fix)
-            self._sought.add(key)
+            self._sought[key] = next(iter(fix.files), "")
             if sha is not None and sha not in fix.commits:
                 with store.lock:
                     # Read again by its key, which it no longer has if it was changed meanwhile.
@@ -59,6 +62,14 @@ class Confirmations:
                     )
                 store.uses.add([fix.id], now)
         self._read_fixes(store)
+
+    def _note_new_commits(self) -> None:
+        """Many fixes are never committed, and a commit to other files must not have each sought again."""
+        files = list(filter(None, self._sought.values()))
+        tips = searched_tips(self._checkout) if files and self._checkout.git_folder else []
+        changed = changed_between(self._checkout, self._tips, tips, files) if self._tips and tips else files
+        self._sought = {key: file for key, file in self._sought.items() if file not in changed}
+        self._tips = tips
 
     def _read_fixes(self, store: Store) -> None:
         keys = {head.key for head in map(store.catalog.head, store.grounds.remedies()) if head}

@@ -85,6 +85,13 @@ class Survey:
         # Taken first: whatever changes meanwhile then shows as one more change.
         refs = self._refs()
         has_moved = self._seen is None or refs != self._seen[0]
+        if self._seen == (refs, (weakref.ref(bank), bank.store.version)):
+            # Only files have changed, and most saves change no finding.
+            before = self._findings
+            self._inspect(bank.store, before.keys(), has_moved=False)
+            if self._findings == before:
+                return
+            self._seen = refs, None
         self._confirmations.catch_up(bank, now, has_moved=has_moved)
         version = bank.store.version
         grounded = {
@@ -124,7 +131,7 @@ class Survey:
     def _changed_files(self) -> set[str]:
         return {file for file, stamp in self._stamps.items() if self._stamp(file) != stamp}
 
-    def _inspect(self, store: Store, keys: set[_Key], *, has_moved: bool) -> None:
+    def _inspect(self, store: Store, keys: Set[_Key], *, has_moved: bool) -> None:
         inspector, started_ns = Inspector(self._checkout), time.time_ns()
         told = sorted(self._saved)
         self._saved.difference_update(told)
