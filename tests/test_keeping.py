@@ -3,6 +3,7 @@
 import anyio
 import pytest
 
+from sidecar.service.surveying import confirmations
 from tests.desk import changed_lines, sitting_at
 from tests.helpers import PATIENCE_S
 from tests.orders import ABSENT, FIXED, GUARDED, HUNK, ORDER, prettier
@@ -148,6 +149,25 @@ async def test_an_earlier_commit_of_the_same_line_confirms_nothing(desk, repo):
     repo.commit("Start", {"order.ts": ORDER + elsewhere})
     await desk.fix("order.ts", ORDER + elsewhere, ABSENT, GUARDED + elsewhere)
     assert [fix.commits for fix in await desk.fixes()] == [()]
+
+
+async def test_a_fix_is_sought_again_only_after_a_commit_to_its_file(desk, repo, monkeypatch):
+    def commit_only(file):
+        repo.git("add", repo.path / file)
+        repo.git("commit", "--quiet", "-m", f"Change {file}")
+        return repo.git("rev-parse", "HEAD")
+
+    repo.commit("Start", {"order.ts": ORDER})
+    await desk.fix("order.ts", ORDER, ABSENT, FIXED)
+    for number in range(3):
+        with monkeypatch.context() as patched:
+            if number == 2:
+                patched.setattr(confirmations, "confirming_commit", None)
+            commit_only(repo.write(f"other{number}.ts", ""))
+            assert (await desk.api.settle()).problems == []
+    sha = commit_only("order.ts")
+    await desk.api.settle()
+    assert [fix.commits for fix in await desk.fixes()] == [(sha,)]
 
 
 async def test_a_repeat_on_a_branch_leaves_the_fix_where_it_was_made(desk, repo):

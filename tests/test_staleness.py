@@ -377,3 +377,23 @@ async def test_missing_code_is_sought_in_a_saved_file_without_listing_the_tree(a
         assert await api.states(noted) == ["stale"]
         await desk.save("src/hashing.py", HASHING)
         assert await api.states(noted) == ["active"]
+
+
+async def test_history_that_never_had_the_code_is_read_once(api, repo, monkeypatch):
+    commits = [
+        repo.commit(f"Step {number}", {"src/auth.py": f"{OTHER}x = {number}\n"}) for number in range(3)
+    ]
+    repo.write("src/auth.py", AUTH)
+    noted = await api.record(SAYING)
+    repo.write("src/auth.py", OTHER)
+    gone = await standing(api, noted)
+    assert gone == ("stale", "hash_password was removed from src/auth.py")
+    repo.commit("Tidy")
+    assert await standing(api, noted) == gone
+    read, read_committed = [], staleness.read_committed
+    monkeypatch.setattr(
+        staleness, "read_committed", lambda *asked: read.append(asked[1]) or read_committed(*asked)
+    )
+    repo.commit("Elsewhere", {"README": "Hello"})
+    assert await standing(api, noted) == gone
+    assert set(read).isdisjoint(commits)

@@ -91,6 +91,9 @@ async def test_daily_backups_come_when_something_has_changed_and_are_rotated(api
         await api.settle()
 
     await record("Day 1")
+    with anyio.fail_after(PATIENCE_S):
+        while len(api.service._upkeep._idle_at) < 2:  # Its first step notes the time in each store.
+            await anyio.sleep(0.02)
     assert not await is_due()  # It waits for a quiet minute.
     clock.advance(61)
     await until_backed_up(api, [("project-1", "daily")])
