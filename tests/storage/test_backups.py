@@ -13,7 +13,7 @@ from sidecar.model.mirror import MirrorRequest
 from sidecar.service import upkeep
 from sidecar.service.safekeeping.backing_up import back_up_if_due
 from sidecar.service.service import open_service
-from tests.helpers import Api, everything_stored
+from tests.helpers import PATIENCE_S, Api, everything_stored
 from tests.storage.support import back_up, backups, restore, store_of, until_backed_up
 from tests.sync.devices import Device
 
