@@ -3,6 +3,8 @@
 import anyio
 import pytest
 
+from sidecar.capture.checkout import find_checkout
+from sidecar.curate.confirmation import changed_between
 from sidecar.service.surveying import confirmations
 from tests.desk import changed_lines, sitting_at
 from tests.helpers import PATIENCE_S
@@ -168,6 +170,11 @@ async def test_a_fix_is_sought_again_only_after_a_commit_to_its_file(desk, repo,
     sha = commit_only("order.ts")
     await desk.api.settle()
     assert [fix.commits for fix in await desk.fixes()] == [(sha,)]
+
+
+def test_a_path_that_git_refuses_hides_no_commit_to_another(repo):
+    old, new = repo.commit("Start"), repo.commit("Mend", {"order.ts": FIXED})
+    assert "order.ts" in changed_between(find_checkout(repo.path), [old], [new], ["../other.ts", "order.ts"])
 
 
 async def test_a_repeat_on_a_branch_leaves_the_fix_where_it_was_made(desk, repo):

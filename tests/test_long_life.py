@@ -192,6 +192,15 @@ async def test_a_summary_is_not_embedded_at_each_of_many_quick_turns(
         bank = next(one.bank for one in api.service._projects.now_open() if one.bank.store.get([hit.id]))
         embedded.append(bank.store.catalog.head(hit.id).key in bank.meaning._table.keys().tolist())
     assert embedded == [True, True, is_embedded]
+    await api.settle()
+    assert bank.store.catalog.head(hit.id).key in bank.meaning._table.keys().tolist()
+
+
+@pytest.mark.parametrize(("batches", "is_rapid"), [("aaa", False), ("abc", True)])
+def test_turns_that_are_sent_together_are_not_taken_for_quick_ones(batches, is_rapid):
+    now = utc_now()
+    stops = [Step(id=f"0{n}", type=StepType.STOP, time=now, batch=(one, n)) for n, one in enumerate(batches)]
+    assert conversation.Conversation("chat", stops).is_rapid == is_rapid
 
 
 @pytest.mark.anyio

@@ -23,6 +23,8 @@ CASES = {
             "The proxy listens on port 8080. Source: ops.md.",
             "The proxy listens on port 8443. Source: ops.md.",
         ),
+        ("Use npm. See CONTRIBUTING.md.", "Use pnpm. See CONTRIBUTING.md."),
+        ("We use MySQL. Source: db.md.", "We use Postgres. Source: db.md."),
         ("上传超时是 30 秒", "上传超时改为 90 秒"),
     ],
     Verdict.RESTATES: [
@@ -46,6 +48,10 @@ CASES = {
     ],
     Verdict.UNSURE: [
         ("We use MySQL.", "We use Postgres."),
+        (
+            "Team decision. Tickets are tracked in Jira.",
+            "Migration finished. Tickets are now tracked in Linear.",
+        ),
         (
             "The proxy listens on port 8080. Deploy it with Helm on Fridays.",
             "The proxy listens on port 8443.",

@@ -4,7 +4,7 @@ import hashlib
 import re
 from collections import deque
 from collections.abc import Iterable
-from datetime import datetime, timedelta
+from datetime import timedelta
 
 import msgspec
 from msgspec.structs import replace
@@ -46,7 +46,7 @@ class Conversation:
         self._seen: dict[str, tuple[str, ...]] = {}
         self._suffix = ""
         self._batch: tuple[str, int] | None = None
-        self._stops: deque[datetime] = deque(maxlen=_RAPID_TURNS)
+        self._stops: deque[Step] = deque(maxlen=_RAPID_TURNS)
         for step in stored:
             self.follow(step)
             if step.type in SUMMARIZED_AT:
@@ -55,7 +55,7 @@ class Conversation:
     @property
     def is_rapid(self) -> bool:
         """Whether its last turns came faster than a person reads and answers."""
-        return len(self._stops) == _RAPID_TURNS and self._stops[-1] - self._stops[0] < _RAPID_WITHIN
+        return len(self._stops) == _RAPID_TURNS and self._stops[-1].time - self._stops[0].time < _RAPID_WITHIN
 
     def identified(self, step: Step) -> Step:
         """With an id made from all of the turn so far, so that a replay gives the same ones."""
@@ -89,7 +89,9 @@ class Conversation:
         if step.is_users_prompt:
             self.is_hushed, self.edited = False, {}
         elif step.type is StepType.STOP:
-            self._stops.append(step.time)
+            if step.batch and self._stops and (last := self._stops[-1].batch) and last[0] == step.batch[0]:
+                self._stops.pop()  # Turns that are sent together say nothing of its pace.
+            self._stops.append(step)
         self.attempts = {
             job: attempt
             for job, attempt in list(self.attempts.items())[-_MAX_ATTEMPTS:]

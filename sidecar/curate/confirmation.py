@@ -11,6 +11,7 @@ from sidecar.capture.edits import plain
 from sidecar.capture.git import git
 from sidecar.capture.sources import commits_to, read_committed
 from sidecar.client.redaction import PRIVATE, SECRET
+from sidecar.model.errors import GitError
 from sidecar.model.memory import Memory
 from sidecar.model.text import diff_in
 
@@ -90,18 +91,12 @@ def changed_between(
     options = ["--format=", "--name-only", "-z", "--no-renames", "--no-show-signature", "--ignore-missing"]
     paths = [f":(literal){file}" for file in files]
     tips = "\n".join([*new, *(f"^{tip}" for tip in old)]).encode()
-    log = git(
-        checkout.root,
-        "log",
-        *options,
-        "--root",
-        "--full-history",
-        "--stdin",
-        "--",
-        *paths,
-        stdin=tips,
-        ok=(0, 128),
-    )
+    try:
+        log = git(
+            checkout.root, "log", *options, "--root", "--full-history", "--stdin", "--", *paths, stdin=tips
+        )
+    except GitError:  # One path outside the repository is enough.
+        return set(files)
     return set(map(os.fsdecode, log.split(b"\0"))).intersection(files)
 
 

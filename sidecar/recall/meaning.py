@@ -57,6 +57,13 @@ class MeaningIndex:
             key: now + wait_s
         }
 
+    @property
+    def is_any_put_off(self) -> bool:
+        return any(time.monotonic() < until for until in self._put_off.values())
+
+    def put_nothing_off(self) -> None:
+        self._put_off = {}
+
     def fill(self, keys: Iterable[int]) -> None:
         present = self._table.has(self._store.catalog.next_key)
         wanted = self._store.read(key for key in keys if key < len(present) and not present[key])

@@ -52,7 +52,10 @@ class Bank:
         return self.store.database.failed or self.keywords.failed or vectors_failed
 
     def count_without_vectors(self, encoder: Encoder | None) -> int:
+        """Whoever asks may be waiting for them, so those that were put off become due."""
         with self._meaning_of(encoder) as meaning:
+            if meaning:
+                meaning.put_nothing_off()
             return len(meaning.missing()) if meaning else int(self.store.catalog.live().sum())
 
     def add(

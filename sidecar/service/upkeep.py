@@ -161,6 +161,7 @@ class Upkeep:
             weakref.ref(project),
             (bank.store.version, self._surveys.latest_of(project.id).verdicts),
             (bank.failed, bank.store.needs_scrub, bank.keywords.needs_seal),
+            (meaning := bank.meaning) and meaning.is_any_put_off,
         )
 
     def _shared_circumstances(self) -> object:

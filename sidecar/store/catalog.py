@@ -184,6 +184,7 @@ class Catalog:
             columns = self._columns[: self.next_key]
             in_state = states[columns["state"]]
             if wanted.derived_states:
+                # Active ones whose derived state is wanted where `active` is not, or the reverse.
                 has_active = State.ACTIVE in wanted.states
                 turned = [
                     self._keys[name]

@@ -84,9 +84,13 @@ class Database:
 
     def append(self, table: str, rows: Sequence[object]) -> None:
         """As `insert` in a transaction, which one statement need not begin and commit."""
-        with self.transaction() if len(rows) > _ROWS_PER_INSERT else self.writing() as cursor:
-            insert(cursor, table, rows)
-            self._transactions += 0 < len(rows) <= _ROWS_PER_INSERT
+        if len(rows) > _ROWS_PER_INSERT:
+            with self.transaction() as cursor:
+                insert(cursor, table, rows)
+        elif rows:
+            with self.writing() as cursor:
+                insert(cursor, table, rows)
+                self._transactions += 1
 
     @property
     def is_swollen(self) -> bool:

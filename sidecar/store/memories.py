@@ -228,6 +228,7 @@ class Store:
             erasures = self._scrubbing.erasures
             self.database.rewrite()
             self.stock()
+            self._paths = NamedPaths(self._contents)
             self._scrubbing.replace_tainted_backups(self._now())
         scrub_indexes()
         with self.lock:

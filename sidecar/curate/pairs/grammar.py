@@ -184,7 +184,7 @@ IRREGULAR_PASTS = "broke wrote took went ran found saw said met sent hit lost be
 # What begins with one of these is the record of a piece of work.
 DEEDS = "add bump fix implement refactor remove revert update upgrade improve rename move"
 # A closing clause that begins with one of these says where a memory is from, and not what it is about.
-CITING = "source details owner author contact reference ref link docs documentation ticket context status see"
+CITING = "source details owner reference see"
 OWNING = "own lead maintain contact ask responsible reviewer manager oncall"
 # A number right after one of these is a value. After another noun it is a name, as in "step 2".
 MEASURES = """

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from sidecar.curate.pairs.conflicts import Conflict, Ground, are_rivals, conflicts_between
 from sidecar.curate.pairs.evidence import Signs, overlap_of, signs_of
-from sidecar.curate.pairs.likeness import ALIKE, likeness_of, wording_of
+from sidecar.curate.pairs.likeness import ALIKE, CUES, likeness_of, wording_of
 from sidecar.curate.pairs.plainness import may_both_hold, plainly_differ
 from sidecar.curate.pairs.reading import MAX_CHARS, Reading, read
 from sidecar.curate.pairs.restatement import adds_nothing, restates
@@ -72,8 +72,7 @@ def weigh(earlier: str, later: str) -> tuple[Conflict | None, Signs] | None:
     """Their likeliest conflict, and all the signs. None for texts that cannot be about one thing."""
     old, new = read(earlier[:MAX_CHARS]), read(later[:MAX_CHARS])
     shares_little = len(old.keys & new.keys) <= _LEAST_SHARED * min(len(old.keys), len(new.keys))
-    only_cite_alike = old.topic.isdisjoint(new.keys) and new.topic.isdisjoint(old.keys)
-    if shares_little or only_cite_alike or are_of_a_series(old, new):
+    if shares_little or _only_cite_alike(old, new) or are_of_a_series(old, new):
         return None
     conflicts = [
         (overlap_of(conflict, old, new), conflict)
@@ -87,6 +86,12 @@ def weigh(earlier: str, later: str) -> tuple[Conflict | None, Signs] | None:
     overlap, conflict = max(conflicts, key=lambda one: one[0] - _LOOSE_GROUNDS.get(one[1].ground, 0))
     signs |= {f"some {one.ground.name}": 1 for _, one in conflicts}
     return conflict, signs | signs_of(conflict, old, new) | {"overlap": overlap}
+
+
+def _only_cite_alike(earlier: Reading, later: Reading) -> bool:
+    old, new = earlier.topic, later.topic
+    is_shared = any(term.key in later.keys for term in old) or any(term.key in earlier.keys for term in new)
+    return not (is_shared or later.tags & CUES or any(are_rivals(one, other) for one in old for other in new))
 
 
 def _says_more(earlier: Reading, later: Reading, conflict: Conflict | None) -> bool:

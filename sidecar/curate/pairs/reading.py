@@ -75,12 +75,12 @@ class Reading(Struct, frozen=True):
     opening_denies: bool
 
     @property
-    def topic(self) -> set[str]:
-        """Its keys, without those of a closing "Source: …" or the like."""
+    def topic(self) -> list[Term]:
+        """Its terms, without those of a closing "Source: …" or the like."""
         clauses = self.clauses.copy()
         while len(clauses) > 1 and clauses[-1].terms[0].key in keys_in(grammar.CITING):
             clauses.pop()
-        return {term.key for clause in clauses for term in clause.terms}
+        return [term for clause in clauses for term in clause.terms]
 
 
 @lru_cache(maxsize=512)

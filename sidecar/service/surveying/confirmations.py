@@ -51,7 +51,6 @@ class Confirmations:
             self._note_new_commits()
         for key, fix in store.read(key for key in keys if key not in self._sought):
             sha = confirming_commit(self._checkout, fix)
-            self._sought[key] = next(iter(fix.files), "")
             if sha is not None and sha not in fix.commits:
                 with store.lock:
                     # Read again by its key, which it no longer has if it was changed meanwhile.
@@ -61,6 +60,7 @@ class Confirmations:
                         f"confirmed by commit {sha[:8]}",
                     )
                 store.uses.add([fix.id], now)
+            self._sought[key] = next(iter(fix.files), "")
         self._read_fixes(store)
 
     def _note_new_commits(self) -> None:
