@@ -173,7 +173,10 @@ def test_a_server_that_cannot_be_run_is_named(sidecar, repo):
 
 @posix
 @pytest.mark.parametrize("name", ["SIGTERM", "SIGHUP", *(["SIGKILL"] if sys.platform == "linux" else [])])
-def test_a_signal_ends_the_server_too(sidecar, name):
+def test_a_signal_ends_the_server_too(sidecar, name, request):
+    # Under `nohup`, the tap would inherit the ignoring of this signal.
+    earlier = signal.signal(signal.SIGHUP, signal.SIG_DFL)
+    request.addfinalizer(lambda: signal.signal(signal.SIGHUP, earlier))
     with tapped(sidecar, python(STUBBORN)) as editor:
         server = int(editor.process.stdout.readline())
         editor.process.send_signal(signal.Signals[name])
