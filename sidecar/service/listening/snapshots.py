@@ -23,7 +23,7 @@ from sidecar.service.projects import Project
 from sidecar.store.files import write_atomically
 
 _PAUSE_S, _LONGEST_PAUSE_S = 1.0, 5.0
-_PAUSE_PER_WORK = 200  # So a project that never rests spends half a percent of its time on them.
+_PAUSE_PER_WORK = 200  # One that is slow to make is made less often.
 
 
 class Snapshots:
